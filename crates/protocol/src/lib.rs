@@ -1,0 +1,18 @@
+//! The messages between Kondor's parts. The `.proto` files say what each one means.
+
+pub mod address;
+mod ids;
+pub mod limits;
+
+pub use ids::{AccessPointName, BatchUid, ClaimId, NodeName, ShapeKey};
+
+/// The generated messages and, with the `grpc` feature, their clients and servers.
+pub mod v1 {
+    include!(concat!(env!("OUT_DIR"), "/kondor.v1.rs"));
+
+    impl Variable {
+        pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+            Self { name: name.into(), value: value.into() }
+        }
+    }
+}

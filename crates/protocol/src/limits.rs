@@ -1,0 +1,21 @@
+//! The bounds that both ends of a link rely on.
+
+/// The most jobs in one batch.
+pub const MAX_BATCH_JOBS: u32 = 100_000_000;
+/// The most jobs in one page of a listing.
+pub const MAX_PAGE_JOBS: u32 = 5_000;
+
+/// A stream's first bytes, which are sent while the job runs.
+pub const OUTPUT_HEAD_BYTES: usize = 768 << 10;
+/// A longer stream's last bytes, which are sent when the job ends.
+pub const OUTPUT_TAIL_BYTES: usize = 256 << 10;
+/// What a schedd keeps of one stream of one attempt: head, tail, and a line that marks the gap.
+pub const MAX_OUTPUT_BYTES: usize = OUTPUT_HEAD_BYTES + OUTPUT_TAIL_BYTES + 128;
+/// The most data in one `Output` message.
+pub const MAX_CHUNK_BYTES: usize = 64 << 10;
+
+/// The largest message between a starter and its startd, where each is preceded by its length as
+/// four big-endian bytes. A `Run` is smaller than its JobBatch, which etcd holds to 1.5 MB.
+pub const MAX_FRAME_BYTES: usize = 2 << 20;
+/// The largest gRPC message. The first of a stream lists every claim or every batch.
+pub const MAX_MESSAGE_BYTES: usize = 64 << 20;

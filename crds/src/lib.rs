@@ -1,0 +1,15 @@
+//! Kondor's Kubernetes resources, and the names that its parts agree on.
+
+mod access_point;
+mod job_batch;
+mod job_template;
+pub mod labels;
+mod pool;
+pub mod queue;
+mod slot_spec;
+
+pub use access_point::*;
+pub use job_batch::*;
+pub use job_template::*;
+pub use pool::*;
+pub use slot_spec::*;

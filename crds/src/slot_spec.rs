@@ -1,0 +1,79 @@
+use serde::{Deserialize, Serialize};
+
+use crate::JobTemplate;
+
+/// All that a slot's pod is made from. Jobs with equal specs run in each other's slots.
+///
+/// The operator writes it, a schedd stores it as JSON, and the negotiator reads it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SlotSpec {
+    pub namespace: String,
+    /// The template, less what the starter is told with each job.
+    pub job: JobTemplate,
+    /// Keeps other batches out of a slot that may hold an outdated image or setting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_for_batch: Option<String>,
+}
+
+impl SlotSpec {
+    pub fn new(namespace: &str, batch_uid: &str, template: &JobTemplate) -> Self {
+        let job = JobTemplate {
+            command: Vec::new(),
+            args: Vec::new(),
+            env: template.env.iter().filter(|it| it.value_from.is_some()).cloned().collect(),
+            working_dir: None,
+            max_retries: 0,
+            ..template.clone()
+        };
+        let only_for_batch = can_go_stale(&job).then(|| batch_uid.to_owned());
+        Self { namespace: namespace.to_owned(), job, only_for_batch }
+    }
+}
+
+/// Whether a new container could see something newer than one that is already running.
+fn can_go_stale(job: &JobTemplate) -> bool {
+    let name = job.image.rsplit('/').next().unwrap_or_default();
+    let always_pulled = match job.image_pull_policy.as_deref() {
+        Some(policy) => policy == "Always",
+        None => !name.contains(':') || name.ends_with(":latest"),
+    };
+    let mounts_settings = job
+        .volumes
+        .iter()
+        .any(|it| it.config_map.is_some() || it.secret.is_some() || it.projected.is_some());
+    always_pulled || mounts_settings || !job.env.is_empty() || !job.env_from.is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn shares_slots(first: Value, second: Value) -> bool {
+        let spec = |uid, job| SlotSpec::new("lab", uid, &serde_json::from_value(job).unwrap());
+        spec("first", first) == spec("second", second)
+    }
+
+    #[test]
+    fn batches_that_differ_only_in_their_process_share_slots() {
+        assert!(shares_slots(
+            json!({"image": "a:1", "command": ["x"], "maxRetries": 2, "workingDir": "w"}),
+            json!({"image": "a:1", "command": ["y"], "env": [{"name": "A", "value": "1"}]}),
+        ));
+    }
+
+    #[test]
+    fn a_slot_that_can_go_stale_serves_one_batch() {
+        for job in [
+            json!({"image": "host:5000/a", "command": ["x"]}),
+            json!({"image": "a:latest", "command": ["x"]}),
+            json!({"image": "a:1", "command": ["x"], "imagePullPolicy": "Always"}),
+            json!({"image": "a:1", "command": ["x"], "envFrom": [{"secretRef": {"name": "s"}}]}),
+            json!({"image": "a:1", "command": ["x"], "volumes": [{"name": "v", "configMap": {}}]}),
+        ] {
+            assert!(!shares_slots(job.clone(), job.clone()), "{job}");
+        }
+    }
+}
