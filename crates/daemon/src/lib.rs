@@ -17,17 +17,44 @@ use tracing_subscriber::{filter::Targets, prelude::*};
 pub use backoff::Backoff;
 pub use monitor::Readiness;
 
-/// The settings that all daemons share.
 #[derive(Debug, clap::Args)]
-pub struct DaemonArgs {
+pub struct LogArgs {
     /// What to log, such as `info` or `info,kondor_schedd=debug`.
     #[arg(long, env = "KONDOR_LOG", default_value = "info")]
     log: Targets,
+}
+
+/// The settings of a daemon that is given the token.
+#[derive(Debug, clap::Args)]
+pub struct DaemonArgs {
+    #[command(flatten)]
+    log: LogArgs,
     /// The secret that Kondor's daemons show each other.
     #[arg(long, env = "KONDOR_TOKEN", hide_env_values = true)]
     token: link::Token,
 }
 
+/// A daemon before it has the token. The operator starts as this, since it makes the token.
+pub struct Lifecycle {
+    /// Cancelled by SIGTERM or SIGINT.
+    pub shutdown: CancellationToken,
+    pub readiness: Readiness,
+}
+
+impl Lifecycle {
+    /// Starts logging, and serves the probes and prometheus' default registry.
+    pub async fn start(args: LogArgs) -> io::Result<Self> {
+        tracing_subscriber::registry().with(tracing_subscriber::fmt::layer()).with(args.log).init();
+        exit_on_panic();
+        let readiness = Readiness::default();
+        let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, MONITOR_PORT)).await?;
+        tokio::spawn(axum::serve(listener, monitor::routes(readiness.clone())).into_future());
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), "starting");
+        Ok(Self { shutdown: on_termination()?, readiness })
+    }
+}
+
+/// A [`Lifecycle`] and the token.
 #[derive(Clone)]
 pub struct Daemon {
     /// Cancelled by SIGTERM or SIGINT.
@@ -37,15 +64,9 @@ pub struct Daemon {
 }
 
 impl Daemon {
-    /// Starts logging, and serves the probes and prometheus' default registry.
     pub async fn start(args: DaemonArgs) -> io::Result<Self> {
-        tracing_subscriber::registry().with(tracing_subscriber::fmt::layer()).with(args.log).init();
-        exit_on_panic();
-        let readiness = Readiness::default();
-        let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, MONITOR_PORT)).await?;
-        tokio::spawn(axum::serve(listener, monitor::routes(readiness.clone())).into_future());
-        tracing::info!(version = env!("CARGO_PKG_VERSION"), "starting");
-        Ok(Self { shutdown: on_termination()?, readiness, token: args.token })
+        let Lifecycle { shutdown, readiness } = Lifecycle::start(args.log).await?;
+        Ok(Self { shutdown, readiness, token: args.token })
     }
 }
 
