@@ -1,0 +1,62 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.NOTPARALLEL:
+.PHONY: help demo demo-down test lint unit e2e bench dist crds clean tools cluster-tools
+
+export KONDOR_TOOLS ?= /opt/kondor-tools
+export PATH := $(abspath $(KONDOR_TOOLS))/bin:$(PATH)
+
+# Known by their first line, so that a new script can't be forgotten.
+SCRIPTS = $(shell find . \( -path ./.git -o -path ./dist -o -name target \) -prune -o -type f \
+	-exec awk '/^.(!.*sh$$| shellcheck shell=)/ { print FILENAME } { nextfile }' {} +)
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: cluster-tools dist ## Run 10,000 jobs on a private cluster, and leave it up (root)
+	@e2e/demo
+
+demo-down: ## Stop the demo's cluster and delete its state (root)
+	KONDOR_CLUSTER=demo e2e/cluster down
+
+test: tools lint unit e2e ## Run the lints, the unit tests and the end-to-end tests (root)
+
+lint: ## Run rustfmt, Clippy, ShellCheck and helm lint
+	@e2e/tools build lint helm
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	shellcheck $(SCRIPTS)
+	helm lint charts/kondor
+
+unit: ## Run the tests that need no cluster
+	@e2e/tools build
+	cargo test --locked --workspace --exclude kondor-e2e
+
+# Both are compiled before the cluster starts, which would compete for the cores.
+e2e: cluster-tools dist ## Run the end-to-end tests on a fresh cluster; ARGS goes to the test harness (root)
+	cargo test --locked -p kondor-e2e --no-run
+	e2e/with-cluster test cargo test --locked -p kondor-e2e -- $(ARGS)
+
+bench: cluster-tools dist ## Compare with an Indexed Job and HTCondor; ARGS goes to kondor-bench (root)
+	e2e/htcondor install
+	cargo build --locked --release -p kondor-e2e --bin kondor-bench
+	e2e/with-cluster bench cargo run --locked --release -p kondor-e2e --bin kondor-bench -- $(ARGS)
+
+dist: ## Write the image, the chart and the CLI to dist/
+	@e2e/tools build helm
+	deploy/dist
+
+crds: ## Write the chart's CRDs from the Rust types
+	@e2e/tools build
+	cargo run -p kondor-crds --bin kondor-crdgen -- charts/kondor/crds
+
+clean: ## Delete what was built; tools and clusters stay
+	rm -rf dist
+	cargo clean
+
+tools: cluster-tools ## Install what the tests need (root)
+	@e2e/tools build lint
+
+cluster-tools:
+	@e2e/preflight
+	@e2e/tools cluster
