@@ -1,0 +1,93 @@
+//! What the schedd knows of one slot. Each of its three sources may speak first: the store, the
+//! negotiator and the starter.
+
+use kondor_protocol::{
+    NodeName, ShapeKey,
+    v1::{AttemptId, Use},
+};
+
+use super::records::Attempt;
+
+/// One stream from a startd.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RelayId(pub u64);
+
+/// One connection of a starter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Route {
+    pub relay: RelayId,
+    pub connection: u64,
+}
+
+#[derive(Default)]
+pub struct Claim {
+    pub granted: Option<Granted>,
+    pub attached: Option<Attached>,
+    pub work: Option<Work>,
+    /// It gets no further job.
+    pub retired: bool,
+}
+
+pub struct Granted {
+    pub shape: ShapeKey,
+    pub node: NodeName,
+}
+
+pub struct Attached {
+    pub route: Route,
+    pub node: NodeName,
+}
+
+pub enum Work {
+    Counting(Attempt),
+    /// Still in the slot, but its job was deleted or has moved on.
+    Fenced(AttemptId),
+}
+
+impl Work {
+    pub fn id(&self) -> AttemptId {
+        match self {
+            Self::Counting(attempt) => attempt.id,
+            Self::Fenced(id) => *id,
+        }
+    }
+}
+
+impl Claim {
+    pub fn attempt(&self) -> Option<&Attempt> {
+        match &self.work {
+            Some(Work::Counting(attempt)) => Some(attempt),
+            _ => None,
+        }
+    }
+
+    pub fn take_attempt(&mut self) -> Option<Attempt> {
+        match self.work.take() {
+            Some(Work::Counting(attempt)) => Some(attempt),
+            _ => None,
+        }
+    }
+
+    /// Where the slot is, by the word of someone other than its starter.
+    pub fn node(&self) -> Option<&NodeName> {
+        self.granted.as_ref().map(|it| &it.node).or(self.attempt().map(|it| &it.node))
+    }
+
+    pub fn can_take_a_job(&self) -> bool {
+        let (Some(granted), Some(attached)) = (&self.granted, &self.attached) else { return false };
+        granted.node == attached.node && self.usage() == Use::Idle
+    }
+
+    pub fn usage(&self) -> Use {
+        match self {
+            Self { work: Some(_), .. } => Use::Busy,
+            Self { retired: true, .. } => Use::Released,
+            Self { attached: Some(_), .. } => Use::Idle,
+            Self { attached: None, .. } => Use::Detached,
+        }
+    }
+
+    pub fn is_void(&self) -> bool {
+        self.granted.is_none() && self.attached.is_none() && self.work.is_none()
+    }
+}

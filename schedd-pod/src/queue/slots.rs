@@ -1,0 +1,127 @@
+//! What starters say.
+
+use kondor_protocol::{
+    ClaimId, NodeName,
+    limits::MAX_OUTPUT_BYTES,
+    v1::{
+        Attach, AttemptId, Finished, FromSlot, Output, from_slot::Message as Said, to_slot::Message,
+    },
+};
+
+use super::{
+    Queue, RelayId, Route,
+    claim::{Attached, Work},
+    records::Write,
+};
+
+impl Queue {
+    pub fn relay_opened(&mut self, relay: RelayId, node: NodeName) {
+        self.relays.insert(relay, node);
+    }
+
+    pub fn relay_closed(&mut self, relay: RelayId) {
+        self.relays.remove(&relay);
+        let on_relay = Route { relay, connection: 0 }..=Route { relay, connection: u64::MAX };
+        for route in self.routes.range(on_relay).map(|(route, _)| *route).collect::<Vec<_>>() {
+            self.slot_detached(route);
+        }
+    }
+
+    /// The slot's job is presumed to run on: only the negotiator can say that a slot has ended.
+    pub fn slot_detached(&mut self, route: Route) {
+        let Some(id) = self.routes.remove(&route) else { return };
+        if let Some(claim) = self.claims.get_mut(&id) {
+            claim.attached = None;
+            claim.work.take_if(|work| matches!(work, Work::Fenced(_)));
+        }
+        self.claim_changed(&id);
+    }
+
+    pub fn slot_said(&mut self, route: Route, said: FromSlot) {
+        match (said.message, self.routes.get(&route).cloned()) {
+            (Some(Said::Attach(attach)), None) => self.attach(route, attach),
+            (Some(Said::Output(output)), Some(id)) => self.keep_output(&id, output),
+            (Some(Said::Finished(result)), Some(id)) => self.finish(route, &id, &result),
+            (Some(Said::Leaving(_)), Some(id)) => self.retire(&id),
+            _ => {}
+        }
+    }
+
+    fn attach(&mut self, route: Route, attach: Attach) {
+        let Some(node) = self.relays.get(&route.relay).cloned() else { return };
+        let id = ClaimId::from(attach.claim);
+        let claim = self.claims.entry(id.clone()).or_default();
+        if claim.node().is_some_and(|expected| *expected != node) {
+            return;
+        }
+        if let Some(earlier) = claim.attached.replace(Attached { route, node }) {
+            self.routes.remove(&earlier.route);
+        }
+        claim.retired |= attach.leaving;
+        self.routes.insert(route, id.clone());
+        self.resync(route, &id, attach.holding);
+        self.claim_changed(&id);
+    }
+
+    /// Squares what the slot holds with what the store says that it should.
+    fn resync(&mut self, route: Route, id: &ClaimId, holding: Option<AttemptId>) {
+        let Some(claim) = self.claims.get_mut(id) else { return };
+        let expected = claim.attempt().and_then(|it| Some((it, self.batches.get(&it.cluster())?)));
+        match expected {
+            Some((attempt, batch)) if holding == Some(attempt.id) => {
+                if batch.is_suspended() {
+                    self.stop(id);
+                } else {
+                    self.unanswered.insert(route, AttemptId::default());
+                }
+            }
+            // The Run was lost. A starter never restarts, so the job has not begun.
+            Some((attempt, batch)) if attempt.generation == batch.record.generation => {
+                let run = batch.run(attempt.id);
+                self.send(route, Message::Run(run));
+            }
+            _ => {
+                let outdated = claim.take_attempt();
+                claim.work = holding.map(Work::Fenced);
+                if let Some(attempt) = outdated {
+                    let detail = "the batch was edited before the job began".to_owned();
+                    self.settle(&attempt, &Finished { detail, ..Finished::default() });
+                }
+                match holding {
+                    Some(_) => self.stop(id),
+                    None => drop(self.unanswered.insert(route, AttemptId::default())),
+                }
+            }
+        }
+    }
+
+    fn keep_output(&mut self, id: &ClaimId, output: Output) {
+        let work = self.claims.get_mut(id).and_then(|claim| claim.work.as_mut());
+        let Some(Work::Counting(attempt)) = work else { return };
+        if output.attempt != Some(attempt.id) {
+            return;
+        }
+        let stream = output.stream();
+        let stored = &mut attempt.output_bytes[stream as usize];
+        let Some(repeated) = stored.checked_sub(output.offset) else { return };
+        let mut data = output.data;
+        data.drain(..data.len().min(repeated as usize));
+        data.truncate(MAX_OUTPUT_BYTES.saturating_sub(*stored as usize));
+        if !data.is_empty() {
+            let offset = *stored;
+            *stored += data.len() as u32;
+            self.effects.writes.push(Write::Output { id: attempt.id, stream, offset, data });
+        }
+    }
+
+    fn finish(&mut self, route: Route, id: &ClaimId, result: &Finished) {
+        let (Some(claim), Some(finished)) = (self.claims.get_mut(id), result.attempt) else {
+            return;
+        };
+        if let Some(Work::Counting(attempt)) = claim.work.take_if(|work| work.id() == finished) {
+            self.settle(&attempt, result);
+        }
+        self.unanswered.insert(route, finished);
+        self.claim_changed(id);
+    }
+}

@@ -1,0 +1,78 @@
+//! Threads, sockets and clocks around the queue.
+
+mod engine;
+mod metrics;
+mod negotiator_link;
+mod queue_service;
+mod relay_service;
+
+use std::path::Path;
+
+use kondor_daemon::{Backoff, Daemon, link};
+use kondor_protocol::v1::{queue_server::QueueServer, relay_server::RelayServer};
+use tonic::{Status, service::Routes};
+
+use crate::store::{self, Store};
+use engine::{Engine, Inbox, Request};
+use metrics::Metrics;
+use queue_service::QueueService;
+use relay_service::RelayService;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Transport(#[from] tonic::transport::Error),
+    #[error(transparent)]
+    Metrics(#[from] prometheus::Error),
+    #[error(transparent)]
+    Engine(#[from] tokio::task::JoinError),
+}
+
+/// Runs until the daemon is told to stop, or the store fails. A failed commit leaves memory ahead
+/// of the disk, and a restart is the way back.
+pub async fn run(daemon: Daemon, access_point: &str, pool: &str, data: &Path) -> Result<(), Error> {
+    let Some(store) = daemon.shutdown.run_until_cancelled(open_when_free(data)).await else {
+        return Ok(());
+    };
+    let store = store?;
+    let reader = store.reader();
+    let (engine, inbox) = Engine::new(store, access_point, Metrics::register()?)?;
+    let runtime = tokio::runtime::Handle::current();
+    let shutdown = daemon.shutdown.clone();
+    let mut engine = tokio::task::spawn_blocking(move || engine.run(&runtime, &shutdown));
+
+    tokio::spawn(negotiator_link::maintain(daemon.token.negotiator(pool)?, inbox.clone()));
+    let routes = Routes::new(QueueServer::new(QueueService::new(inbox.clone(), reader)))
+        .add_service(RelayServer::new(RelayService::new(inbox)));
+    daemon.readiness.set(true);
+    tokio::select! {
+        ended = &mut engine => Ok(ended??),
+        served = link::serve(routes, daemon.token) => {
+            daemon.shutdown.cancel();
+            engine.await??;
+            Ok(served?)
+        }
+    }
+}
+
+/// A deleted pod's replacement can start before the old schedd has exited.
+async fn open_when_free(data: &Path) -> Result<Store, store::Error> {
+    let mut backoff = Backoff::default();
+    loop {
+        match Store::open(data) {
+            Err(error @ store::Error::InUse) => tracing::info!("waiting: {error}"),
+            opened => return opened,
+        }
+        backoff.pause().await;
+    }
+}
+
+async fn deliver(inbox: &Inbox, request: Request) -> Result<(), Status> {
+    inbox.send(request).await.map_err(|_| stopping())
+}
+
+fn stopping() -> Status {
+    Status::unavailable("the schedd is stopping")
+}

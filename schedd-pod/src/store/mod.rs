@@ -1,0 +1,84 @@
+//! The queue on disk: one SQLite file with one writer, and readers that never hold it up.
+
+mod commit;
+mod purge;
+mod reader;
+mod restore;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    fs::{File, TryLockError},
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use rusqlite::Connection;
+
+pub use reader::Reader;
+
+/// Kept in SQLite's `user_version`.
+const FORMAT: u32 = 1;
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("another schedd has the store open")]
+    InUse,
+    #[error("can't lock the store: {0}")]
+    Lock(#[from] io::Error),
+    #[error("the store has format {0}, and this schedd knows only {FORMAT}; run a newer Kondor")]
+    NewerFormat(u32),
+    #[error("the store failed: {0}")]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("the store is damaged: {0}")]
+    Damaged(#[from] prost::DecodeError),
+    #[error("the batch is not in the queue")]
+    NoSuchBatch,
+    #[error("there is no job {index}: the batch has {total}, numbered from 0")]
+    NoSuchJob { index: u32, total: u32 },
+    #[error("there is no attempt {attempt}: the job has had {starts}")]
+    NoSuchAttempt { attempt: u32, starts: u32 },
+}
+
+pub struct Store {
+    connection: Connection,
+    file: PathBuf,
+    _lock: File,
+}
+
+impl Store {
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        let lock = File::create(folder.join("queue.lock"))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::InUse,
+            TryLockError::Error(error) => Error::Lock(error),
+        })?;
+        let file = folder.join("queue.db");
+        let mut connection = Connection::open(&file)?;
+        let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        if format > FORMAT {
+            return Err(Error::NewerFormat(format));
+        }
+        connection.execute_batch(
+            "PRAGMA auto_vacuum = INCREMENTAL;
+             PRAGMA journal_mode = WAL;
+             PRAGMA synchronous = FULL;
+             PRAGMA secure_delete = FAST;
+             PRAGMA temp_store = MEMORY;",
+        )?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        if format == 0 {
+            let transaction = connection.transaction()?;
+            transaction.execute_batch(include_str!("schema.sql"))?;
+            transaction.pragma_update(None, "user_version", FORMAT)?;
+            transaction.commit()?;
+        }
+        Ok(Self { connection, file, _lock: lock })
+    }
+
+    pub fn reader(&self) -> Reader {
+        Reader::new(self.file.clone())
+    }
+}
