@@ -1,0 +1,176 @@
+//! A JobBatch, as `kubectl` and `kubectl kondor` show it.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Cmd, Lab, PATIENCE, Watch, cluster::List};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    pub cluster: Option<u64>,
+    pub total: u32,
+    pub idle: u32,
+    pub running: u32,
+    pub succeeded: u32,
+    pub failed: u32,
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Condition {
+    pub r#type: String,
+    pub status: String,
+    pub reason: String,
+    pub message: String,
+}
+
+impl Status {
+    pub fn condition(&self, r#type: &str, status: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|it| it.r#type == r#type && it.status == status)
+    }
+
+    pub fn is(&self, r#type: &str) -> bool {
+        self.condition(r#type, "True").is_some()
+    }
+}
+
+/// An item of `kubectl kondor q -o json`.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Job {
+    pub index: u32,
+    pub state: String,
+    pub node: Option<String>,
+    pub starts: u32,
+    pub exit_code: Option<i32>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Object {
+    #[serde(default)]
+    status: Status,
+}
+
+pub struct Batch<'a> {
+    lab: &'a Lab,
+    name: String,
+    limit: Duration,
+}
+
+impl<'a> Batch<'a> {
+    pub(crate) fn new(lab: &'a Lab, name: &str) -> Self {
+        Self { lab, name: name.into(), limit: PATIENCE }
+    }
+
+    /// Sets how long each wait may take.
+    pub fn within(self, limit: Duration) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// The first status, from the present one on, that is `wanted`.
+    pub fn until(&self, what: &str, wanted: impl Fn(&Status) -> bool) -> Result<Status> {
+        let Self { lab, name, limit } = self;
+        let batches = format!("/apis/kondor.dev/v1alpha1/namespaces/{}/jobbatches", lab.name);
+        let query = format!("{batches}?fieldSelector=metadata.name={name}");
+        let seen =
+            Watch::start(lab.cluster, &query)?.until(*limit, |it: &Object| wanted(&it.status));
+        seen.map(|object| object.status)
+            .map_err(|error| lab.explain(error.context(format!("gave up on: {name} {what}"))))
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        self.until("exists", |_| true)
+    }
+
+    pub fn runs(&self, jobs: u32) -> Result<Status> {
+        self.until(&format!("runs {jobs} jobs"), |status| status.running == jobs)
+    }
+
+    pub fn completes(&self) -> Result<Status> {
+        self.ends_as("Complete", "")
+    }
+
+    /// Waits for `Failed`, whose message must have these words.
+    pub fn fails_with(&self, words: &str) -> Result<Status> {
+        self.ends_as("Failed", words)
+    }
+
+    fn ends_as(&self, verdict: &str, words: &str) -> Result<Status> {
+        let status = self.until("ends", |status| status.is("Complete") || status.is("Failed"))?;
+        if status.condition(verdict, "True").is_some_and(|it| it.message.contains(words)) {
+            return Ok(status);
+        }
+        let Self { name, .. } = self;
+        let stderr = self.stderr_of_first_failure().unwrap_or_else(|error| format!("({error})"));
+        let error = anyhow!("{name} should be {verdict} {words:?}, but has {status:?}\n{stderr}");
+        Err(self.lab.explain(error))
+    }
+
+    fn stderr_of_first_failure(&self) -> Result<String> {
+        match self.jobs_where("--state Failed --limit 1")?.first() {
+            Some(job) => self.logs(job.index).arg("--stderr").run(),
+            None => Ok(String::new()),
+        }
+    }
+
+    /// Waits for `Blocked`, with this reason and these words in its message.
+    pub fn is_blocked(&self, reason: &str, words: &str) -> Result<Status> {
+        self.has_condition("Blocked", "True", reason, words)
+    }
+
+    /// Waits for `Accepted` to be false, with this reason and these words in its message.
+    pub fn is_not_accepted(&self, reason: &str, words: &str) -> Result<Status> {
+        self.has_condition("Accepted", "False", reason, words)
+    }
+
+    fn has_condition(&self, kind: &str, value: &str, reason: &str, words: &str) -> Result<Status> {
+        self.until(&format!("has {kind}={value} for {reason} {words:?}"), |status| {
+            let condition = status.condition(kind, value);
+            condition.is_some_and(|it| it.reason == reason && it.message.contains(words))
+        })
+    }
+
+    /// A merge patch of the spec.
+    pub fn patch(&self, fields: Value) -> Cmd {
+        let patch = json!({"spec": fields}).to_string();
+        self.lab.kubectl("patch jobbatch --type merge").arg(&self.name).arg("-p").arg(patch)
+    }
+
+    pub fn delete(self) -> Result<()> {
+        self.lab.kubectl("delete jobbatch").arg(&self.name).run().map(drop)
+    }
+
+    pub fn jobs(&self) -> Result<Vec<Job>> {
+        self.jobs_where("")
+    }
+
+    pub fn jobs_where(&self, flags: &str) -> Result<Vec<Job>> {
+        let jobs: List<Job> = self.lab.kondor("q -o json").arg(&self.name).words(flags).json()?;
+        Ok(jobs.items)
+    }
+
+    /// Checks that the queue lists these many jobs, and that each succeeded at its only start.
+    pub fn ran_once_each(&self, count: u32) -> Result<()> {
+        let jobs = self.jobs()?;
+        ensure!(jobs.len() == count as usize, "q lists {} of {count} jobs", jobs.len());
+        for (index, job) in (0..).zip(&jobs) {
+            let seen = (job.index, job.state.as_str(), job.starts, job.exit_code);
+            ensure!(seen == (index, "Succeeded", 1, Some(0)), "job {index} is {job:?}");
+        }
+        Ok(())
+    }
+
+    pub fn logs(&self, index: u32) -> Cmd {
+        self.lab.kondor(&format!("logs {} {index}", self.name))
+    }
+
+    /// Waits for `Complete`, and gives each job's output without its last newline.
+    pub fn outputs(&self) -> Result<Vec<String>> {
+        let indexes = 0..self.completes()?.total;
+        indexes.map(|index| Ok(self.logs(index).run()?.trim_end().to_owned())).collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! Pods, and the processes in them.
+
+use std::fmt;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Cmd, script};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Component {
+    Operator,
+    Negotiator,
+    Schedd,
+    Startd,
+}
+
+impl Component {
+    pub const ALL: [Self; 4] = [Self::Operator, Self::Negotiator, Self::Schedd, Self::Startd];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Operator => "operator",
+            Self::Negotiator => "negotiator",
+            Self::Schedd => "schedd",
+            Self::Startd => "startd",
+        }
+    }
+
+    /// Leaves out the daemons of the Pools and AccessPoints that tests make.
+    pub(crate) fn owns(self, pod: &Pod) -> bool {
+        let labels = &pod.0["metadata"]["labels"];
+        labels["app.kubernetes.io/component"] == self.name()
+            && match self {
+                Self::Operator => true,
+                Self::Schedd => labels["kondor.dev/access-point"] == "default",
+                Self::Negotiator | Self::Startd => labels["kondor.dev/pool"] == "default",
+            }
+    }
+}
+
+/// A pod as it was when it was read.
+#[derive(Deserialize)]
+pub struct Pod(pub Value);
+
+impl Pod {
+    fn text(&self, pointer: &str) -> &str {
+        self.0.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        self.text("/metadata/name")
+    }
+
+    pub fn uid(&self) -> &str {
+        self.text("/metadata/uid")
+    }
+
+    pub fn node(&self) -> &str {
+        self.text("/spec/nodeName")
+    }
+
+    /// Changes when the container is restarted.
+    pub fn container_id(&self) -> &str {
+        self.text("/status/containerStatuses/0/containerID").trim_start_matches("containerd://")
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.0["status"]["containerStatuses"][0]["ready"] == true
+            && self.0["metadata"]["deletionTimestamp"].is_null()
+    }
+
+    /// Signals the container's first process, behind the kubelet's back.
+    pub fn signal(&self, signal: &str) -> Cmd {
+        self.on_node("ctr -n k8s.io tasks kill --signal").arg(signal).arg(self.container_id())
+    }
+
+    /// A figure such as `VmRSS` from the first process's `/proc/PID/status`, in bytes.
+    pub fn memory(&self, figure: &str) -> Result<u64> {
+        let tasks = self.on_node("ctr -n k8s.io tasks list").run()?;
+        let pid: u32 = number_after(self.container_id(), &tasks)?;
+        let status = self.on_node(&format!("cat /proc/{pid}/status")).run()?;
+        Ok(number_after::<u64>(&format!("{figure}:"), &status)? * 1024)
+    }
+
+    fn on_node(&self, words: &str) -> Cmd {
+        script("cluster").arg("on").arg(self.node()).words(words)
+    }
+}
+
+impl fmt::Debug for Pod {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let state = &self.0["status"]["containerStatuses"][0]["state"];
+        write!(f, "{} on {:?}: {} {state}", self.name(), self.node(), self.text("/status/phase"))
+    }
+}
+
+fn number_after<T: std::str::FromStr>(word: &str, text: &str) -> Result<T> {
+    let next = text.split_whitespace().skip_while(|it| *it != word).nth(1);
+    next.and_then(|it| it.parse().ok()).with_context(|| format!("no {word} in:\n{text}"))
+}

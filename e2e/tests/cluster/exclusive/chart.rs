@@ -1,0 +1,59 @@
+//! Upgrading and uninstalling the release.
+
+use anyhow::{Result, ensure};
+use kondor_e2e::{Component, Lab, Spec};
+
+#[test]
+fn an_upgrade_updates_the_crds_and_interrupts_no_job() -> Result<()> {
+    let lab = Lab::exclusive()?;
+    let volume = lab.volume("shared")?;
+    let batch = lab.submit("work", &Spec::script_with(&volume, "note started; gate finish"))?;
+    volume.await_notes("started", 1)?;
+
+    // As an older release would have it: without one of today's fields.
+    let field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/storage\
+                 /properties/storageClassName";
+    let crd = |verb: &str| lab.kubectl(verb).words("crd accesspoints.kondor.dev");
+    let removal = serde_json::json!([{"op": "remove", "path": field}]);
+    crd("patch").words("--type json -p").arg(removal.to_string()).run()?;
+    lab.cluster.install().run()?;
+    let upgraded: serde_json::Value = crd("get").words("-o json").json()?;
+    assert!(upgraded.pointer(field).is_some(), "the upgrade left the old CRD");
+
+    volume.open("finish")?;
+    batch.completes()?;
+    assert_eq!(volume.noted("started")?, [0]);
+    Ok(())
+}
+
+#[test]
+fn the_queue_outlives_an_uninstall() -> Result<()> {
+    let lab = Lab::exclusive()?;
+    let volume = lab.volume("shared")?;
+    let done = lab.submit("done", &Spec::script_with(&volume, "note done; echo kept"))?;
+    done.completes()?;
+    let suspend = |suspend| serde_json::json!({"suspend": suspend});
+    let waiting = lab.submit("waiting", &Spec::no_op().with(suspend(true)))?;
+    waiting.until("is accepted", |status| status.is("Accepted"))?;
+
+    lab.afterwards(lab.cluster.install());
+    lab.cluster.helm("uninstall kondor --wait --timeout 1m").run()?;
+    for daemon in Component::ALL {
+        lab.eventually(&format!("{daemon:?} is gone"), || {
+            let pods = lab.cluster.daemons(daemon)?;
+            ensure!(pods.is_empty(), "it has {pods:?}");
+            Ok(())
+        })?;
+    }
+    lab.await_no_slots()?;
+    // One that is left behind would stop every namespace in the cluster from being deleted.
+    lab.kubectl("get apiservice v1alpha1.queue.kondor.dev").fails_with("NotFound")?;
+
+    lab.cluster.install().run()?;
+    lab.cluster.await_health()?;
+    waiting.patch(suspend(false)).run()?;
+    waiting.completes()?;
+    assert_eq!(done.outputs()?, ["kept"]);
+    assert_eq!(volume.noted("done")?, [0]);
+    Ok(())
+}

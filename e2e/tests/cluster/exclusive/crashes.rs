@@ -1,0 +1,91 @@
+//! An outage of any one daemon loses no job, interrupts none, and runs none twice.
+
+use anyhow::{Result, ensure};
+use kondor_e2e::{Component, Lab, Pod, Spec};
+
+const JOBS: u32 = 1000;
+/// Jobs 0 and 1 run from before the first outage until after the last. The others keep starting
+/// and ending throughout, and hurry once the gate is open.
+const SCRIPT: &str = r#"
+note started
+echo before
+if [ "$KONDOR_INDEX" -lt 2 ]; then gate finish; fi
+[ -e /shared/finish ] || sleep 0.5
+echo after
+note ended"#;
+
+#[test]
+fn jobs_outlive_the_schedd() -> Result<()> {
+    jobs_outlive(Component::Schedd)
+}
+
+#[test]
+fn jobs_outlive_the_negotiator() -> Result<()> {
+    jobs_outlive(Component::Negotiator)
+}
+
+#[test]
+fn jobs_outlive_the_startds() -> Result<()> {
+    jobs_outlive(Component::Startd)
+}
+
+#[test]
+fn jobs_outlive_the_operator() -> Result<()> {
+    jobs_outlive(Component::Operator)
+}
+
+fn jobs_outlive(daemon: Component) -> Result<()> {
+    let lab = Lab::exclusive()?;
+    let volume = lab.volume("shared")?;
+    let census = lab.slot_census()?;
+    // Two of these slots fit on each node.
+    let batch =
+        lab.submit("work", &Spec::script_with(&volume, SCRIPT).count(JOBS).request("cpu", "3"))?;
+    batch.runs(4)?;
+
+    for (name, fault) in [("killed", kill as Fault), ("deleted", delete)] {
+        let victims = lab.cluster.daemons(daemon)?;
+        fault(&lab, &victims)?;
+        // A new shape needs every daemon, and this one is applied while one of them is away.
+        let late = Spec::script_with(&volume, &format!("note {name}"));
+        let late = lab.submit(name, &late)?;
+        await_successors(&lab, daemon, &victims)?;
+        late.completes()?;
+        let ended = volume.noted("ended")?.len();
+        volume.await_notes("ended", ended + 3)?;
+    }
+    volume.open("finish")?;
+    batch.completes()?;
+
+    assert_eq!(volume.noted("started")?, Vec::from_iter(0..JOBS));
+    assert_eq!(volume.noted("ended")?, Vec::from_iter(0..JOBS));
+    assert_eq!((volume.noted("killed")?, volume.noted("deleted")?), (vec![0], vec![0]));
+    lab.cluster.await_health()?;
+    batch.ran_once_each(JOBS)?;
+    assert_eq!(batch.logs(0).run()?, "before\nafter\n");
+    // Four for the batch, and at most one for each late job.
+    let slots = census.finish()?;
+    assert!(slots <= 6, "there were {slots} slot pods");
+    Ok(())
+}
+
+type Fault = fn(&Lab, &[Pod]) -> Result<()>;
+
+fn kill(_: &Lab, pods: &[Pod]) -> Result<()> {
+    pods.iter().try_for_each(|pod| pod.signal("KILL").run().map(drop))
+}
+
+fn delete(lab: &Lab, pods: &[Pod]) -> Result<()> {
+    let command = lab.cluster.system("delete pod --wait=false");
+    pods.iter().fold(command, |command, pod| command.arg(pod.name())).run().map(drop)
+}
+
+fn await_successors(lab: &Lab, daemon: Component, victims: &[Pod]) -> Result<()> {
+    lab.eventually(&format!("{daemon:?} runs anew"), || {
+        let pods = lab.cluster.daemons(daemon)?;
+        let is_new = |pod: &Pod| victims.iter().all(|old| old.container_id() != pod.container_id());
+        let replaced = pods.iter().all(|pod| pod.is_ready() && is_new(pod));
+        ensure!(replaced && pods.len() == victims.len(), "its pods are {pods:?}");
+        Ok(())
+    })
+}

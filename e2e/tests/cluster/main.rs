@@ -1,0 +1,27 @@
+//! The end-to-end tests. `make e2e` runs them on a fresh cluster.
+//!
+//! Tests start in the order of their names, and an exclusive one waits for those that are running.
+//! Keeping the two kinds apart keeps that wait to one.
+
+mod exclusive {
+    mod chart;
+    mod crashes;
+    mod malformed;
+    mod nodes;
+    mod repairs;
+    mod scale;
+}
+
+mod shared {
+    mod access_points;
+    mod bad_input;
+    mod blocked;
+    mod failures;
+    mod job_fields;
+    mod lifecycle;
+    mod monitoring;
+    mod policies;
+    mod queue;
+    mod rbac;
+    mod slots;
+}

@@ -1,0 +1,78 @@
+//! A bad spec is refused at apply, and the refusal names the field.
+
+use anyhow::Result;
+use kondor_e2e::{Lab, Spec};
+use serde_json::json;
+
+#[test]
+fn a_bad_batch_is_refused() -> Result<()> {
+    let lab = Lab::shared()?;
+    for (fields, words) in [
+        (json!({"count": 0}), "spec.count"),
+        (json!({"count": "many"}), "spec.count"),
+        (json!({"cuont": 1}), "spec.cuont"),
+        (json!({"items": []}), "spec.items"),
+        (json!({"items": [{"a": "1"}], "matrix": {"b": ["2"]}}), "items and matrix"),
+        (json!({"matrix": {"size": []}}), "spec.matrix.size"),
+        (json!({"accessPoint": "Not a name"}), "spec.accessPoint"),
+    ] {
+        lab.submitting("bad", &Spec::no_op().with(fields)).fails_with(words)?;
+    }
+    for (fields, words) in [
+        (json!({"image": null}), "spec.job.image"),
+        (json!({"command": null}), "spec.job.command"),
+        (json!({"maxRetries": -1}), "spec.job.maxRetries"),
+        (json!({"resources": {"requests": {"cpu": "lots"}}}), "spec.job.resources.requests.cpu"),
+        (json!({"securityContext": {"runAsUser": 0}}), "spec.job.securityContext.runAsUser"),
+        (json!({"securityContext": {"readOnlyRootFilesystem": false}}), "readOnlyRootFilesystem"),
+        (json!({"volumeMounts": [{"name": "absent", "mountPath": "/data"}]}), "volumeMounts"),
+        (json!({"podMetadata": {"labels": {"kondor.dev/pool": "a"}}}), "podMetadata.labels"),
+    ] {
+        lab.submitting("bad", &Spec::no_op().job(fields)).fails_with(words)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn what_decides_the_set_of_jobs_cannot_be_edited() -> Result<()> {
+    let lab = Lab::shared()?;
+    let spec = Spec::no_op().with(json!({"suspend": true, "items": [{"a": "1"}]}));
+    let batch = lab.submit("work", &spec)?;
+    batch.patch(json!({"count": 2})).fails_with("count")?;
+    batch.patch(json!({"items": [{"a": "2"}]})).fails_with("items")?;
+    batch.patch(json!({"items": null})).fails_with("items")?;
+    batch.patch(json!({"accessPoint": "other"})).fails_with("accessPoint")
+}
+
+#[test]
+fn a_bad_pool_or_access_point_is_refused() -> Result<()> {
+    let lab = Lab::shared()?;
+    let selector = json!({"matchExpressions": [{"key": "zone", "operator": "Near"}]});
+    let groups = json!([{"name": "near", "selector": selector}]);
+    for (kind, spec, words) in [
+        ("Pool", json!({"nodeGroups": [], "unusedClaimTimeout": "soon"}), "unusedClaimTimeout"),
+        ("Pool", json!({"nodeGroups": groups}), "spec.nodeGroups[0].selector"),
+        ("AccessPoint", json!({"storage": {"size": "big"}}), "spec.storage.size"),
+    ] {
+        lab.applying(kind, "bad", json!({"spec": spec}))
+            .arg("--dry-run=server")
+            .fails_with(words)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_batch_with_too_many_jobs_gets_a_condition() -> Result<()> {
+    let lab = Lab::shared()?;
+    let spec = Spec::no_op().count(100_000_000).with(json!({"matrix": {"side": ["l", "r"]}}));
+    lab.submit("vast", &spec)?.is_not_accepted("InvalidSpec", "more than 100000000 jobs")?;
+    lab.bystander_completes()
+}
+
+#[test]
+fn kubectl_explains_the_fields() -> Result<()> {
+    let lab = Lab::shared()?;
+    let text = lab.kubectl("explain jb.spec.job.maxRetries").run()?;
+    assert!(text.contains("DESCRIPTION") && !text.contains("<empty>"), "{text}");
+    Ok(())
+}
