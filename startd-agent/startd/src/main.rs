@@ -1,1 +1,49 @@
-fn main() {}
+use std::net::Ipv4Addr;
+
+use anyhow::Context;
+use clap::Parser;
+use kondor_daemon::{Daemon, DaemonArgs};
+use kondor_protocol::{NodeName, address::PEER_PORT};
+use kondor_startd::{Metrics, Schedds, heartbeat, starters};
+use tokio::net::TcpListener;
+
+/// Relays between a node's starters and their schedds, and tells the negotiator that it is there.
+#[derive(Parser)]
+#[command(version)]
+struct Args {
+    #[arg(long)]
+    pool: String,
+    /// The name of this Node.
+    #[arg(long)]
+    node: NodeName,
+    #[command(flatten)]
+    daemon: DaemonArgs,
+}
+
+fn main() -> anyhow::Result<()> {
+    let args = Args::parse();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(run(args));
+    // Dropping the runtime would wait for name lookups.
+    runtime.shutdown_background();
+    result
+}
+
+async fn run(args: Args) -> anyhow::Result<()> {
+    let Daemon { shutdown, readiness, token } = Daemon::start(args.daemon).await?;
+    let metrics = Metrics::register(prometheus::default_registry())?;
+    let negotiator = token.negotiator(&args.pool).context("--pool is not a valid name")?;
+    let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, PEER_PORT))
+        .await
+        .with_context(|| format!("could not listen on port {PEER_PORT}"))?;
+    let schedds =
+        Schedds::new(args.node.clone(), metrics.clone(), move |name| token.relay(name.as_str()));
+    readiness.set(true);
+    // There is nothing to drain: starters keep their results, and attach again.
+    tokio::select! {
+        () = starters::serve(listener, schedds, metrics.clone(), starters::Limits::default()) => {}
+        () = heartbeat::maintain(negotiator, args.node, metrics) => {}
+        () = shutdown.cancelled() => {}
+    }
+    Ok(())
+}

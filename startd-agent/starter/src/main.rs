@@ -1,1 +1,22 @@
-fn main() {}
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+use kondor_starter::shell::{self, Settings};
+
+/// The first process of a slot.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Copies this program into a folder, from which a job's container can run it.
+    Install { folder: PathBuf },
+    /// Runs the jobs that a schedd sends, until the slot ends.
+    Run(Settings),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Install { folder } => shell::install(&folder),
+        Command::Run(settings) => shell::run(settings),
+    };
+    result.inspect_err(|error| shell::log(error)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}

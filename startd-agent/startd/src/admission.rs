@@ -1,0 +1,59 @@
+//! Checks a connection's first message. Any pod can send one, and its text picks a host to dial.
+
+use kondor_protocol::{
+    AccessPointName, ClaimId, address,
+    v1::{FromSlot, from_slot::Message},
+};
+
+use crate::closed::Closed;
+
+const MAX_LABEL_BYTES: usize = 63;
+const MAX_POD_NAME_BYTES: usize = 253;
+
+pub fn admit(first: &FromSlot) -> Result<(AccessPointName, ClaimId), Closed> {
+    let Some(Message::Attach(attach)) = &first.message else { return Err(Closed::OutOfOrder) };
+    let (access_point, claim) = (attach.access_point.as_str(), attach.claim.as_str());
+    if !is_label(access_point) || !is_label(&address::schedd(access_point)) {
+        return Err(Closed::BadName("access point"));
+    }
+    if claim.is_empty() || claim.len() > MAX_POD_NAME_BYTES {
+        return Err(Closed::BadName("claim"));
+    }
+    Ok((access_point.into(), claim.into()))
+}
+
+fn is_label(name: &str) -> bool {
+    (1..=MAX_LABEL_BYTES).contains(&name.len())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        && name.trim_matches('-') == name
+}
+
+#[cfg(test)]
+mod tests {
+    use kondor_protocol::v1::Attach;
+
+    use super::*;
+
+    fn admits(access_point: &str, claim: &str) -> bool {
+        let attach =
+            Attach { access_point: access_point.into(), claim: claim.into(), ..Attach::default() };
+        admit(&FromSlot { message: Some(Message::Attach(attach)) }).is_ok()
+    }
+
+    #[test]
+    fn an_access_point_must_make_one_dns_label() {
+        for name in ["default", "0", "a-1", &"a".repeat(49)] {
+            assert!(admits(name, "slot"), "{name}");
+        }
+        for name in ["", "-a", "a-", "A", "a.b", "a:1", "a@b", "a/b", "é", &"a".repeat(50)] {
+            assert!(!admits(name, "slot"), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_claim_must_be_as_long_as_the_name_of_a_pod() {
+        assert!(admits("default", &"a".repeat(253)));
+        assert!(!admits("default", &"a".repeat(254)));
+        assert!(!admits("default", ""));
+    }
+}

@@ -1,0 +1,50 @@
+use prometheus::{
+    IntCounter, IntCounterVec, IntGauge, Registry, register_int_counter_vec_with_registry,
+    register_int_counter_with_registry, register_int_gauge_with_registry,
+};
+
+#[derive(Clone)]
+pub struct Metrics {
+    pub(crate) starters: IntGauge,
+    pub(crate) closed: IntCounterVec,
+    pub(crate) streams: IntGauge,
+    pub(crate) to_schedds: IntCounter,
+    pub(crate) to_starters: IntCounter,
+    pub(crate) heartbeats: IntCounter,
+}
+
+impl Metrics {
+    pub fn register(registry: &Registry) -> prometheus::Result<Self> {
+        let messages = register_int_counter_vec_with_registry!(
+            "kondor_startd_messages_total",
+            "Messages that were relayed.",
+            &["to"],
+            registry
+        )?;
+        Ok(Self {
+            starters: register_int_gauge_with_registry!(
+                "kondor_startd_starters",
+                "Open connections from starters.",
+                registry
+            )?,
+            closed: register_int_counter_vec_with_registry!(
+                "kondor_startd_connections_closed_total",
+                "Connections from starters that ended.",
+                &["reason"],
+                registry
+            )?,
+            streams: register_int_gauge_with_registry!(
+                "kondor_startd_schedd_streams",
+                "Open streams to schedds.",
+                registry
+            )?,
+            to_schedds: messages.with_label_values(&["schedd"]),
+            to_starters: messages.with_label_values(&["starter"]),
+            heartbeats: register_int_counter_with_registry!(
+                "kondor_startd_heartbeats_total",
+                "Heartbeats that the negotiator answered.",
+                registry
+            )?,
+        })
+    }
+}

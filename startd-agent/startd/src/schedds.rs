@@ -1,0 +1,219 @@
+//! One stream to each schedd, opened when a starter first asks for it.
+
+use std::{
+    collections::HashMap,
+    convert::Infallible,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use futures::{FutureExt, StreamExt, stream};
+use kondor_daemon::link::Link;
+use kondor_protocol::{
+    AccessPointName, ClaimId, NodeName,
+    v1::{
+        Detached, FromNode, FromSlot, ToNode, ToSlot, from_node::Event, relay_client::RelayClient,
+    },
+};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{sleep, timeout},
+};
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::sync::CancellationToken;
+use tonic::{Status, Streaming, transport};
+
+use crate::{
+    Metrics,
+    closed::Closed,
+    switchboard::{ConnectionId, Switchboard},
+};
+
+const MAX_STREAMS: usize = 256;
+/// Starters wait when this many messages are on their way to one schedd.
+const UNSENT_TO_SCHEDD: usize = 32;
+/// A starter is owed two or three messages at most.
+const UNSENT_TO_STARTER: usize = 16;
+const OPEN_TIMEOUT: Duration = Duration::from_secs(5);
+/// A stream that takes no message for this long is given up.
+const STALL_TIMEOUT: Duration = Duration::from_secs(20);
+/// A failed try is held this long, so that a dead schedd is not dialled once for every starter.
+const REDIAL_PAUSE: Duration = Duration::from_millis(500);
+
+type Dial = dyn Fn(&AccessPointName) -> Result<RelayClient<Link>, transport::Error> + Send + Sync;
+
+pub struct Schedds {
+    node: NodeName,
+    metrics: Metrics,
+    dial: Box<Dial>,
+    relays: Mutex<HashMap<AccessPointName, Arc<Relay>>>,
+}
+
+struct Relay {
+    outbox: mpsc::Sender<FromNode>,
+    switchboard: Mutex<Switchboard<Line>>,
+    ended: CancellationToken,
+}
+
+struct Line {
+    messages: mpsc::Sender<ToSlot>,
+    cut: oneshot::Sender<Closed>,
+}
+
+impl Line {
+    fn cut(self, why: Closed) {
+        // The connection may have ended by itself.
+        let _ = self.cut.send(why);
+    }
+}
+
+/// A starter's place on a stream.
+pub(crate) struct Seat {
+    relay: Arc<Relay>,
+    id: ConnectionId,
+}
+
+/// What comes to a [`Seat`].
+pub(crate) struct Inbox {
+    pub messages: mpsc::Receiver<ToSlot>,
+    pub cut: oneshot::Receiver<Closed>,
+}
+
+impl Schedds {
+    pub fn new<D>(node: NodeName, metrics: Metrics, dial: D) -> Arc<Self>
+    where
+        D: Fn(&AccessPointName) -> Result<RelayClient<Link>, transport::Error>,
+        D: Send + Sync + 'static,
+    {
+        Arc::new(Self { node, metrics, dial: Box::new(dial), relays: Mutex::default() })
+    }
+
+    pub(crate) fn join(
+        self: &Arc<Self>,
+        access_point: AccessPointName,
+        claim: ClaimId,
+    ) -> Result<(Seat, Inbox), Closed> {
+        let relay = self.relay(access_point)?;
+        let (sender, messages) = mpsc::channel(UNSENT_TO_STARTER);
+        let (cutter, cut) = oneshot::channel();
+        let line = Line { messages: sender, cut: cutter };
+        let (id, earlier) = lock(&relay.switchboard).attach(claim, line);
+        if let Some(earlier) = earlier {
+            earlier.cut(Closed::Superseded);
+        }
+        Ok((Seat { relay, id }, Inbox { messages, cut }))
+    }
+
+    fn relay(self: &Arc<Self>, access_point: AccessPointName) -> Result<Arc<Relay>, Closed> {
+        let mut relays = lock(&self.relays);
+        if let Some(relay) = relays.get(&access_point) {
+            return Ok(relay.clone());
+        }
+        if relays.len() >= MAX_STREAMS {
+            return Err(Closed::Full("schedds"));
+        }
+        let (outbox, unsent) = mpsc::channel(UNSENT_TO_SCHEDD);
+        let ended = CancellationToken::new();
+        let relay = Arc::new(Relay { outbox, switchboard: Mutex::default(), ended });
+        relays.insert(access_point.clone(), relay.clone());
+        tokio::spawn(self.clone().carry(access_point, relay.clone(), unsent));
+        Ok(relay)
+    }
+
+    /// A stream's whole life.
+    async fn carry(
+        self: Arc<Self>,
+        access_point: AccessPointName,
+        relay: Arc<Relay>,
+        unsent: mpsc::Receiver<FromNode>,
+    ) {
+        let (release, released) = oneshot::channel();
+        match self.open(&access_point, released).await {
+            Ok(stream) => {
+                tracing::info!(%access_point, "reached the schedd");
+                // If the stream has already broken, reading it says why.
+                let _ = release.send(ReceiverStream::new(unsent));
+                self.metrics.streams.inc();
+                let Err(status) = relay.distribute(stream).await;
+                self.metrics.streams.dec();
+                tracing::warn!(%access_point, error = status.message(), "lost the schedd");
+            }
+            Err(status) => {
+                tracing::warn!(%access_point, error = status.message(), "can't reach the schedd");
+                sleep(REDIAL_PAUSE).await;
+            }
+        }
+        lock(&self.relays).remove(&access_point);
+        relay.ended.cancel();
+    }
+
+    /// Starters' messages are held back until the schedd has answered. A frozen schedd would
+    /// otherwise wake to stale Attaches in connections that were given up long ago.
+    async fn open(
+        &self,
+        access_point: &AccessPointName,
+        released: oneshot::Receiver<ReceiverStream<FromNode>>,
+    ) -> Result<Streaming<ToNode>, Status> {
+        let mut client = (self.dial)(access_point).map_err(|it| Status::from_error(it.into()))?;
+        let hello = FromNode { connection: 0, event: Some(Event::Hello(self.node.to_string())) };
+        let rest = released.map(stream::iter).flatten_stream().flatten();
+        let opened = timeout(OPEN_TIMEOUT, client.open(stream::iter([hello]).chain(rest))).await;
+        Ok(opened
+            .map_err(|_| Status::deadline_exceeded("it did not answer in time"))??
+            .into_inner())
+    }
+}
+
+impl Relay {
+    /// Never waits for a starter.
+    async fn distribute(&self, mut stream: Streaming<ToNode>) -> Result<Infallible, Status> {
+        loop {
+            let next = self.ended.run_until_cancelled(stream.message()).await;
+            let ToNode { connection, slot } = next
+                .ok_or_else(|| Status::deadline_exceeded("it stopped taking messages"))??
+                .ok_or_else(|| Status::unavailable("it ended the stream"))?;
+            let id = ConnectionId(connection);
+            let mut switchboard = lock(&self.switchboard);
+            let Some(line) = switchboard.line(id) else { continue };
+            let why = match slot.map(|message| line.messages.try_send(message).is_ok()) {
+                Some(true) => continue,
+                Some(false) => Closed::Slow,
+                None => Closed::Superseded,
+            };
+            if let Some(line) = switchboard.detach(id) {
+                line.cut(why);
+            }
+        }
+    }
+}
+
+impl Seat {
+    pub async fn say(&self, said: FromSlot) -> Result<(), Closed> {
+        self.send(Event::Slot(said)).await
+    }
+
+    pub async fn stream_ended(&self) {
+        self.relay.ended.cancelled().await;
+    }
+
+    pub async fn leave(self) {
+        lock(&self.relay.switchboard).detach(self.id);
+        // Should this fail, the end of the stream detaches the slot.
+        let _ = self.send(Event::Detached(Detached {})).await;
+    }
+
+    async fn send(&self, event: Event) -> Result<(), Closed> {
+        let message = FromNode { connection: self.id.0, event: Some(event) };
+        let sending = self.relay.outbox.send_timeout(message, STALL_TIMEOUT);
+        if let Some(Ok(())) = self.relay.ended.run_until_cancelled(sending).await {
+            return Ok(());
+        }
+        self.relay.ended.cancel();
+        Err(Closed::NoStream)
+    }
+}
+
+/// A panic ends the process, so no lock is ever found poisoned.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

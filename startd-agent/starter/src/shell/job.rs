@@ -1,0 +1,184 @@
+//! A job's main process and its two pipes.
+
+use std::{
+    env,
+    ffi::OsStr,
+    fs::{self, File},
+    io::{self, PipeReader, PipeWriter, Read},
+    os::{
+        fd::{AsFd, AsRawFd, BorrowedFd},
+        unix::{ffi::OsStrExt, process::ExitStatusExt},
+    },
+    path::{Path, PathBuf},
+    process::ExitStatus,
+};
+
+use kondor_protocol::v1::{Run, Stream};
+use nix::{
+    errno::Errno,
+    fcntl::{FcntlArg, OFlag, fcntl},
+    spawn::{PosixSpawnAttr, PosixSpawnFileActions, PosixSpawnFlags, posix_spawn},
+    sys::signal::{SigSet, Signal, kill},
+    unistd::{AccessFlags, Pid, access},
+};
+
+use super::{Context, Error, log, memory::OomKills, sys};
+use crate::{
+    invocation::{Environment, Invalid, Invocation, Quoted},
+    slot::Ending,
+};
+
+/// The most that a job can make a pipe hold, by default.
+const MAX_PIPE_BYTES: usize = 1 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CannotStart {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("could not make or enter the workingDir {0}: {1}")]
+    WorkingDir(Quoted, io::Error),
+    #[error("the program {0} was not found in PATH {1}")]
+    NotInPath(Quoted, Quoted),
+    #[error("could not execute {0}: the interpreter or loader that it names is not in the image")]
+    NoInterpreter(Quoted),
+    #[error("could not execute {0}: it lacks a #! line, or is for another kind of machine")]
+    NotAProgram(Quoted),
+    #[error("could not execute {0}: {1}")]
+    Execute(Quoted, io::Error),
+}
+
+pub struct Launcher {
+    environment: Environment,
+    scratch: PathBuf,
+    null: File,
+    oom_kills: Option<OomKills>,
+}
+
+impl Launcher {
+    pub fn new(scratch: &Path) -> Result<Self, Error> {
+        let oom_kills = OomKills::open();
+        if oom_kills.is_none() {
+            log("no memory cgroup is in sight, so a memory kill will look like exit code 137");
+        }
+        Ok(Self {
+            environment: env::vars_os().collect(),
+            scratch: scratch.canonicalize().to(format_args!("find {}", scratch.display()))?,
+            null: File::open("/dev/null").to("open /dev/null")?,
+            oom_kills,
+        })
+    }
+
+    pub fn launch(&self, run: Run) -> Result<Job, CannotStart> {
+        let invocation = Invocation::new(run, &self.environment, &self.scratch)?;
+        let folder = &invocation.working_dir;
+        // The job inherits it. The starter has no other thread, and no use for it.
+        env::set_current_dir(folder)
+            .or_else(|_| fs::create_dir_all(folder).and_then(|()| env::set_current_dir(folder)))
+            .map_err(|error| CannotStart::WorkingDir(Quoted::new(folder), error))?;
+        let program = find(&invocation.program, &invocation.search_path)?;
+        self.spawn(&program, &invocation).map_err(|error| {
+            let name = Quoted::new(&program);
+            match error.raw_os_error().map(Errno::from_raw) {
+                Some(Errno::ENOENT) if program.is_file() => CannotStart::NoInterpreter(name),
+                Some(Errno::ENOEXEC) => CannotStart::NotAProgram(name),
+                _ => CannotStart::Execute(name, error),
+            }
+        })
+    }
+
+    fn spawn(&self, program: &Path, invocation: &Invocation) -> io::Result<Job> {
+        let ((stdout, stdout_end), (stderr, stderr_end)) = (pipe()?, pipe()?);
+        let mut files = PosixSpawnFileActions::init()?;
+        files.add_dup2(self.null.as_raw_fd(), 0)?;
+        files.add_dup2(stdout_end.as_raw_fd(), 1)?;
+        files.add_dup2(stderr_end.as_raw_fd(), 2)?;
+
+        let mut attributes = PosixSpawnAttr::init()?;
+        attributes.set_sigmask(&SigSet::empty())?;
+        attributes.set_sigdefault(&SigSet::all())?;
+        attributes.set_flags(
+            PosixSpawnFlags::POSIX_SPAWN_SETSIGMASK
+                | PosixSpawnFlags::POSIX_SPAWN_SETSIGDEF
+                | PosixSpawnFlags::POSIX_SPAWN_SETPGROUP,
+        )?;
+
+        let earlier_oom_kills = self.oom_kills();
+        let pid = posix_spawn(program, &files, &attributes, &invocation.argv, &invocation.env)?;
+        let pipes = vec![(Stream::Stdout, stdout), (Stream::Stderr, stderr)];
+        Ok(Job { pid, pipes, earlier_oom_kills })
+    }
+
+    /// Under cgroup v2 a memory kill takes the whole container. So that v1 gives the same result,
+    /// the kill of any process counts, whatever the main one made of it.
+    pub fn ending(&self, job: &Job, status: ExitStatus) -> Ending {
+        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
+        match job.earlier_oom_kills.zip(self.oom_kills()) {
+            Some((before, after)) if after > before => Ending::OutOfMemory(code),
+            _ => Ending::Exited(code),
+        }
+    }
+
+    fn oom_kills(&self) -> Option<u64> {
+        self.oom_kills.as_ref()?.count()
+    }
+}
+
+fn find(program: &OsStr, search_path: &OsStr) -> Result<PathBuf, CannotStart> {
+    if program.as_bytes().contains(&b'/') {
+        return Ok(program.into());
+    }
+    env::split_paths(search_path)
+        .map(|folder| folder.join(program))
+        .find(|path| path.is_file() && access(path, AccessFlags::X_OK).is_ok())
+        .ok_or_else(|| CannotStart::NotInPath(Quoted::new(program), Quoted::new(search_path)))
+}
+
+fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+    Ok((reader, writer))
+}
+
+pub struct Job {
+    pid: Pid,
+    /// Those that are still open.
+    pipes: Vec<(Stream, PipeReader)>,
+    earlier_oom_kills: Option<u64>,
+}
+
+impl Job {
+    pub fn pipes(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        self.pipes.iter().map(|(_, pipe)| pipe.as_fd())
+    }
+
+    /// Reads all that the pipes held at the call, but does not chase a job that writes without end.
+    pub fn read(&mut self, buffer: &mut [u8], mut keep: impl FnMut(Stream, &[u8])) {
+        self.pipes.retain_mut(|(stream, pipe)| {
+            let mut total = 0;
+            while total < MAX_PIPE_BYTES {
+                match pipe.read(buffer) {
+                    Ok(0) => return false,
+                    Ok(length) => {
+                        keep(*stream, &buffer[..length]);
+                        total += length;
+                    }
+                    Err(error) => return error.kind() == io::ErrorKind::WouldBlock,
+                }
+            }
+            true
+        });
+    }
+
+    /// As in a pod, the main process alone is told. It knows best how to stop its children.
+    pub fn terminate(&self) {
+        if let Err(error) = kill(self.pid, Signal::SIGTERM) {
+            log(format_args!("could not signal the job: {error}"));
+        }
+    }
+
+    /// Collects every child that has ended, orphans included, and gives the main process's status.
+    pub fn reap(&self) -> Option<ExitStatus> {
+        let own = std::iter::from_fn(sys::reap).filter(|(pid, _)| *pid == self.pid);
+        own.last().map(|(_, status)| status)
+    }
+}

@@ -1,0 +1,87 @@
+//! The system calls around a [`Slot`](crate::slot::Slot).
+
+mod event_loop;
+mod job;
+mod link;
+mod memory;
+mod processes;
+mod signals;
+mod slate;
+mod sys;
+
+use std::{
+    fmt::Display,
+    fs,
+    io::{self, Write},
+    net::SocketAddr,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use kondor_protocol::{AccessPointName, ClaimId};
+
+use crate::slot::LEASE;
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// The startd's address. No name is taken: a static program can't rely on the image's resolver.
+    #[arg(long, value_name = "IP:PORT")]
+    startd: SocketAddr,
+    /// The AccessPoint whose jobs this slot runs.
+    #[arg(long)]
+    access_point: AccessPointName,
+    /// The name of this slot's pod.
+    #[arg(long)]
+    claim: ClaimId,
+    /// Where jobs start. It is emptied after each.
+    #[arg(long)]
+    scratch: PathBuf,
+    /// A further folder to empty after each job. May be repeated.
+    #[arg(long)]
+    wipe: Vec<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`run` kills every other process, so it works only as PID 1 of a container")]
+    NotFirstProcess,
+    #[error("the schedd has not answered for {} minutes", LEASE.as_secs() / 60)]
+    LeaseExpired,
+    #[error("could not {action}: {source}")]
+    System { action: String, source: io::Error },
+}
+
+trait Context<T> {
+    /// Names the action that failed, to follow "could not".
+    fn to(self, action: impl Display) -> Result<T, Error>;
+}
+
+impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
+    fn to(self, action: impl Display) -> Result<T, Error> {
+        self.map_err(|source| Error::System { action: action.to_string(), source: source.into() })
+    }
+}
+
+pub fn install(folder: &Path) -> Result<(), Error> {
+    let copy = folder.join("kondor-starter");
+    fs::copy("/proc/self/exe", &copy)
+        .and_then(|_| fs::set_permissions(&copy, fs::Permissions::from_mode(0o755)))
+        .to(format_args!("write {}", copy.display()))
+}
+
+pub fn run(settings: Settings) -> Result<(), Error> {
+    event_loop::EventLoop::new(settings)?.run()
+}
+
+/// Writes to the container's log. Unlike `eprintln!`, it survives the loss of that log.
+pub fn log(message: impl Display) {
+    let _ = io::stderr().write_all(format!("kondor-starter: {message}\n").as_bytes());
+}
+
+/// For files that some kernels and runtimes lack.
+fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,278 @@
+use std::iter::from_fn;
+
+use kondor_protocol::v1::{AttemptId, Finished, Outcome, Output, Stop};
+
+use super::{attempt::OUTPUT_DELAY, contact::*, *};
+
+const NOTHING: AttemptId = AttemptId { batch: 0, index: 0, number: 0 };
+const FIRST: AttemptId = AttemptId { batch: 7, index: 0, number: 1 };
+const SECOND: AttemptId = AttemptId { batch: 7, index: 1, number: 1 };
+const LEAVING: Message = Message::Leaving(Leaving {});
+
+/// A slot on a virtual clock.
+struct Bench {
+    slot: Slot,
+    now: Instant,
+}
+
+impl Bench {
+    fn new() -> Self {
+        let now = Instant::now();
+        Self { slot: Slot::new("ap".into(), "pod".into(), fastrand::Rng::with_seed(1), now), now }
+    }
+
+    fn idle() -> Self {
+        let mut bench = Self::new();
+        assert_eq!(bench.connect(), [attach(None, false)]);
+        bench.settle(NOTHING);
+        bench
+    }
+
+    fn running() -> Self {
+        let mut bench = Self::idle();
+        bench.offer(FIRST);
+        assert_eq!(bench.action(), Some(Action::Start(run(FIRST))));
+        bench
+    }
+
+    fn ended() -> Self {
+        let mut bench = Self::running();
+        assert_eq!(bench.end(Ending::Exited(0)), [exited(0)]);
+        bench
+    }
+
+    fn action(&mut self) -> Option<Action> {
+        self.slot.next_action(self.now)
+    }
+
+    fn messages(&mut self) -> Vec<Message> {
+        from_fn(|| self.slot.next_message(self.now)?.message).collect()
+    }
+
+    /// Jumps from deadline to deadline until the slot acts, and says how long that took.
+    fn wait(&mut self) -> (Duration, Action) {
+        let start = self.now;
+        loop {
+            if let Some(action) = self.slot.next_action(self.now) {
+                return (self.now - start, action);
+            }
+            self.now = self.slot.deadline().expect("the slot would wait for ever");
+        }
+    }
+
+    fn connect(&mut self) -> Vec<Message> {
+        assert_eq!(self.wait().1, Action::Dial);
+        self.slot.connected(self.now);
+        self.messages()
+    }
+
+    fn end(&mut self, ending: Ending) -> Vec<Message> {
+        self.slot.job_ended(ending);
+        self.messages()
+    }
+
+    fn tell(&mut self, message: to_slot::Message) {
+        self.slot.received(ToSlot { message: Some(message) }, self.now);
+    }
+
+    fn offer(&mut self, id: AttemptId) {
+        self.tell(to_slot::Message::Run(run(id)));
+    }
+
+    fn settle(&mut self, id: AttemptId) {
+        self.tell(to_slot::Message::Settled(id));
+    }
+
+    fn stop(&mut self, id: AttemptId, grace_millis: u32) {
+        self.tell(to_slot::Message::Stop(Stop { attempt: Some(id), grace_millis }));
+    }
+}
+
+fn run(id: AttemptId) -> Run {
+    Run { attempt: Some(id), ..Run::default() }
+}
+
+fn attach(holding: Option<AttemptId>, leaving: bool) -> Message {
+    Message::Attach(Attach { access_point: "ap".into(), claim: "pod".into(), holding, leaving })
+}
+
+fn output(stream: Stream, offset: u32, data: &str) -> Message {
+    Message::Output(Output {
+        attempt: Some(FIRST),
+        stream: stream.into(),
+        offset,
+        data: data.into(),
+    })
+}
+
+fn finished(id: AttemptId, outcome: Outcome, exit_code: Option<i32>, detail: &str) -> Message {
+    let (attempt, outcome, detail) = (Some(id), outcome.into(), detail.into());
+    Message::Finished(Finished { attempt, outcome, exit_code, detail })
+}
+
+fn exited(code: i32) -> Message {
+    finished(FIRST, Outcome::Exited, Some(code), "")
+}
+
+#[test]
+fn a_short_jobs_output_goes_with_its_result() {
+    let mut bench = Bench::running();
+    bench.slot.job_wrote(Stream::Stderr, b"oops", bench.now);
+    assert_eq!((bench.action(), bench.messages()), (None, vec![]));
+    assert_eq!(bench.end(Ending::Exited(2)), [output(Stream::Stderr, 0, "oops"), exited(2)]);
+    bench.offer(SECOND);
+    assert_eq!(bench.action(), Some(Action::Start(run(SECOND))));
+}
+
+#[test]
+fn output_is_streamed_and_all_is_repeated_until_it_is_settled() {
+    let mut bench = Bench::running();
+    for (offset, text) in [(0, "ab"), (2, "c")] {
+        bench.slot.job_wrote(Stream::Stdout, text.as_bytes(), bench.now);
+        bench.now += OUTPUT_DELAY;
+        assert_eq!(bench.slot.deadline(), Some(bench.now));
+        assert_eq!(bench.action(), None);
+        assert_eq!(bench.messages(), [output(Stream::Stdout, offset, text)]);
+    }
+    bench.slot.disconnected(bench.now);
+    assert_eq!(bench.end(Ending::Exited(0)), []);
+    for settled in [NOTHING, SECOND, FIRST] {
+        let all = [attach(Some(FIRST), false), output(Stream::Stdout, 0, "abc"), exited(0)];
+        assert_eq!(bench.connect(), all);
+        bench.settle(settled);
+        bench.slot.disconnected(bench.now);
+    }
+    assert_eq!(bench.connect(), [attach(None, false)]);
+}
+
+#[test]
+fn an_attempt_never_starts_twice() {
+    let mut bench = Bench::ended();
+    bench.offer(FIRST);
+    assert_eq!(bench.action(), None);
+}
+
+#[test]
+fn a_running_job_is_neither_replaced_nor_settled() {
+    let mut bench = Bench::running();
+    bench.settle(FIRST);
+    bench.offer(SECOND);
+    assert_eq!(bench.action(), Some(Action::HangUp));
+    assert_eq!(bench.connect(), [attach(Some(FIRST), false)]);
+}
+
+#[test]
+fn a_stopped_job_gets_one_term_and_the_earliest_kill() {
+    let mut bench = Bench::running();
+    bench.stop(SECOND, 0);
+    assert_eq!(bench.action(), None);
+    for grace_millis in [9000, 3000, 6000] {
+        bench.stop(FIRST, grace_millis);
+    }
+    assert_eq!(bench.wait(), (Duration::ZERO, Action::Terminate));
+    assert_eq!(bench.wait(), (Duration::from_secs(3), Action::Kill));
+    let vacated = finished(FIRST, Outcome::Vacated, Some(137), STOPPED);
+    assert_eq!(bench.end(Ending::OutOfMemory(137)), [vacated]);
+}
+
+#[test]
+fn an_evicted_job_is_vacated_and_the_slot_stays_until_that_is_settled() {
+    let mut bench = Bench::running();
+    bench.slot.evict(bench.now);
+    assert_eq!(bench.messages(), [LEAVING]);
+    assert_eq!(bench.wait(), (Duration::ZERO, Action::Terminate));
+    assert_eq!(bench.wait(), (EVICTION_GRACE, Action::Kill));
+    let vacated = finished(FIRST, Outcome::Vacated, Some(0), EVICTED);
+    assert_eq!(bench.end(Ending::Exited(0)), std::slice::from_ref(&vacated));
+    bench.slot.disconnected(bench.now);
+    assert_eq!(bench.connect(), [attach(Some(FIRST), true), vacated]);
+    assert_eq!(bench.action(), None);
+    bench.settle(FIRST);
+    assert_eq!(bench.action(), Some(Action::Exit));
+}
+
+#[test]
+fn a_job_that_ended_before_the_order_to_stop_keeps_its_result() {
+    let mut bench = Bench::ended();
+    bench.stop(FIRST, 0);
+    bench.slot.evict(bench.now);
+    bench.slot.disconnected(bench.now);
+    assert_eq!(bench.connect(), [attach(Some(FIRST), true), exited(0)]);
+}
+
+#[test]
+fn an_idle_slot_leaves_at_once_with_or_without_a_link() {
+    for mut bench in [Bench::new(), Bench::idle()] {
+        bench.slot.evict(bench.now);
+        assert_eq!(bench.action(), Some(Action::Exit));
+    }
+}
+
+#[test]
+fn a_run_that_crosses_leaving_is_handed_back() {
+    let mut bench = Bench::ended();
+    bench.slot.evict(bench.now);
+    bench.offer(SECOND);
+    assert_eq!(bench.action(), None);
+    assert_eq!(bench.messages(), [LEAVING, finished(SECOND, Outcome::Vacated, None, EVICTED)]);
+}
+
+#[test]
+fn a_retired_slot_says_so_before_its_result() {
+    let mut bench = Bench::running();
+    bench.slot.retire();
+    assert_eq!(bench.end(Ending::Exited(0)), [LEAVING, exited(0)]);
+}
+
+#[test]
+fn every_wait_for_the_other_end_is_bounded() {
+    let mut bench = Bench::new();
+    assert_eq!(bench.wait(), (Duration::ZERO, Action::Dial));
+    assert_eq!(bench.wait(), (CONNECT_TIMEOUT, Action::HangUp));
+    bench.connect();
+    assert_eq!(bench.wait(), (ATTACH_TIMEOUT, Action::HangUp));
+
+    let mut bench = Bench::ended();
+    assert_eq!(bench.wait(), (SETTLE_TIMEOUT, Action::HangUp));
+    bench.connect();
+    bench.settle(NOTHING);
+    assert_eq!(bench.wait(), (SETTLE_TIMEOUT, Action::HangUp));
+}
+
+#[test]
+fn pauses_grow_until_the_schedd_answers() {
+    let mut bench = Bench::idle();
+    let redial = |bench: &mut Bench| {
+        bench.slot.disconnected(bench.now);
+        let (pause, action) = bench.wait();
+        assert_eq!(action, Action::Dial);
+        bench.slot.connected(bench.now);
+        pause
+    };
+    let pauses: Vec<_> = (0..10).map(|_| redial(&mut bench)).collect();
+    assert!(pauses[0] <= FIRST_PAUSE);
+    assert!((LONGEST_PAUSE / 2..=LONGEST_PAUSE).contains(&pauses[9]));
+    assert_ne!(pauses[8], pauses[9]);
+    bench.settle(NOTHING);
+    assert!(redial(&mut bench) <= FIRST_PAUSE);
+}
+
+#[test]
+fn the_lease_runs_from_the_loss_of_the_last_answered_connection() {
+    let mut bench = Bench::running();
+    assert_eq!(bench.slot.deadline(), None);
+    bench.now += 3 * LEASE;
+    assert_eq!(bench.action(), None);
+
+    let lost = bench.now;
+    bench.slot.disconnected(lost);
+    // A startd that accepts connections does not renew it.
+    while bench.now < lost + LEASE {
+        match bench.wait().1 {
+            Action::Dial => bench.slot.connected(bench.now),
+            Action::HangUp => {}
+            other => assert_eq!((other, bench.now), (Action::GiveUp, lost + LEASE)),
+        }
+    }
+    assert_eq!(bench.action(), Some(Action::GiveUp));
+}

@@ -1,0 +1,236 @@
+//! The real starter in a container, and a fake startd.
+
+use std::{
+    fs,
+    io::{Read, Write},
+    net::{TcpListener, TcpStream},
+    os::unix::fs::symlink,
+    path::PathBuf,
+    process::{Child, Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use kondor_protocol::v1::{
+    Attach, AttemptId, Finished, FromSlot, Outcome, Process, Run, ToSlot, Variable,
+    from_slot::Message as Said, to_slot::Message as Order,
+};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+use prost::Message;
+use tempfile::TempDir;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub const V1_COUNTER: &str = "/sys/fs/cgroup/memory/memory.oom_control";
+pub const V2_COUNTER: &str = "/sys/fs/cgroup/memory.events";
+
+pub struct Container {
+    root: TempDir,
+    unshare: Child,
+    startd: TcpListener,
+    link: TcpStream,
+    pub attempt: AttemptId,
+}
+
+/// What a starter said of one attempt.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub stdout: String,
+    pub stderr: String,
+    pub left: bool,
+    pub result: Finished,
+}
+
+impl Report {
+    pub fn ending(&self) -> (Outcome, Option<i32>) {
+        (self.result.outcome(), self.result.exit_code)
+    }
+}
+
+impl Container {
+    pub fn start() -> Self {
+        Self::with_oom_counter(V2_COUNTER)
+    }
+
+    /// The counter is a plain file, which a job may write in the kernel's place.
+    pub fn with_oom_counter(counter: &str) -> Self {
+        let root = make_root(counter);
+        let startd = TcpListener::bind("127.0.0.1:0").unwrap();
+        startd.set_nonblocking(true).unwrap();
+        let mut unshare = Command::new("unshare")
+            .args(["--map-root-user", "--mount", "--ipc", "--pid", "--kill-child"])
+            .args(["sh", "-c", include_str!("container.sh"), "container.sh", "run"])
+            .args(["--startd", &startd.local_addr().unwrap().to_string()])
+            .args(["--access-point", "default", "--claim", "pod", "--scratch", "/scratch"])
+            .args(["--wipe", "/tmp", "--wipe", "/var/tmp"])
+            .current_dir(&root)
+            .stdin(Stdio::piped())
+            .spawn()
+            .expect("these tests need util-linux's unshare");
+        let link = accept(&startd, &mut unshare);
+        let mut container = Self { root, unshare, startd, link, attempt: AttemptId::default() };
+        let fresh =
+            Attach { access_point: "default".into(), claim: "pod".into(), ..Attach::default() };
+        assert_eq!(container.receive(), Said::Attach(fresh));
+        container.settle();
+        container
+    }
+
+    /// The machine's path to a file of the container. It sees no mounts.
+    pub fn path(&self, inside: &str) -> PathBuf {
+        self.root.path().join(inside.trim_start_matches('/'))
+    }
+
+    /// Closes the connection, and gives the Attach of the next.
+    pub fn reconnect(&mut self) -> Attach {
+        self.link.shutdown(std::net::Shutdown::Both).unwrap();
+        self.await_attach()
+    }
+
+    pub fn await_attach(&mut self) -> Attach {
+        self.link = accept(&self.startd, &mut self.unshare);
+        let Said::Attach(attach) = self.receive() else { panic!("Attach did not come first") };
+        attach
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
+        self.link.write_all(bytes).unwrap();
+    }
+
+    pub fn send(&mut self, order: Order) {
+        let body = ToSlot { message: Some(order) }.encode_to_vec();
+        self.write(&[&(body.len() as u32).to_be_bytes()[..], &body].concat());
+    }
+
+    pub fn receive(&mut self) -> Said {
+        let mut prefix = [0; 4];
+        self.link.read_exact(&mut prefix).unwrap();
+        let mut body = vec![0; u32::from_be_bytes(prefix) as usize];
+        self.link.read_exact(&mut body).unwrap();
+        FromSlot::decode(&body[..]).unwrap().message.unwrap()
+    }
+
+    pub fn settle(&mut self) {
+        self.send(Order::Settled(self.attempt));
+    }
+
+    pub fn begin(&mut self, process: Process) {
+        self.attempt = AttemptId { batch: 1, index: self.attempt.index + 1, number: 1 };
+        let variables = vec![Variable::new("alpha", "0.5")];
+        self.send(Order::Run(Run {
+            attempt: Some(self.attempt),
+            process: Some(process),
+            variables,
+        }));
+    }
+
+    /// Begins a script, and waits for its first output.
+    pub fn begin_until_output(&mut self, script: &str) {
+        self.begin(shell(script));
+        assert!(matches!(self.receive(), Said::Output(_)));
+    }
+
+    pub fn report(&mut self) -> Report {
+        let mut report = Report::default();
+        loop {
+            match self.receive() {
+                Said::Output(output) => {
+                    let text = match output.stream() {
+                        kondor_protocol::v1::Stream::Stdout => &mut report.stdout,
+                        kondor_protocol::v1::Stream::Stderr => &mut report.stderr,
+                    };
+                    text.push_str(str::from_utf8(&output.data).unwrap());
+                }
+                Said::Leaving(_) => report.left = true,
+                Said::Finished(result) => {
+                    assert_eq!(result.attempt, Some(self.attempt));
+                    return Report { result, ..report };
+                }
+                Said::Attach(_) => panic!("a second Attach"),
+            }
+        }
+    }
+
+    pub fn run(&mut self, process: Process) -> Report {
+        self.begin(process);
+        self.report()
+    }
+
+    /// The output of a script that must succeed and leave the slot usable.
+    pub fn stdout(&mut self, script: &str) -> String {
+        let report = self.run(shell(script));
+        assert!(report.ending() == (Outcome::Exited, Some(0)) && !report.left, "{report:?}");
+        report.stdout
+    }
+
+    /// Signals the starter from outside, as a kubelet does.
+    pub fn signal(&self, signal: Signal) {
+        let pid = fs::read_to_string(self.path("pid")).unwrap().trim().parse().unwrap();
+        kill(Pid::from_raw(pid), signal).unwrap();
+    }
+
+    pub fn exit_code(&mut self) -> Option<i32> {
+        eventually(|| self.unshare.try_wait().unwrap()).code()
+    }
+}
+
+impl Drop for Container {
+    fn drop(&mut self) {
+        self.unshare.kill().unwrap();
+        self.unshare.wait().unwrap();
+    }
+}
+
+fn make_root(oom_counter: &str) -> TempDir {
+    let root = tempfile::tempdir().unwrap();
+    let path = |inside: &str| root.path().join(inside.trim_start_matches('/'));
+    let mount_points = ["usr", "proc", "dev/mqueue", "tmp/mounts/my data"];
+    let others = ["scratch", "var/tmp", "dev/shm", "volume", "sys/fs/cgroup/memory"];
+    for folder in mount_points.into_iter().chain(others) {
+        fs::create_dir_all(path(folder)).unwrap();
+    }
+    for folder in ["bin", "lib", "lib64"] {
+        symlink(format!("usr/{folder}"), path(folder)).unwrap();
+    }
+    for file in ["dev/null", "dev/termination-log", "scratch/token"] {
+        fs::write(path(file), "").unwrap();
+    }
+    fs::write(path("volume/precious"), "data\n").unwrap();
+    fs::write(path(oom_counter), "oom_kill_disable 0\noom_kill 3\n").unwrap();
+    let mut install = Command::new(env!("CARGO_BIN_EXE_kondor-starter"));
+    assert!(install.arg("install").arg(root.path()).status().unwrap().success());
+    root
+}
+
+fn accept(startd: &TcpListener, unshare: &mut Child) -> TcpStream {
+    let (link, _) = eventually(|| {
+        assert_eq!(unshare.try_wait().unwrap(), None, "the container has ended");
+        startd.accept().ok()
+    });
+    link.set_nodelay(true).unwrap();
+    link.set_read_timeout(Some(PATIENCE)).unwrap();
+    link
+}
+
+fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "waited in vain");
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+pub fn command(argv: &[&str]) -> Process {
+    Process { argv: argv.iter().map(ToString::to_string).collect(), ..Process::default() }
+}
+
+/// The script reaches the shell as it is written.
+pub fn shell(script: &str) -> Process {
+    command(&["sh", "-ec", &script.replace('$', "$$")])
+}

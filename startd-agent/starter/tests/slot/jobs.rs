@@ -1,0 +1,116 @@
+//! How a job starts and ends.
+
+use std::{fs, os::unix::fs::PermissionsExt};
+
+use kondor_protocol::{
+    limits::{OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES},
+    v1::{Outcome, Process, Variable},
+};
+
+use crate::harness::{Container, V1_COUNTER, V2_COUNTER, command, shell};
+
+fn install(container: &Container, path: &str, text: &str) {
+    fs::write(container.path(path), text).unwrap();
+    fs::set_permissions(container.path(path), fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn a_job_gets_its_arguments_environment_folder_and_program() {
+    let mut container = Container::start();
+    install(&container, "/volume/tool", "#!/bin/sh\necho $1 $WHERE; pwd >&2; cat; exit 3\n");
+    let report = container.run(Process {
+        env: vec![
+            Variable::new("WHERE", "$(KONDOR_NODE)"),
+            Variable::new("PATH", "/volume:$(PATH)"),
+        ],
+        working_dir: "out/$(alpha)".into(),
+        ..command(&["tool", "$(alpha)"])
+    });
+    assert_eq!((&*report.stdout, &*report.stderr), ("0.5 node1\n", "/scratch/out/0.5\n"));
+    assert_eq!(report.ending(), (Outcome::Exited, Some(3)));
+    assert_eq!(container.stdout("pwd; echo ${WHERE-unset}"), "/scratch\nunset\n");
+}
+
+#[test]
+fn a_job_inherits_no_signal_settings_and_no_files_and_cannot_read_the_starter() {
+    let mut container = Container::start();
+    let status = container.run(command(&["cat", "/proc/self/status"])).stdout;
+    for field in ["SigBlk:\t", "SigIgn:\t"] {
+        let mask = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+        // The C library has its own use for the two signals above 31.
+        assert_eq!(u64::from_str_radix(mask, 16).unwrap() & !(0b11 << 31), 0, "{field}");
+    }
+    assert_eq!(container.stdout("ls /proc/$$/fd"), "0\n1\n2\n");
+    assert!(container.run(shell("cat /proc/1/environ")).stderr.contains("Permission denied"));
+}
+
+#[test]
+fn a_job_that_cannot_start_is_told_why_and_the_slot_goes_on() {
+    let mut container = Container::start();
+    install(&container, "/volume/orphan", "#!/no/such/shell\n");
+    install(&container, "/volume/text", "echo\n");
+    let elsewhere = Process { working_dir: "/volume/precious/x".into(), ..command(&["true"]) };
+    for (process, cause) in [
+        (command(&["nonesuch"]), r#""nonesuch" was not found in PATH "/usr/sbin:/usr/bin""#),
+        (command(&["./nonesuch"]), "No such file"),
+        (command(&["/volume/precious"]), "Permission denied"),
+        (command(&["/volume/orphan"]), "interpreter"),
+        (command(&["/volume/text"]), "#! line"),
+        (command(&["echo", &"x".repeat(1 << 20)]), "Argument list too long"),
+        (command(&[]), "the command is empty"),
+        (elsewhere, r#"workingDir "/volume/precious/x": Not a directory"#),
+    ] {
+        let report = container.run(process);
+        assert_eq!(report.ending(), (Outcome::CannotStart, None), "{cause}");
+        assert!(report.result.detail.contains(cause), "{report:?}");
+    }
+    container.run(Process { working_dir: "made".into(), ..command(&["nonesuch"]) });
+    assert_eq!(container.stdout("ls"), "token\n");
+}
+
+#[test]
+fn death_by_a_signal_is_reported_as_a_shell_does() {
+    let mut container = Container::start();
+    for signal in [9, 13, 40] {
+        let report = container.run(shell(&format!("kill -{signal} $$")));
+        assert_eq!(report.ending(), (Outcome::Exited, Some(128 + signal)));
+    }
+}
+
+#[test]
+fn only_a_rise_of_the_cgroups_counter_is_a_memory_kill() {
+    for counter in [V1_COUNTER, V2_COUNTER] {
+        let mut container = Container::with_oom_counter(counter);
+        let report = container
+            .run(shell(&format!("sed -n s/3/4/p {counter} >new; cat new >{counter}; kill -9 $$")));
+        assert_eq!(report.ending(), (Outcome::OutOfMemory, Some(137)));
+        assert!(report.result.detail.contains("memory limit"));
+        assert_eq!(container.run(shell("exit 137")).ending(), (Outcome::Exited, Some(137)));
+    }
+}
+
+#[test]
+fn long_output_keeps_its_head_and_tail() {
+    let written: String = (1..=500_000).map(|line| format!("{line}\n")).collect();
+    let (head, rest) = written.split_at(OUTPUT_HEAD_BYTES);
+    let (gap, tail) = rest.split_at(rest.len() - OUTPUT_TAIL_BYTES);
+    let expected = format!("{head}\n[kondor: {} bytes of output left out]\n{tail}", gap.len());
+    let report = Container::start().run(shell("seq 500000 >&2 & seq 500000; wait"));
+    assert!(report.stdout == expected && report.stderr == expected);
+}
+
+#[test]
+fn orphans_are_reaped_while_the_job_runs() {
+    let script =
+        "orphan=$(sh -c 'true & echo $!'); while [ -e /proc/$orphan ]; do sleep 0.01; done";
+    assert_eq!(Container::start().stdout(script), "");
+}
+
+#[test]
+fn run_is_refused_to_any_process_but_the_first() {
+    let script =
+        "/kondor-starter run --startd 127.0.0.1:0 --access-point a --claim c --scratch /tmp";
+    let report = Container::start().run(shell(script));
+    assert_eq!(report.ending(), (Outcome::Exited, Some(1)));
+    assert!(report.stderr.contains("only as PID 1"), "{report:?}");
+}
