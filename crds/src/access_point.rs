@@ -6,33 +6,64 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A job queue: a schedd and its volume.
+/// Whose jobs the queue takes, where it keeps them, and where they run.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "kondor.dev",
     version = "v1alpha1",
     kind = "AccessPoint",
-    status = "AccessPointStatus"
+    status = "AccessPointStatus",
+    shortname = "ap",
+    category = "kondor",
+    doc = "A job queue: a schedd and its volume.",
+    printcolumn(
+        name = "Ready",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="Ready")].status"#
+    ),
+    printcolumn(
+        name = "Reason",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="Ready")].reason"#,
+        priority = "1"
+    ),
+    printcolumn(name = "Pool", type_ = "string", json_path = ".spec.pool"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
 )]
 #[serde(rename_all = "camelCase")]
 pub struct AccessPointSpec {
     /// The Pool that runs this queue's jobs.
+    #[serde(default = "crate::default_name")]
     pub pool: String,
-    /// The namespaces whose JobBatches are taken. `{}` selects every namespace.
+    /// The namespaces whose JobBatches are taken. `{}` selects every namespace. A batch that is
+    /// already in the queue stays there.
+    #[serde(default)]
     pub namespace_selector: LabelSelector,
+    #[serde(default)]
     pub storage: Storage,
 }
 
 /// The volume that holds the queue and the jobs' output.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", default)]
 pub struct Storage {
+    /// The volume's size. It can grow, if the StorageClass allows that.
     pub size: Quantity,
+    /// A class of block volumes, not NFS. The cluster's default if unset. It can't change.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub storage_class_name: Option<String>,
 }
 
+impl Default for Storage {
+    fn default() -> Self {
+        Self { size: Quantity("10Gi".to_owned()), storage_class_name: None }
+    }
+}
+
+/// What the operator last saw.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct AccessPointStatus {
+    /// `Ready` is true while the schedd serves.
     pub conditions: Vec<Condition>,
 }

@@ -7,36 +7,79 @@ use serde::{Deserialize, Serialize};
 
 use crate::JobTemplate;
 
-/// Many jobs made from one template.
+/// Which jobs there are, and what each runs.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "kondor.dev",
     version = "v1alpha1",
     kind = "JobBatch",
     namespaced,
-    status = "JobBatchStatus"
+    status = "JobBatchStatus",
+    shortname = "jb",
+    category = "kondor",
+    doc = "Many jobs made from one template.",
+    printcolumn(name = "State", type_ = "string", json_path = ".status.conditions[0].reason"),
+    printcolumn(name = "Total", type_ = "integer", json_path = ".status.total"),
+    printcolumn(name = "Idle", type_ = "integer", json_path = ".status.idle"),
+    printcolumn(name = "Running", type_ = "integer", json_path = ".status.running"),
+    printcolumn(name = "Succeeded", type_ = "integer", json_path = ".status.succeeded"),
+    printcolumn(name = "Failed", type_ = "integer", json_path = ".status.failed"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(
+        name = "Message",
+        type_ = "string",
+        json_path = ".status.conditions[0].message",
+        priority = "1"
+    )
 )]
 #[serde(rename_all = "camelCase")]
 pub struct JobBatchSpec {
+    /// The AccessPoint whose queue takes the batch. It can't change.
+    #[serde(default = "crate::default_name")]
     pub access_point: String,
+    /// The jobs for each item. A job's index is item × count + repeat, from 0. It can't change.
+    #[serde(default = "default_count")]
     pub count: u32,
+    /// Sets of variables, which a job reads as `$(name)`. Not with `matrix`. They can't change.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<Vec<BTreeMap<String, String>>>,
+    /// One item for each combination of these variables' values. The names are sorted, and the
+    /// last varies fastest. Not with `items`. It can't change.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub matrix: Option<BTreeMap<String, Vec<String>>>,
+    /// While true no job starts, and those that run go back to the queue without using a retry.
+    #[serde(default)]
     pub suspend: bool,
+    /// What each job runs, and in what container. An edit reaches the attempts that start later.
     pub job: JobTemplate,
 }
 
+fn default_count() -> u32 {
+    1
+}
+
+/// The queue's view of the batch, copied at most once a second.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct JobBatchStatus {
     /// The schedd's number for the batch, as in `$(Cluster)`. Set once the batch is in the queue.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster: Option<u64>,
+    /// All the batch's jobs.
     pub total: u32,
+    /// The jobs that wait for a slot.
     pub idle: u32,
+    /// The jobs that a slot has been given.
     pub running: u32,
+    /// The jobs that are set aside until they are released.
     pub held: u32,
+    /// The jobs that exited with code 0.
     pub succeeded: u32,
+    /// The jobs that failed and have no retry left.
     pub failed: u32,
+    /// The jobs that were taken out of the queue.
     pub removed: u32,
+    /// `Accepted`, `Blocked`, `Suspended`, and in the end `Complete` or `Failed`. The one that
+    /// says most about the batch comes first.
     pub conditions: Vec<Condition>,
 }

@@ -6,6 +6,7 @@ mod job_template;
 pub mod labels;
 mod pool;
 pub mod queue;
+pub mod schema;
 mod slot_spec;
 
 pub use access_point::*;
@@ -13,3 +14,8 @@ pub use job_batch::*;
 pub use job_template::*;
 pub use pool::*;
 pub use slot_spec::*;
+
+/// The name of the chart's Pool and of its AccessPoint.
+fn default_name() -> String {
+    "default".to_owned()
+}

@@ -11,20 +11,52 @@ use kube::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The nodes that run jobs, and the negotiator that shares them out.
+/// Which nodes are members, and how their slots are kept.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "kondor.dev", version = "v1alpha1", kind = "Pool", status = "PoolStatus")]
+#[kube(
+    group = "kondor.dev",
+    version = "v1alpha1",
+    kind = "Pool",
+    status = "PoolStatus",
+    shortname = "kpool",
+    category = "kondor",
+    doc = "The nodes that run jobs, and the negotiator that shares them out.",
+    printcolumn(
+        name = "Ready",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="Ready")].status"#
+    ),
+    printcolumn(
+        name = "Reason",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="Ready")].reason"#,
+        priority = "1"
+    ),
+    printcolumn(name = "Nodes", type_ = "integer", json_path = ".status.nodes"),
+    printcolumn(name = "CPUs", type_ = "integer", json_path = ".status.cpus"),
+    printcolumn(name = "Claimed", type_ = "integer", json_path = ".status.claimedCpus"),
+    printcolumn(name = "Slots", type_ = "integer", json_path = ".status.slots"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
+)]
 #[serde(rename_all = "camelCase")]
 pub struct PoolSpec {
-    /// The Pool's nodes. A node belongs to the first group that selects it.
+    /// The Pool's nodes. A node belongs to the first group that selects it, and to the oldest
+    /// Pool that does.
     pub node_groups: Vec<NodeGroup>,
-    /// How long a slot with no job is kept for the next one.
+    /// How long a slot with no job is kept for the next one, such as `10s` or `2m30s`.
+    #[serde(default = "default_unused_claim_timeout")]
     pub unused_claim_timeout: Duration,
 }
 
+fn default_unused_claim_timeout() -> Duration {
+    std::time::Duration::from_secs(10).into()
+}
+
+/// Nodes that are treated alike.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeGroup {
+    /// Unique in the Pool. Members have it as their label `kondor.dev/group`.
     pub name: String,
     /// The group's nodes, by their labels. `{}` selects every node.
     pub selector: LabelSelector,
@@ -33,6 +65,7 @@ pub struct NodeGroup {
     pub tolerations: Vec<Toleration>,
 }
 
+/// What the operator last saw.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct PoolStatus {
@@ -47,6 +80,7 @@ pub struct PoolStatus {
     /// The cluster IP at which starters reach their node's startd.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub startd_address: Option<String>,
+    /// `Ready` is true while the negotiator serves, even with no nodes.
     pub conditions: Vec<Condition>,
 }
 

@@ -1,0 +1,297 @@
+# Written by `make crds` from crds/src. Edit those files, not this one.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: pools.kondor.dev
+spec:
+  group: kondor.dev
+  names:
+    categories:
+    - kondor
+    kind: Pool
+    plural: pools
+    shortNames:
+    - kpool
+    singular: pool
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .status.nodes
+      name: Nodes
+      type: integer
+    - jsonPath: .status.cpus
+      name: CPUs
+      type: integer
+    - jsonPath: .status.claimedCpus
+      name: Claimed
+      type: integer
+    - jsonPath: .status.slots
+      name: Slots
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: The nodes that run jobs, and the negotiator that shares them out.
+        properties:
+          spec:
+            description: Which nodes are members, and how their slots are kept.
+            properties:
+              nodeGroups:
+                description: |-
+                  The Pool's nodes. A node belongs to the first group that selects it, and to the oldest
+                  Pool that does.
+                items:
+                  description: Nodes that are treated alike.
+                  properties:
+                    name:
+                      description: Unique in the Pool. Members have it as their label `kondor.dev/group`.
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be lower-case letters, digits and '-', with a letter or digit at each end
+                        rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                    selector:
+                      description: The group's nodes, by their labels. `{}` selects every node.
+                      properties:
+                        matchExpressions:
+                          description: >-
+                            matchExpressions is a list of label selector requirements. The requirements are
+                            ANDed.
+                          items:
+                            description: >-
+                              A label selector requirement is a selector that contains values, a key, and an
+                              operator that relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector applies to.
+                                type: string
+                              operator:
+                                description: >-
+                                  operator represents a key's relationship to a set of values. Valid operators
+                                  are In, NotIn, Exists and DoesNotExist.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                type: string
+                              values:
+                                description: >-
+                                  values is an array of string values. If the operator is In or NotIn, the values
+                                  array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                                  array must be empty. This array is replaced during a strategic merge patch.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - key
+                            - operator
+                            type: object
+                            x-kubernetes-validations:
+                            - message: values must be given for the operators In and NotIn, and for no other
+                              rule: >-
+                                (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) >
+                                0)
+                          maxItems: 64
+                          type: array
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: >-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                            matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                            "key", the operator is "In", and the values array contains only "value". The
+                            requirements are ANDed.
+                          type: object
+                      type: object
+                    tolerations:
+                      description: The taints that any job may tolerate on the group's nodes.
+                      items:
+                        description: >-
+                          The pod this Toleration is attached to tolerates any taint that matches the
+                          triple <key,value,effect> using the matching operator <operator>.
+                        properties:
+                          effect:
+                            description: >-
+                              Effect indicates the taint effect to match. Empty means match all taint
+                              effects. When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                            enum:
+                            - ""
+                            - NoSchedule
+                            - PreferNoSchedule
+                            - NoExecute
+                            type: string
+                          key:
+                            description: >-
+                              Key is the taint key that the toleration applies to. Empty means match all
+                              taint keys. If the key is empty, operator must be Exists; this combination means to
+                              match all values and all keys.
+                            type: string
+                          operator:
+                            description: >-
+                              Operator represents a key's relationship to the value. Valid operators are
+                              Exists and Equal. Defaults to Equal. Exists is equivalent to wildcard for value, so
+                              that a pod can tolerate all taints of a particular category.
+                            enum:
+                            - ""
+                            - Equal
+                            - Exists
+                            type: string
+                          tolerationSeconds:
+                            description: >-
+                              TolerationSeconds represents the period of time the toleration (which must be
+                              of effect NoExecute, otherwise this field is ignored) tolerates the taint. By
+                              default, it is not set, which means tolerate the taint forever (do not evict). Zero
+                              and negative values will be treated as 0 (evict immediately) by the system.
+                            format: int64
+                            type: integer
+                          value:
+                            description: >-
+                              Value is the taint value the toleration matches to. If the operator is Exists,
+                              the value should be empty, otherwise just a regular string.
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: key must be given unless the operator is Exists
+                          rule: self.?operator.orValue('') == 'Exists' || self.?key.orValue('') != ''
+                        - message: value must be empty when the operator is Exists
+                          rule: self.?operator.orValue('') != 'Exists' || self.?value.orValue('') == ''
+                      maxItems: 64
+                      type: array
+                  required:
+                  - name
+                  - selector
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              unusedClaimTimeout:
+                default: 10s
+                description: How long a slot with no job is kept for the next one, such as `10s` or `2m30s`.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration of at most 24h, such as 10s or 2m30s
+                  rule: >-
+                    self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) <=
+                    duration('24h')
+            required:
+            - nodeGroups
+            type: object
+          status:
+            default:
+              conditions:
+              - lastTransitionTime: "1970-01-01T00:00:00Z"
+                message: the operator has not seen this yet
+                reason: Pending
+                status: "False"
+                type: Ready
+            description: What the operator last saw.
+            properties:
+              claimedCpus:
+                default: 0
+                description: The cores that slots hold, rounded up.
+                format: int64
+                minimum: 0.0
+                type: integer
+              conditions:
+                default: []
+                description: "`Ready` is true while the negotiator serves, even with no nodes."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              cpus:
+                default: 0
+                description: Their allocatable cores.
+                format: int64
+                minimum: 0.0
+                type: integer
+              nodes:
+                default: 0
+                description: The members whose startd is reporting.
+                format: int64
+                minimum: 0.0
+                type: integer
+              slots:
+                default: 0
+                description: The slots that are starting, idle or running a job.
+                format: int64
+                minimum: 0.0
+                type: integer
+              startdAddress:
+                description: The cluster IP at which starters reach their node's startd.
+                type: string
+            type: object
+        required:
+        - spec
+        title: Pool
+        type: object
+        x-kubernetes-validations:
+        - message: >-
+            metadata.name must be at most 40 lower-case letters, digits and '-', with a
+            letter or digit at each end
+          rule: >-
+            size(self.metadata.name) <= 40 &&
+            self.metadata.name.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,30 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: kondor-negotiator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "kondor.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kondor-negotiator
+  labels: {{- include "kondor.labels" . | nindent 4 }}
+rules:
+- apiGroups: [kondor.dev]
+  resources: [pools, accesspoints]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [nodes, pods, persistentvolumes, persistentvolumeclaims, events]
+  verbs: [get, list, watch]
+# Slots are made in their batch's namespace.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [create, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kondor-negotiator
+  labels: {{- include "kondor.labels" . | nindent 4 }}
+{{ include "kondor.grant" (list . "ClusterRole" "kondor-negotiator" "kondor-negotiator") }}

@@ -1,0 +1,28 @@
+# Kubernetes folds these into its own roles: view into edit, and edit into admin.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kondor-view
+  labels: {{- include "kondor.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- apiGroups: [kondor.dev]
+  resources: [jobbatches, jobbatches/status]
+  verbs: [get, list, watch]
+- apiGroups: [queue.kondor.dev]
+  resources: [batchjobs]
+  verbs: [get, list]
+- apiGroups: [queue.kondor.dev]
+  resources: [batchjobs/log]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kondor-edit
+  labels: {{- include "kondor.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- apiGroups: [kondor.dev]
+  resources: [jobbatches]
+  verbs: [create, update, patch, delete, deletecollection]

@@ -1,0 +1,73 @@
+//! Rules for the types that several resources use.
+//!
+//! Every list and string under a rule has a bound, from which the API server estimates its cost.
+
+use serde_json::json;
+
+use super::{Error, editor::Field};
+
+pub const MAX_LABEL_LENGTH: usize = 63;
+/// Leaves room in a Service's name for a prefix such as `kondor-negotiator-`.
+pub const MAX_DAEMON_NAME_LENGTH: usize = 40;
+pub const MAX_ENTRIES: usize = 64;
+
+const DNS_LABEL: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
+const DNS_LABEL_IN_WORDS: &str =
+    "lower-case letters, digits and '-', with a letter or digit at each end";
+const QUANTITY: &str = r"^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$";
+
+pub fn dns_label(name: &mut Field, max_length: usize) {
+    name.set("maxLength", max_length)
+        .rule(&format!("self.matches('{DNS_LABEL}')"), &format!("must be {DNS_LABEL_IN_WORDS}"));
+}
+
+/// For a resource whose name becomes part of its daemons' names.
+pub fn daemon_name(root: &mut Field) {
+    let max = MAX_DAEMON_NAME_LENGTH;
+    root.rule(
+        &format!("size(self.metadata.name) <= {max} && self.metadata.name.matches('{DNS_LABEL}')"),
+        &format!("metadata.name must be at most {max} {DNS_LABEL_IN_WORDS}"),
+    );
+}
+
+/// Takes `0.5` as a pod does, which `x-kubernetes-int-or-string` would not. That leaves the field
+/// without a type, so each keyword here judges one kind of JSON value.
+pub fn quantity(amount: &mut Field) {
+    amount
+        .unset("x-kubernetes-int-or-string")
+        .set("x-kubernetes-preserve-unknown-fields", true)
+        .set("description", "An amount, such as 2, 0.5, 500m or 4Gi.")
+        .set("pattern", QUANTITY)
+        .set("maxLength", 32)
+        .set("minimum", 0)
+        .set("maxItems", 0)
+        .set("maxProperties", 0)
+        .set("not", json!({"enum": [true, false, [], {}]}));
+}
+
+pub fn selector(selector: &mut Field) -> Result<(), Error> {
+    selector.at("matchExpressions")?.set("maxItems", MAX_ENTRIES);
+    let mut expression = selector.at("matchExpressions[]")?;
+    expression.at("operator")?.set("enum", ["In", "NotIn", "Exists", "DoesNotExist"]);
+    expression.rule(
+        "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
+        "values must be given for the operators In and NotIn, and for no other",
+    );
+    Ok(())
+}
+
+pub fn tolerations(list: &mut Field) -> Result<(), Error> {
+    let mut toleration = list.set("maxItems", MAX_ENTRIES).items();
+    toleration.at("operator")?.set("enum", ["", "Equal", "Exists"]);
+    toleration.at("effect")?.set("enum", ["", "NoSchedule", "PreferNoSchedule", "NoExecute"]);
+    toleration
+        .rule(
+            "self.?operator.orValue('') == 'Exists' || self.?key.orValue('') != ''",
+            "key must be given unless the operator is Exists",
+        )
+        .rule(
+            "self.?operator.orValue('') != 'Exists' || self.?value.orValue('') == ''",
+            "value must be empty when the operator is Exists",
+        );
+    Ok(())
+}
