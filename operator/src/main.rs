@@ -1,1 +1,102 @@
-fn main() {}
+//! The operator. Every replica serves the queue API, and the one that holds the Lease reconciles.
+
+mod access_point;
+mod batch;
+mod control;
+mod credentials;
+mod digest;
+mod leader;
+mod membership;
+mod pool;
+mod reconcilers;
+mod workload;
+
+use std::sync::Arc;
+
+use anyhow::Context as _;
+use clap::Parser;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kondor_daemon::{Lifecycle, LogArgs};
+use kube::{Client, ResourceExt};
+
+use control::{Context, Objects};
+use credentials::Credentials;
+use leader::Election;
+use workload::Installation;
+
+const QUEUE_API_PORT: u16 = 8443;
+
+/// Reconciles Pools, AccessPoints and JobBatches, and serves the queue API.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Runs the operator in the namespace of its service account.
+    Run(RunArgs),
+    /// Creates or updates Kondor's CustomResourceDefinitions.
+    InstallCrds,
+}
+
+#[derive(clap::Args)]
+struct RunArgs {
+    /// This replica's name in the Lease. No two live replicas may share one.
+    #[arg(long, env = "POD_NAME")]
+    identity: String,
+    #[command(flatten)]
+    installation: Installation,
+    #[command(flatten)]
+    log: LogArgs,
+}
+
+#[tokio::main(worker_threads = 2)]
+async fn main() -> anyhow::Result<()> {
+    let command = Command::parse();
+    let client = Client::try_default().await.context("can't find the cluster")?;
+    match command {
+        Command::Run(args) => run(client, args).await,
+        Command::InstallCrds => install_crds(client).await,
+    }
+}
+
+async fn run(client: Client, args: RunArgs) -> anyhow::Result<()> {
+    let Lifecycle { shutdown, readiness } = Lifecycle::start(args.log).await?;
+    let credentials = Credentials::obtain(&client).await?;
+    let context =
+        Arc::new(Context::new(client.clone(), args.installation, &credentials, &args.identity)?);
+    let queue_api = kondor_queue_api::Config {
+        client: client.clone(),
+        token: context.token.clone(),
+        certificate_pem: credentials.certificate_pem.clone(),
+        key_pem: credentials.key_pem.clone(),
+        port: QUEUE_API_PORT,
+    };
+    let election = Election::new(&client, args.identity);
+    let lead = async {
+        election.win().await;
+        context.metrics.leader.set(1);
+        tokio::select! {
+            lost = election.hold() => lost,
+            never = reconcilers::run(&context) => match never {},
+            never = credentials.keep_published(&client) => match never {},
+        }
+    };
+    readiness.set(true);
+    let outcome = tokio::select! {
+        served = kondor_queue_api::serve(queue_api, shutdown.clone()) => served.map_err(Into::into),
+        lost = lead => Err(lost.into()),
+        () = credentials.replaced(&client) => Ok(()),
+        () = shutdown.cancelled() => Ok(()),
+    };
+    election.resign().await;
+    outcome
+}
+
+async fn install_crds(client: Client) -> anyhow::Result<()> {
+    let installed = Objects::all::<CustomResourceDefinition>(&client);
+    for definition in kondor_crds::schema::definitions()? {
+        let name = definition.name_any();
+        let manifest = serde_json::to_value(definition)?;
+        installed.apply(&name, &manifest).await.with_context(|| format!("can't apply {name}"))?;
+        println!("applied {name}");
+    }
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! What an AccessPoint should have, and what its status should say.
+
+use jiff::Timestamp;
+use kondor_crds::{AccessPoint, AccessPointStatus, Storage, labels};
+use kondor_protocol::address;
+use kube::{Resource, ResourceExt};
+use serde_json::{Value, json};
+
+use crate::{
+    control::{
+        Sight,
+        conditions::{self, Finding, READY},
+    },
+    workload::{Daemon, Installation},
+};
+
+const DATA: &str = "/var/lib/kondor";
+
+pub struct Workloads {
+    pub schedd: Value,
+    pub service: Value,
+    pub claim: Value,
+}
+
+impl Workloads {
+    pub fn new(
+        access_point: &AccessPoint,
+        installation: &Installation,
+        token_digest: &str,
+    ) -> Self {
+        let name = access_point.name_any();
+        let schedd = Daemon {
+            installation,
+            token_digest,
+            component: "schedd",
+            name: address::schedd(&name),
+            owner: access_point.controller_owner_ref(&()).unwrap_or_default(),
+            owner_label: labels::ACCESS_POINT,
+        };
+        let args = ["--access-point", &name, "--pool", &access_point.spec.pool, "--data", DATA];
+        let mut container = schedd.container(&args, json!({"cpu": "100m", "memory": "128Mi"}));
+        container["volumeMounts"] = json!([{"name": "queue", "mountPath": DATA}]);
+        let mut pod = schedd.pod(container);
+        pod["volumes"] =
+            json!([{"name": "queue", "persistentVolumeClaim": {"claimName": schedd.name}}]);
+        Self {
+            schedd: schedd.deployment(pod),
+            service: schedd.service(),
+            claim: claim(&schedd, &access_point.spec.storage),
+        }
+    }
+}
+
+/// It has no owner: the queue outlives its AccessPoint, and the next of that name takes it up.
+fn claim(schedd: &Daemon, storage: &Storage) -> Value {
+    let mut claim = json!({
+        "apiVersion": "v1",
+        "kind": "PersistentVolumeClaim",
+        "metadata": {"name": schedd.name, "labels": schedd.labels()},
+        "spec": {
+            "accessModes": ["ReadWriteOnce"],
+            "resources": {"requests": {"storage": storage.size}},
+        },
+    });
+    if let Some(class) = &storage.storage_class_name {
+        claim["spec"]["storageClassName"] = json!(class);
+    }
+    claim
+}
+
+pub struct Observed<'a> {
+    pub schedd: Sight<()>,
+    pub volume_phase: Option<&'a str>,
+    /// Why the API server refused a workload.
+    pub refusal: Option<&'a str>,
+}
+
+pub fn status(access_point: &AccessPoint, observed: Observed, now: Timestamp) -> AccessPointStatus {
+    let name = address::schedd(&access_point.name_any());
+    let ready = match observed.volume_phase {
+        Some(phase @ ("Pending" | "Lost")) => {
+            let message = format!("the PersistentVolumeClaim {name} is {phase}");
+            Some(Finding::no(READY, "VolumeNotBound", message))
+        }
+        _ => conditions::readiness(&name, &observed.schedd, observed.refusal, "ScheddUnavailable"),
+    };
+    let mut status = access_point.status.clone().unwrap_or_default();
+    if let Some(ready) = ready {
+        let generation = access_point.metadata.generation;
+        status.conditions = vec![ready.stamp(&status.conditions, generation, now)];
+    }
+    status
+}
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::api::{apps::v1::Deployment, core::v1::PersistentVolumeClaim};
+
+    use super::*;
+    use crate::workload::testing::{assert_selects, assert_valid, installation};
+
+    fn access_point() -> AccessPoint {
+        let spec = json!({"storage": {"storageClassName": "fast"}});
+        serde_json::from_value(json!({"metadata": {"name": "lab", "uid": "u"}, "spec": spec}))
+            .unwrap()
+    }
+
+    #[test]
+    fn the_schedd_goes_with_its_access_point_and_the_volume_stays() {
+        let it = Workloads::new(&access_point(), &installation(), "digest");
+        assert_valid::<Deployment>(&it.schedd);
+        assert_valid::<PersistentVolumeClaim>(&it.claim);
+        assert_selects(&it.service, &it.schedd);
+        assert_eq!(it.schedd["metadata"]["ownerReferences"][0]["uid"], "u");
+        assert_eq!(it.claim["metadata"].get("ownerReferences"), None);
+        assert_eq!(it.claim["spec"]["storageClassName"], "fast");
+    }
+
+    #[test]
+    fn a_new_token_restarts_the_schedd() {
+        let template = |digest| {
+            Workloads::new(&access_point(), &installation(), digest).schedd["spec"]["template"]
+                .take()
+        };
+        assert_ne!(template("old"), template("new"));
+    }
+
+    #[test]
+    fn an_unbound_volume_is_named_as_the_cause() {
+        let reason = |phase| {
+            let schedd = Sight::Down("refused".into());
+            let observed = Observed { schedd, volume_phase: Some(phase), refusal: None };
+            status(&access_point(), observed, Timestamp::now()).conditions.remove(0).reason
+        };
+        assert_eq!(reason("Pending"), "VolumeNotBound");
+        assert_eq!(reason("Bound"), "ScheddUnavailable");
+    }
+}

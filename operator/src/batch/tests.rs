@@ -1,0 +1,170 @@
+use std::time::Duration;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kondor_crds::JobBatchStatus;
+use kondor_protocol::v1::{BatchSummary, Counts, Obstacle, Variable};
+use serde_json::Value;
+
+use super::*;
+use crate::control::Sight;
+
+fn batch_of(spec: Value) -> JobBatch {
+    let metadata = json!({"name": "sweep", "namespace": "lab", "uid": "u", "generation": 1});
+    serde_json::from_value(json!({"metadata": metadata, "spec": spec})).unwrap()
+}
+
+fn fresh() -> JobBatch {
+    batch_of(json!({"job": {"image": "a:1", "command": ["x"]}}))
+}
+
+fn summary(idle: u32, succeeded: u32, failed: u32) -> BatchSummary {
+    let total = idle + succeeded + failed;
+    let counts = Some(Counts { total, idle, succeeded, failed, ..Default::default() });
+    BatchSummary { uid: "u".into(), cluster: 7, generation: 1, counts, ..Default::default() }
+}
+
+fn reported(batch: &JobBatch, standing: Standing) -> JobBatchStatus {
+    status::status(batch, standing, Timestamp::now())
+}
+
+fn queued(summary: BatchSummary) -> JobBatch {
+    JobBatch { status: Some(reported(&fresh(), Ok(summary))), ..fresh() }
+}
+
+/// The AccessPoint selects the namespaces of the team `ours`.
+fn step(batch: &JobBatch, team: Option<&str>, schedd: Sight<Option<BatchSummary>>) -> Step<()> {
+    let spec = json!({"namespaceSelector": {"matchLabels": {"team": "ours"}}});
+    let access_point = serde_json::from_value(json!({"metadata": {}, "spec": spec})).unwrap();
+    let labels = team.map(|team| [("team".to_owned(), team.to_owned())].into());
+    let observed = Observed {
+        access_point: Some(&access_point),
+        namespace_labels: labels.as_ref(),
+        schedd: schedd.map(|summary| ((), summary.clone())),
+    };
+    plan::next_step(batch, observed)
+}
+
+fn step_without_access_point(batch: &JobBatch) -> Step<()> {
+    let observed = Observed { access_point: None, namespace_labels: None, schedd: Sight::Unknown };
+    plan::next_step(batch, observed)
+}
+
+fn rejected(why: Rejection) -> Step<()> {
+    Step::Report(Err(why))
+}
+
+#[test]
+fn a_new_batch_is_submitted_only_from_a_namespace_known_to_be_selected() {
+    let from = |team| step(&fresh(), team, Sight::Up(None));
+    assert_eq!(from(Some("ours")), Step::Submit(()));
+    assert_eq!(from(Some("theirs")), rejected(Rejection::NamespaceNotSelected));
+    assert_eq!(from(None), Step::Wait);
+}
+
+#[test]
+fn a_missing_or_silent_access_point_is_reported_once_it_has_been_tried() {
+    assert_eq!(step_without_access_point(&fresh()), rejected(Rejection::AccessPointNotFound));
+    assert_eq!(step(&fresh(), Some("ours"), Sight::Unknown), Step::Wait);
+    assert_eq!(
+        step(&fresh(), Some("ours"), Sight::Down("why".into())),
+        rejected(Rejection::AccessPointUnavailable("why".into()))
+    );
+}
+
+#[test]
+fn a_batch_in_the_queue_is_mirrored_whatever_its_status_and_namespace() {
+    let known = Sight::Up(Some(summary(1, 0, 0)));
+    assert_eq!(step(&fresh(), Some("theirs"), known), Step::Report(Ok(summary(1, 0, 0))));
+}
+
+#[test]
+fn a_batch_that_was_queued_is_never_submitted_again() {
+    let mut batch = queued(summary(1, 0, 0));
+    assert_eq!(step(&batch, Some("ours"), Sight::Up(None)), Step::ConfirmLoss(()));
+    batch.status = Some(reported(&batch, Err(Rejection::QueueLost)));
+    batch.metadata.generation = Some(2);
+    assert_eq!(step(&batch, Some("ours"), Sight::Up(None)), Step::ConfirmLoss(()));
+}
+
+#[test]
+fn a_finished_batch_outlives_its_queue() {
+    for batch in [queued(summary(0, 1, 0)), queued(summary(0, 0, 1))] {
+        assert_eq!(step(&batch, Some("ours"), Sight::Up(None)), Step::Wait);
+        assert_eq!(step(&batch, Some("ours"), Sight::Down("why".into())), Step::Wait);
+        assert_eq!(step_without_access_point(&batch), Step::Wait);
+    }
+}
+
+#[test]
+fn an_edit_is_sent_without_items() {
+    let mut batch = queued(summary(1, 0, 0));
+    batch.metadata.generation = Some(2);
+    assert_eq!(step(&batch, Some("ours"), Sight::Up(Some(summary(1, 0, 0)))), Step::Edit(()));
+    let edit = request::edit(&batch).unwrap();
+    assert_eq!((edit.generation, edit.items), (2, None));
+}
+
+#[test]
+fn the_first_condition_says_most() {
+    let headline = |batch: &JobBatch, summary| reported(batch, Ok(summary)).conditions.remove(0);
+    let obstacle = Some(Obstacle { reason: "NoMatchingNode".into(), message: String::new() });
+    let first_failure = "job 3: exited with code 2".to_owned();
+    let mut suspended = fresh();
+    suspended.spec.suspend = true;
+
+    assert_eq!(headline(&fresh(), summary(1, 1, 1)).type_, "Accepted");
+    assert_eq!(headline(&suspended, summary(1, 0, 0)).type_, "Suspended");
+    assert_eq!(headline(&fresh(), BatchSummary { obstacle, ..summary(1, 0, 0) }).type_, "Blocked");
+    assert_eq!(headline(&suspended, summary(0, 2, 0)).type_, "Complete");
+    let failed = headline(&fresh(), BatchSummary { first_failure, ..summary(0, 4, 1) });
+    assert_eq!(failed.type_, "Failed");
+    assert_eq!(failed.message, "1 of 5 jobs failed; first job 3: exited with code 2");
+}
+
+#[test]
+fn the_same_summary_gives_the_same_status_later() {
+    let batch = queued(summary(1, 2, 0));
+    let later = status::status(&batch, Ok(summary(1, 2, 0)), Timestamp::MAX);
+    assert_eq!(Some(later), batch.status);
+}
+
+#[test]
+fn a_submission_splits_the_process_from_the_shape() {
+    let secret = json!({"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}});
+    let env = json!([{"name": "A", "value": "$(y)"}, secret, {"name": "EMPTY"}]);
+    let job = json!({"image": "a:1", "command": ["x"], "args": ["1"], "env": env});
+    let batch = batch_of(json!({"matrix": {"y": ["1"], "x": ["2"]}, "job": job}));
+    let PutBatchRequest { items, template, .. } = request::submission(&batch).unwrap();
+    let (items, template) = (items.unwrap(), template.unwrap());
+    let (process, shape) = (template.process.unwrap(), template.shape.unwrap());
+
+    assert_eq!(items.axes.iter().map(|it| &it.name).collect::<Vec<_>>(), ["x", "y"]);
+    assert_eq!(process.argv, ["x", "1"]);
+    assert_eq!(process.env, [Variable::new("A", "$(y)"), Variable::new("EMPTY", "")]);
+    assert_eq!(serde_json::from_str::<Value>(&shape.spec).unwrap()["job"]["env"], json!([secret]));
+    assert_eq!(shape.key.len(), 32);
+}
+
+#[test]
+fn a_batch_is_gone_when_its_own_job_batch_is() {
+    let gone = |namesake| sweep::is_gone(&summary(1, 0, 0), namesake);
+    let own = fresh().metadata;
+    let (mut successor, mut finalizing) = (own.clone(), own.clone());
+    successor.uid = Some("other".into());
+    finalizing.deletion_timestamp = Some(Time(Timestamp::now()));
+    assert!(!gone(Some(&own)));
+    assert!(gone(None) && gone(Some(&successor)) && gone(Some(&finalizing)));
+}
+
+#[test]
+fn each_batch_is_written_once_a_second() {
+    let (mut throttle, start) = (Throttle::default(), Instant::now());
+    let mut wait = |uid: &str, millis| {
+        throttle.admit(&uid.into(), start + Duration::from_millis(millis)).map(|it| it.as_millis())
+    };
+    assert_eq!(wait("a", 0), None);
+    assert_eq!(wait("b", 100), None);
+    assert_eq!(wait("a", 400), Some(600));
+    assert_eq!(wait("a", 1000), None);
+    assert_eq!(wait("a", 1001), Some(999));
+}

@@ -1,0 +1,105 @@
+//! What the leader runs, and which change wakes which reconciler.
+
+use std::{convert::Infallible, pin::pin, sync::Arc};
+
+use futures::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, join_all},
+    stream::select_all,
+};
+use k8s_openapi::api::{
+    apps::v1::{DaemonSet, Deployment},
+    core::v1::{PersistentVolumeClaim, Service},
+};
+use kondor_crds::labels;
+use kube::{
+    Resource, ResourceExt,
+    runtime::watcher::{Config, Event},
+};
+
+use crate::{
+    access_point, batch,
+    control::{self, Change, Context, Objects},
+    membership, pool, workload,
+};
+
+pub async fn run(context: &Arc<Context>) -> Infallible {
+    let Context { client, pools, access_points, batches, nodes, namespaces, sweep, .. } =
+        &**context;
+    let tasks: [BoxFuture<()>; _] = [
+        pools.follow(client, |_| nodes.wake_all()).boxed(),
+        nodes.follow(client, |_| {}).boxed(),
+        access_points.follow(client, |_| batches.wake_all()).boxed(),
+        namespaces
+            .follow(client, |change| match change {
+                Change::Edited(namespace) => {
+                    batches.wake_where(|batch| batch.meta().namespace == namespace.metadata.name);
+                }
+                Change::Deleted => {}
+                Change::Relisted => batches.wake_all(),
+            })
+            .boxed(),
+        batches
+            .follow(client, |change| {
+                if !matches!(change, Change::Edited(_)) {
+                    sweep.notify_one();
+                }
+            })
+            .boxed(),
+        follow_workloads(context).boxed(),
+        reconcile(context).boxed(),
+    ];
+    join_all(tasks).await;
+    std::future::pending().await
+}
+
+/// An empty cache would pass for an empty cluster, so nothing starts until all are filled.
+async fn reconcile(context: &Arc<Context>) {
+    let Context { pools, access_points, batches, nodes, namespaces, .. } = &**context;
+    tokio::join!(
+        pools.filled(),
+        access_points.filled(),
+        batches.filled(),
+        nodes.filled(),
+        namespaces.filled()
+    );
+    tokio::join!(
+        control::drive(context, pools, |it, context| pool::reconcile(it, context).boxed()),
+        control::drive(context, nodes, |it, context| membership::reconcile(it, context).boxed()),
+        control::drive(context, access_points, |it, context| {
+            access_point::reconcile(it, context).boxed()
+        }),
+        control::drive(context, batches, |it, context| batch::reconcile(it, context).boxed()),
+        batch::sweep(context),
+    );
+}
+
+/// Goes by labels rather than by owners, because a queue's volume has no owner.
+async fn follow_workloads(context: &Context) {
+    let client = &context.client;
+    let kinds = [
+        Objects::own::<Deployment>(client),
+        Objects::own::<DaemonSet>(client),
+        Objects::own::<Service>(client),
+        Objects::own::<PersistentVolumeClaim>(client),
+    ];
+    let ours = Config::default().labels(&format!("{}={}", workload::MANAGED_BY, control::MANAGER));
+    let mut events = pin!(select_all(kinds.iter().map(|kind| kind.watch(ours.clone()))));
+    while let Some(event) = events.next().await {
+        match event {
+            Event::Apply(object) | Event::Delete(object) => {
+                if let Some(pool) = object.labels().get(labels::POOL) {
+                    context.pools.wake(None, pool);
+                }
+                if let Some(access_point) = object.labels().get(labels::ACCESS_POINT) {
+                    context.access_points.wake(None, access_point);
+                }
+            }
+            Event::InitDone => {
+                context.pools.wake_all();
+                context.access_points.wake_all();
+            }
+            Event::Init | Event::InitApply(_) => {}
+        }
+    }
+}
