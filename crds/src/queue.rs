@@ -1,1 +1,148 @@
-//! The JSON of the aggregated queue API.
+//! The JSON of the aggregated queue API, and what else its server and its clients agree on.
+
+mod batch;
+mod columns;
+mod names;
+
+use std::{collections::BTreeMap, fmt, str::FromStr};
+
+use jiff::Timestamp;
+use kube::core::{ListMeta, ObjectMeta};
+use serde::{Deserialize, Serialize};
+
+pub use batch::*;
+pub use columns::*;
+pub use names::*;
+
+pub const GROUP: &str = "queue.kondor.dev";
+pub const VERSION: &str = "v1alpha1";
+pub const API_VERSION: &str = "queue.kondor.dev/v1alpha1";
+pub const KIND: &str = "BatchJob";
+pub const PLURAL: &str = "batchjobs";
+
+/// On every job: its JobBatch's name. The only label that a list can select by.
+pub const BATCH_LABEL: &str = "kondor.dev/batch";
+/// The only field that a list can select by.
+pub const STATE_FIELD: &str = "state";
+/// The `reason` of the Status for a JobBatch that exists, but that no schedd has.
+pub const NOT_QUEUED: &str = "NotQueued";
+
+/// One job of a JobBatch. What does not apply is `null`, never left out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BatchJob {
+    pub api_version: String,
+    pub kind: String,
+    pub metadata: ObjectMeta,
+    pub index: u32,
+    pub state: JobState,
+    /// Where the latest attempt runs or ran.
+    pub node: Option<String>,
+    /// How many attempts have begun.
+    pub starts: u32,
+    pub exit_code: Option<i32>,
+    pub hold_code: Option<u32>,
+    pub hold_reason: Option<String>,
+    /// Why the job failed, or was put back in the queue.
+    pub reason: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    /// The variables of the job's item.
+    pub variables: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BatchJobList {
+    pub api_version: String,
+    pub kind: String,
+    pub metadata: ListMeta,
+    pub items: Vec<BatchJob>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum JobState {
+    Idle,
+    Running,
+    Held,
+    Succeeded,
+    Failed,
+    Removed,
+}
+
+impl JobState {
+    const ALL: [Self; 6] =
+        [Self::Idle, Self::Running, Self::Held, Self::Succeeded, Self::Failed, Self::Removed];
+
+    /// No further attempt will start.
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Failed | Self::Removed)
+    }
+}
+
+impl fmt::Display for JobState {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
+    }
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{0:?} is not a state: use Idle, Running, Held, Succeeded, Failed or Removed")]
+pub struct UnknownState(String);
+
+impl FromStr for JobState {
+    type Err = UnknownState;
+
+    fn from_str(text: &str) -> Result<Self, UnknownState> {
+        Self::ALL
+            .into_iter()
+            .find(|state| state.to_string().eq_ignore_ascii_case(text))
+            .ok_or_else(|| UnknownState(text.into()))
+    }
+}
+
+/// The query of `batchjobs/log`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct LogQuery {
+    pub stream: LogStream,
+    /// From 1. 0 means the latest.
+    pub attempt: u32,
+    /// How many bytes to leave out.
+    pub offset: u32,
+    /// Put off an empty answer for a while, unless the attempt has ended.
+    pub wait: bool,
+}
+
+impl fmt::Display for LogQuery {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { stream, attempt, offset, wait } = self;
+        let stream = match stream {
+            LogStream::Stdout => "stdout",
+            LogStream::Stderr => "stderr",
+        };
+        write!(formatter, "stream={stream}&attempt={attempt}&offset={offset}&wait={wait}")
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogStream {
+    #[default]
+    Stdout,
+    Stderr,
+}
+
+/// The header that holds a [`LogProgress`] as JSON. The body is the job's own bytes.
+pub const LOG_PROGRESS_HEADER: &str = "kondor-log-progress";
+
+/// How the job stood when its output was read.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogProgress {
+    /// The attempt that was read; 0 if the job has never started.
+    pub attempt: u32,
+    /// Nothing will be added to that attempt's output.
+    pub complete: bool,
+    pub starts: u32,
+    pub state: JobState,
+}

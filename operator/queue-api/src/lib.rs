@@ -1,10 +1,25 @@
 //! The aggregated API `queue.kondor.dev`, through which users reach their jobs.
+//!
+//! The API server proxies each call here. [`auth`] learns who made it and asks whether they may,
+//! [`queue`] finds the JobBatch and asks its schedd, and [`routes`] words the answer.
+
+mod auth;
+mod failure;
+mod metrics;
+mod queue;
+mod routes;
+mod server;
+#[cfg(test)]
+mod tests;
+mod tls;
 
 use std::{io, net::Ipv4Addr};
 
 use kondor_daemon::link;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+
+use crate::{auth::Gate, metrics::Metrics, queue::Queue};
 
 pub struct Config {
     pub client: kube::Client,
@@ -19,13 +34,37 @@ pub struct Config {
 pub enum Error {
     #[error("the queue API cannot listen on port {0}: {1}")]
     Listen(u16, io::Error),
+    #[error("the queue API's certificate or key is not PEM: {0}")]
+    Pem(#[from] rustls::pki_types::pem::Error),
+    #[error("the queue API cannot use its certificate and key: {0}")]
+    Tls(#[from] rustls::Error),
+    #[error("the queue API cannot register its metrics: {0}")]
+    Metrics(#[from] &'static prometheus::Error),
 }
 
 /// Serves until `shutdown` is cancelled.
 pub async fn serve(config: Config, shutdown: CancellationToken) -> Result<(), Error> {
-    let _listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, config.port))
+    let Config { client, token, certificate_pem, key_pem, port } = config;
+    let tls = tls::acceptor(&certificate_pem, &key_pem)?;
+    let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, port))
         .await
-        .map_err(|error| Error::Listen(config.port, error))?;
-    shutdown.cancelled().await;
+        .map_err(|error| Error::Listen(port, error))?;
+    let queue = Queue::new(client.clone(), move |access_point| token.queue(access_point));
+    run(listener, tls, client, queue, shutdown).await
+}
+
+async fn run(
+    listener: TcpListener,
+    tls: tokio_rustls::TlsAcceptor,
+    client: kube::Client,
+    queue: Queue,
+    shutdown: CancellationToken,
+) -> Result<(), Error> {
+    let (gate, follow_settings) = Gate::new(client);
+    let routes = routes::router(gate.clone(), queue, Metrics::shared()?, shutdown.clone());
+    tokio::join!(
+        shutdown.run_until_cancelled(follow_settings),
+        server::Server { tls, gate, routes, shutdown: shutdown.clone() }.run(listener),
+    );
     Ok(())
 }

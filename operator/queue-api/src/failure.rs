@@ -1,0 +1,103 @@
+//! Every way in which a call can fail, and the Status that says so.
+
+use axum::{
+    Json,
+    extract::rejection::{PathRejection, QueryRejection},
+    response::{IntoResponse, Response},
+};
+use http::StatusCode;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
+use kondor_crds::queue::{NOT_QUEUED, NameError, UnknownState};
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Failure {
+    #[error("the queue API takes calls only through the Kubernetes API server: {0}")]
+    Unauthenticated(String),
+    #[error("the queue API cannot tell who calls: {0}")]
+    NoFrontProxy(String),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    BadRequest(String),
+    #[error("the queue API has no such route")]
+    NoSuchRoute,
+    #[error("the queue API supports only the verbs get and list, not {0}")]
+    UnsupportedVerb(String),
+    #[error("the queue API answers only with application/json, plain or as a meta.k8s.io/v1 Table")]
+    NotAcceptable,
+    #[error("there is no JobBatch {name:?} in the namespace {namespace:?}")]
+    NoSuchBatch { namespace: String, name: String },
+    #[error("the JobBatch {name:?} is not in the queue: {why}")]
+    NotQueued { name: String, why: String },
+    /// The batch lacks the job, or the job lacks the attempt.
+    #[error("{0}")]
+    NotInBatch(String),
+    #[error("the list must be started again: {0}")]
+    Expired(&'static str),
+    #[error("the schedd of the AccessPoint {access_point:?} is unavailable: {why}")]
+    ScheddUnavailable { access_point: String, why: String },
+    #[error("the queue API's own call to the Kubernetes API server failed: {0}")]
+    ApiServer(String),
+    #[error("the queue API has too many calls under way: try again")]
+    Busy,
+    #[error("the queue API ran out of time")]
+    Timeout,
+}
+
+impl Failure {
+    fn code_and_reason(&self) -> (StatusCode, &'static str) {
+        match self {
+            Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, "Unauthorized"),
+            Self::Forbidden(_) => (StatusCode::FORBIDDEN, "Forbidden"),
+            Self::BadRequest(_) => (StatusCode::BAD_REQUEST, "BadRequest"),
+            Self::NoSuchRoute | Self::NoSuchBatch { .. } | Self::NotInBatch(_) => {
+                (StatusCode::NOT_FOUND, "NotFound")
+            }
+            Self::UnsupportedVerb(_) => (StatusCode::METHOD_NOT_ALLOWED, "MethodNotAllowed"),
+            Self::NotAcceptable => (StatusCode::NOT_ACCEPTABLE, "NotAcceptable"),
+            Self::NotQueued { .. } => (StatusCode::CONFLICT, NOT_QUEUED),
+            Self::Expired(_) => (StatusCode::GONE, "Expired"),
+            Self::NoFrontProxy(_) | Self::ScheddUnavailable { .. } | Self::ApiServer(_) => {
+                (StatusCode::SERVICE_UNAVAILABLE, "ServiceUnavailable")
+            }
+            Self::Busy => (StatusCode::TOO_MANY_REQUESTS, "TooManyRequests"),
+            Self::Timeout => (StatusCode::GATEWAY_TIMEOUT, "Timeout"),
+        }
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let (code, reason) = self.code_and_reason();
+        tracing::debug!(code = code.as_u16(), failure = ?self, "refused a call to the queue API");
+        let status = Status {
+            status: Some("Failure".into()),
+            code: Some(code.as_u16().into()),
+            reason: Some(reason.into()),
+            message: Some(self.to_string()),
+            ..Status::default()
+        };
+        (code, Json(status)).into_response()
+    }
+}
+
+impl From<kube::Error> for Failure {
+    fn from(error: kube::Error) -> Self {
+        Self::ApiServer(match error {
+            kube::Error::Api(status) => status.message,
+            error => error.to_string(),
+        })
+    }
+}
+
+macro_rules! bad_request {
+    ($($error:ty),*) => {$(
+        impl From<$error> for Failure {
+            fn from(error: $error) -> Self {
+                Self::BadRequest(error.to_string())
+            }
+        }
+    )*};
+}
+
+bad_request!(NameError, PathRejection, QueryRejection, UnknownState);

@@ -1,0 +1,58 @@
+//! Finds a JobBatch, and asks its schedd about its jobs.
+
+mod batch;
+mod cursor;
+mod listing;
+mod schedds;
+
+use std::time::Duration;
+
+use kondor_crds::queue::{BatchJob, BatchOutline, JobName};
+use kube::{Api, Client};
+use tokio::time::{Instant, sleep};
+
+pub use batch::Batch;
+pub use cursor::Cursor;
+pub use listing::{Page, Selection};
+
+use crate::failure::Failure;
+use schedds::{Dial, Schedds};
+
+/// How long a JobBatch that was applied a moment ago gets to reach the queue.
+const SUBMIT_GRACE: Duration = Duration::from_secs(3);
+const SUBMIT_POLL: Duration = Duration::from_millis(250);
+
+pub struct Queue {
+    client: Client,
+    pub schedds: Schedds,
+}
+
+impl Queue {
+    pub fn new(client: Client, dial: impl Dial) -> Self {
+        Self { client, schedds: Schedds::new(dial) }
+    }
+
+    pub async fn batch(&self, namespace: &str, name: &str) -> Result<Batch, Failure> {
+        let api = Api::<BatchOutline>::namespaced(self.client.clone(), namespace);
+        let deadline = Instant::now() + SUBMIT_GRACE;
+        loop {
+            let outline = api.get_opt(name).await?.ok_or_else(|| Failure::NoSuchBatch {
+                namespace: namespace.into(),
+                name: name.into(),
+            })?;
+            let is_settled =
+                outline.status.cluster.is_some() || outline.condition("Accepted", false).is_some();
+            if is_settled || Instant::now() >= deadline {
+                return outline.try_into();
+            }
+            sleep(SUBMIT_POLL).await;
+        }
+    }
+
+    pub async fn job(&self, namespace: &str, name: &JobName) -> Result<BatchJob, Failure> {
+        let batch = self.batch(namespace, &name.batch).await?;
+        let page = self.schedds.jobs(&batch, name.index, 1, None).await?;
+        let job = page.jobs.into_iter().next().ok_or_else(|| batch.lacks(name.index))?;
+        Ok(batch.describe(job))
+    }
+}

@@ -1,0 +1,109 @@
+use std::sync::atomic::Ordering::SeqCst;
+
+use serde_json::json;
+
+use super::*;
+
+#[tokio::test]
+async fn only_the_front_proxy_is_believed() {
+    let bed = Bed::start().await;
+    let other_authority = Authority::new().issue("front-proxy");
+    let other_name = bed.authority.issue("someone");
+    for (identity, words) in [
+        (None, "no client certificate"),
+        (Some(&other_authority), "not the front proxy's"),
+        (Some(&other_name), "common name"),
+    ] {
+        for path in [JOBS, API, "/elsewhere"] {
+            call(&bed.client(identity), as_ada(path)).await.assert_status(
+                401,
+                "Unauthorized",
+                words,
+            );
+        }
+    }
+    let nobody = call(&bed.proxy, Request::get(JOBS)).await;
+    nobody.assert_status(401, "Unauthorized", "no header names the user");
+    assert!(bed.api_server.reviews.lock().unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_change_of_the_settings_reaches_open_connections() {
+    let bed = Bed::start().await;
+    let next = Authority::new();
+    bed.api_server.trust(&next.pem(), "[]");
+    eventually(async || bed.get(API).await.code == 401).await;
+    let any_name = bed.client(Some(&next.issue("any")));
+    assert_eq!(call(&any_name, as_ada(API)).await.code, 200);
+
+    bed.api_server.trust(&next.pem(), "not a list");
+    eventually(async || call(&any_name, as_ada(API)).await.code != 200).await;
+    bed.get(API).await.assert_status(503, "ServiceUnavailable", "requestheader-allowed-names");
+}
+
+#[tokio::test]
+async fn the_review_has_the_whole_identity_of_the_caller() {
+    let bed = Bed::start().await;
+    let request = Request::get(format!("{JOBS}/sweep-1/log"))
+        .header("X-Remote-User", "jörg".as_bytes())
+        .header("X-Remote-Uid", "42")
+        .header("X-Remote-Group", "a, b")
+        .header("X-Remote-Group", "c")
+        .header("X-Remote-Extra-Example.org%2fScopes", "x")
+        .header("X-Remote-Extra-Example.org%2fScopes", "y");
+    let answer = call(&bed.proxy, request).await;
+    answer.assert_status(403, "Forbidden", r#""jörg" cannot get batchjobs/log"#);
+    let expected = json!({
+        "user": "jörg", "uid": "42", "groups": ["a, b", "c"],
+        "extra": {"example.org/scopes": ["x", "y"]},
+        "resourceAttributes": {
+            "verb": "get", "group": "queue.kondor.dev", "version": "v1alpha1",
+            "resource": "batchjobs", "subresource": "log", "namespace": "lab", "name": "sweep-1",
+        },
+    });
+    assert_eq!(*bed.api_server.reviews.lock().unwrap(), [expected]);
+}
+
+#[tokio::test]
+async fn every_route_to_a_job_asks_rbac_first() {
+    let bed = Bed::start().await;
+    bed.add_batch("lab", "sweep", &[JobState::Idle]);
+    for (path, words) in [
+        (format!("{API}/batchjobs"), "list batchjobs of queue.kondor.dev in all namespaces"),
+        (JOBS.into(), r#"list batchjobs of queue.kondor.dev in the namespace "lab""#),
+        (format!("{JOBS}/sweep-0"), "get batchjobs of"),
+        (format!("{JOBS}/absent-0"), "get batchjobs of"),
+        (format!("{JOBS}/sweep-0/log"), "get batchjobs/log of"),
+    ] {
+        let request = Request::get(path).header("X-Remote-User", "bob");
+        call(&bed.proxy, request).await.assert_status(403, "Forbidden", words);
+    }
+    assert_eq!(bed.schedd.calls.load(SeqCst), 0);
+}
+
+#[tokio::test]
+async fn discovery_needs_neither_rights_nor_a_schedd() {
+    let bed = Bed::start().await;
+    bed.schedd.is_down.store(true, SeqCst);
+    let get = async |path| {
+        let request = Request::get(path).header("X-Remote-User", "system:kube-aggregator");
+        call(&bed.proxy, request).await.json()
+    };
+    assert_eq!(get("/apis").await["groups"][0]["name"], "queue.kondor.dev");
+    assert_eq!(get("/apis/queue.kondor.dev").await["preferredVersion"]["version"], "v1alpha1");
+    let version = get(API).await;
+    assert_eq!(version["kind"], "APIResourceList");
+    assert_eq!(version["resources"][0]["verbs"], json!(["get", "list"]));
+    assert_eq!(version["resources"][1]["name"], "batchjobs/log");
+}
+
+#[tokio::test]
+async fn metrics_hold_no_text_of_a_caller() {
+    let bed = Bed::start().await;
+    bed.get(&format!("{JOBS}/secret-0")).await;
+    bed.get("/secret").await;
+    let text = prometheus::TextEncoder::new().encode_to_string(&prometheus::gather()).unwrap();
+    assert!(text.contains(r#"{code="404",route="get"}"#), "{text}");
+    assert!(text.contains(r#"kondor_queue_api_requests_total{code="404",route="unknown"}"#));
+    assert!(!text.contains("secret"), "{text}");
+}

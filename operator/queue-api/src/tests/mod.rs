@@ -1,0 +1,131 @@
+//! The whole server, over TLS, between a mock API server and a mock schedd on loopback.
+
+mod access;
+mod jobs;
+mod logs;
+mod mock_api_server;
+mod mock_schedd;
+mod pki;
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use http::{HeaderMap, Request, StatusCode};
+use kondor_protocol::v1::{Job, JobState, queue_client::QueueClient};
+use serde_json::Value;
+use tokio::{net::TcpListener, task::JoinHandle};
+use tokio_util::sync::CancellationToken;
+use tonic::{service::interceptor::InterceptedService, transport::Endpoint};
+
+use crate::{Error, queue::Queue, tls};
+use mock_api_server::ApiServer;
+use mock_schedd::Schedd;
+use pki::{Authority, Identity};
+
+const API: &str = "/apis/queue.kondor.dev/v1alpha1";
+const JOBS: &str = "/apis/queue.kondor.dev/v1alpha1/namespaces/lab/batchjobs";
+
+struct Bed {
+    api_server: Arc<ApiServer>,
+    schedd: Arc<Schedd>,
+    authority: Authority,
+    address: SocketAddr,
+    /// Calls with the front proxy's certificate.
+    proxy: kube::Client,
+    shutdown: CancellationToken,
+    server: JoinHandle<Result<(), Error>>,
+}
+
+impl Bed {
+    async fn start() -> Self {
+        let authority = Authority::new();
+        let (api_server, client) = ApiServer::start(&authority.pem()).await;
+        let (schedd, schedd_address) = Schedd::start().await;
+        let queue = Queue::new(client.clone(), move |_: &str| {
+            let channel = Endpoint::from_shared(format!("http://{schedd_address}"))?.connect_lazy();
+            Ok(QueueClient::new(InterceptedService::new(channel, "token".parse().unwrap())))
+        });
+        let serving = authority.issue("queue");
+        let tls = tls::acceptor(&serving.certificate, &serving.key).unwrap();
+        let (listener, address) = listen().await;
+        let shutdown = CancellationToken::new();
+        let server = tokio::spawn(crate::run(listener, tls, client, queue, shutdown.clone()));
+        let proxy = authority.client(address, Some(&authority.issue("front-proxy")));
+        let bed = Self { api_server, schedd, authority, address, proxy, shutdown, server };
+        eventually(async || bed.get(API).await.code == 200).await;
+        bed
+    }
+
+    /// A batch that both the API server and the schedd know. Its UID is `NAMESPACE.NAME`.
+    fn add_batch(&self, namespace: &str, name: &str, states: &[JobState]) {
+        self.api_server.put_batch(
+            namespace,
+            name,
+            "default",
+            mock_api_server::queued(states.len()),
+        );
+        let jobs = (0..).zip(states).map(|(index, &state)| Job {
+            index,
+            state: state.into(),
+            ..Job::default()
+        });
+        self.schedd.jobs.lock().unwrap().insert(format!("{namespace}.{name}"), jobs.collect());
+    }
+
+    fn client(&self, identity: Option<&Identity>) -> kube::Client {
+        self.authority.client(self.address, identity)
+    }
+
+    async fn get(&self, path: &str) -> Answer {
+        call(&self.proxy, as_ada(path)).await
+    }
+}
+
+fn as_ada(path: &str) -> http::request::Builder {
+    Request::get(path).header("X-Remote-User", "ada")
+}
+
+async fn call(client: &kube::Client, request: http::request::Builder) -> Answer {
+    let request = request.body(kube::client::Body::empty()).unwrap();
+    let (head, body) = client.send(request).await.unwrap().into_parts();
+    let body = body.collect_bytes().await.unwrap().into();
+    Answer { code: head.status, headers: head.headers, body }
+}
+
+struct Answer {
+    code: StatusCode,
+    headers: HeaderMap,
+    body: Vec<u8>,
+}
+
+impl Answer {
+    #[track_caller]
+    fn json(&self) -> Value {
+        assert_eq!(self.code, 200, "{}", String::from_utf8_lossy(&self.body));
+        serde_json::from_slice(&self.body).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_status(&self, code: u16, reason: &str, words: &str) {
+        let status: Value = serde_json::from_slice(&self.body).unwrap();
+        assert_eq!(self.code, code, "{status}");
+        assert_eq!([&status["kind"], &status["status"]], ["Status", "Failure"]);
+        assert_eq!(status["code"], code);
+        assert_eq!(status["reason"], reason);
+        assert!(status["message"].as_str().unwrap().contains(words), "{status}");
+    }
+}
+
+async fn listen() -> (TcpListener, SocketAddr) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    (listener, address)
+}
+
+async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
+    let wait = async {
+        while !holds().await {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(30), wait).await.expect("it never came to hold");
+}
