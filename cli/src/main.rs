@@ -1,1 +1,37 @@
-fn main() {}
+//! `kubectl kondor`. Each subcommand is a module of [`commands`].
+
+mod cluster;
+mod commands;
+mod connection;
+mod error;
+mod output;
+
+use std::{io::ErrorKind, process::ExitCode};
+
+use clap::Parser;
+
+use crate::{commands::Command, connection::Connection, error::Error};
+
+/// Shows Kondor's batches, their jobs and the jobs' output.
+#[derive(Parser)]
+#[command(name = "kubectl-kondor", bin_name = "kubectl kondor", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let Cli { command, connection } = Cli::parse();
+    match command.run(&connection).await {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}

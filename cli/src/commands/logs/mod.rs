@@ -1,0 +1,107 @@
+//! `kubectl kondor logs`.
+
+mod follow;
+
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
+
+use kondor_crds::queue::{JobName, LogProgress, LogQuery, LogStream, dns_subdomain};
+use tokio::time::{Instant, sleep};
+
+use crate::{cluster::Cluster, connection::Connection, error::Error, output::note};
+use follow::{Follower, Next};
+
+const PAUSE: Duration = Duration::from_secs(1);
+/// How long `--follow` waits for a schedd, an operator or an API server to come back.
+const LONGEST_OUTAGE: Duration = Duration::from_secs(300);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The JobBatch
+    #[arg(value_parser = dns_subdomain)]
+    batch: String,
+    /// The job's index, from 0
+    index: u32,
+    /// Print the job's stderr in place of its stdout
+    #[arg(long)]
+    stderr: bool,
+    /// Wait for the job to start, and print its output until it ends
+    #[arg(short, long)]
+    follow: bool,
+    /// Print this attempt, from 1 [default: the latest]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    attempt: Option<u32>,
+}
+
+pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
+    if connection.all_namespaces {
+        return Err(Error::Usage("a job is in one namespace: use -n in place of -A"));
+    }
+    let cluster = connection.open().await?;
+    let job = JobName { batch: args.batch, index: args.index };
+    let query = LogQuery {
+        stream: if args.stderr { LogStream::Stderr } else { LogStream::Stdout },
+        attempt: args.attempt.unwrap_or(0),
+        ..LogQuery::default()
+    };
+    if args.follow {
+        return follow(&cluster, &job, query).await;
+    }
+    let (progress, data) = cluster.log(&job, query).await?;
+    if progress.attempt == 0 {
+        note(format_args!("Job {job} is {} and has not started.", progress.state));
+    }
+    print(&data)
+}
+
+async fn follow(cluster: &Cluster, job: &JobName, query: LogQuery) -> Result<(), Error> {
+    let mut follower = Follower::new(query);
+    loop {
+        let (progress, data) = read_patiently(cluster, job, follower.query()).await?;
+        let (data, next) = follower.advance(progress, &data);
+        print(data)?;
+        match next {
+            Next::Read => {}
+            Next::Pause => sleep(PAUSE).await,
+            Next::Attempt(attempt) => {
+                note(format_args!("Job {job} started again: attempt {attempt}."))
+            }
+            Next::End => return Ok(()),
+        }
+    }
+}
+
+/// Waits for the batch to be queued, and for an outage to pass.
+async fn read_patiently(
+    cluster: &Cluster,
+    job: &JobName,
+    query: LogQuery,
+) -> Result<(LogProgress, Vec<u8>), Error> {
+    let mut deadline = Instant::now() + LONGEST_OUTAGE;
+    let mut told = String::new();
+    loop {
+        let error = match cluster.log(job, query).await {
+            // Only the first read does not wait. A cluster that fails it is likely the wrong one.
+            Err(error @ Error::Unreachable { .. }) if !query.wait => return Err(error),
+            Err(error) if error.is_outage() && Instant::now() < deadline => error,
+            Err(error) if error.is_not_queued() => {
+                deadline = Instant::now() + LONGEST_OUTAGE;
+                error
+            }
+            answer => return answer,
+        };
+        if told != error.to_string() {
+            told = error.to_string();
+            note(format_args!("Waiting: {told}"));
+        }
+        sleep(PAUSE).await;
+    }
+}
+
+fn print(data: &[u8]) -> Result<(), Error> {
+    let mut out = io::stdout();
+    out.write_all(data)?;
+    Ok(out.flush()?)
+}

@@ -1,0 +1,54 @@
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+
+use crate::script::*;
+
+const LOG: &str = "/apis/queue.kondor.dev/v1alpha1/namespaces/lab/batchjobs/sweep-7/log";
+
+fn output(data: &'static [u8], attempt: u32, state: &str) -> Response {
+    let complete = matches!(state, "Succeeded" | "Failed");
+    let progress =
+        json!({"attempt": attempt, "complete": complete, "starts": attempt, "state": state});
+    ([("kondor-log-progress", progress.to_string())], data).into_response()
+}
+
+#[test]
+fn the_bytes_are_unchanged() {
+    let script = Script::new([output(b"\xff\0\x1b[1m\r", 2, "Running")]);
+    let outcome = script.run("logs sweep 7 --stderr --attempt 2");
+    assert_eq!((outcome.code, &*outcome.stdout), (Some(0), &b"\xff\0\x1b[1m\r"[..]));
+    assert_eq!(script.urls(), [format!("{LOG}?stream=stderr&attempt=2&offset=0&wait=false")]);
+}
+
+#[test]
+fn a_job_that_has_not_started_is_told_from_a_silent_one() {
+    let outcome = Script::new([output(b"", 0, "Idle")]).run("logs sweep 7");
+    assert_eq!(
+        (outcome.text(), &*outcome.stderr),
+        ("", "Job sweep-7 is Idle and has not started.\n")
+    );
+}
+
+#[test]
+fn following_waits_for_the_start_and_goes_on_after_an_outage() {
+    let script = Script::new([
+        status(409, "NotQueued", "not yet"),
+        output(b"", 0, "Idle"),
+        output(b"one ", 1, "Running"),
+        status(503, "ServiceUnavailable", "down"),
+        status(503, "ServiceUnavailable", "down"),
+        output(b"two", 1, "Failed"),
+    ]);
+    let outcome = script.run("logs sweep 7 -f");
+    assert_eq!(
+        (outcome.text(), &*outcome.stderr),
+        ("one two", "Waiting: not yet\nWaiting: down\n")
+    );
+    assert_eq!(script.urls()[5], format!("{LOG}?stream=stdout&attempt=1&offset=4&wait=true"));
+}
+
+#[test]
+fn following_fails_when_the_batch_is_deleted() {
+    let script = Script::new([output(b"a", 1, "Running"), status(404, "NotFound", "no JobBatch")]);
+    script.run("logs sweep 7 -f").assert_error(1, "no JobBatch");
+}
