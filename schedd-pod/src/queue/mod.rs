@@ -13,8 +13,6 @@ pub mod records;
 mod reports;
 mod slots;
 mod submit;
-#[cfg(test)]
-mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 

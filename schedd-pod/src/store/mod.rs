@@ -4,8 +4,6 @@ mod commit;
 mod purge;
 mod reader;
 mod restore;
-#[cfg(test)]
-mod tests;
 
 use std::{
     fs::{File, TryLockError},

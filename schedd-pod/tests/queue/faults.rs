@@ -1,0 +1,85 @@
+//! Slots that are lost, and a schedd that restarts.
+
+use kondor_protocol::v1::{to_slot::Message as Told, *};
+use kondor_schedd::store::{Error, Store};
+
+use crate::rig::*;
+
+#[test]
+fn a_lost_slot_costs_no_retry_and_its_late_result_does_not_count() {
+    let mut rig = Rig::new(batch(1));
+    let stale = rig.start(1);
+    rig.end(1, Cause::Lost);
+    assert!(rig.was_told_to_stop(1));
+    let fresh = rig.start(2);
+    rig.write(1, stale, Stream::Stdout, 0, "late");
+    rig.exit(1, stale, 0);
+    assert_eq!((rig.counts(), rig.output(Stream::Stdout, 1, 0)), ([0, 1, 0, 0], "".into()));
+    rig.exit(2, fresh, 5);
+    assert_eq!((rig.job(0).starts, rig.job(0).exit_code), (2, Some(5)));
+}
+
+#[test]
+fn a_slot_killed_for_memory_fails_its_job() {
+    let mut rig = Rig::new(batch(1));
+    rig.start(1);
+    rig.end(1, Cause::OutOfMemory);
+    assert_eq!(rig.summary().first_failure, "job 0: ran out of memory: the cause");
+}
+
+#[test]
+fn a_job_runs_on_through_a_restart_and_its_output_is_not_doubled() {
+    let mut rig = Rig::new(batch(1));
+    let attempt = rig.start(1);
+    rig.write(1, attempt, Stream::Stdout, 0, "one ");
+    let mut rig = rig.crash();
+    rig.attach(1, Some(attempt));
+    assert_eq!(rig.told(1), Some(Told::Settled(AttemptId::default())));
+    rig.write(1, attempt, Stream::Stdout, 0, "one two");
+    rig.exit(1, attempt, 0);
+    assert_eq!((rig.counts(), rig.output(Stream::Stdout, 0, 0)), ([0, 0, 1, 0], "one two".into()));
+}
+
+#[test]
+fn a_run_that_was_lost_is_sent_again_as_the_same_attempt() {
+    let mut rig = Rig::new(batch(1));
+    let attempt = rig.start(1);
+    let mut rig = rig.crash();
+    rig.attach(1, None);
+    assert_eq!(rig.job_for(1), attempt);
+}
+
+#[test]
+fn a_slot_that_the_negotiator_no_longer_lists_is_lost() {
+    let mut rig = Rig::new(batch(2));
+    rig.start(1);
+    rig.start(2);
+    let mut rig = rig.crash();
+    rig.queue.negotiator_said(Grants {
+        complete: true,
+        grants: vec![grant(2)],
+        ..Grants::default()
+    });
+    assert_eq!(rig.counts(), [1, 1, 0, 0]);
+}
+
+#[test]
+fn waiting_jobs_are_told_that_the_negotiator_is_out_of_reach() {
+    let mut rig = Rig::new(batch(1));
+    assert_eq!(rig.summary().obstacle.unwrap().reason, "NegotiatorUnreachable");
+    rig.queue.negotiator_said(Grants { complete: true, ..Grants::default() });
+    assert_eq!(rig.summary().obstacle, None);
+}
+
+#[test]
+fn a_store_that_is_in_use_newer_or_damaged_is_refused_and_left_as_it_is() {
+    let Rig { store, folder, .. } = Rig::new(batch(1));
+    assert!(matches!(Store::open(folder.path()), Err(Error::InUse)));
+    drop(store);
+    let file = folder.path().join("queue.db");
+    rusqlite::Connection::open(&file).unwrap().pragma_update(None, "user_version", 2).unwrap();
+    assert!(matches!(Store::open(folder.path()), Err(Error::NewerFormat(2))));
+    std::fs::write(&file, [7; 4096]).unwrap();
+    assert!(matches!(Store::open(folder.path()), Err(Error::Sqlite(_))));
+    assert_eq!(std::fs::read(&file).unwrap(), [7; 4096]);
+}

@@ -1,0 +1,185 @@
+use std::collections::{BTreeMap, VecDeque};
+
+use kondor_protocol::v1::{from_slot::Message as Said, to_slot::Message as Told, *};
+use kondor_schedd::{
+    queue::{Queue, RelayId, Route},
+    store::Store,
+};
+use tempfile::TempDir;
+
+const RELAY: RelayId = RelayId(1);
+pub const UID: &str = "uid";
+
+pub fn batch(count: u32) -> PutBatchRequest {
+    let template = Template {
+        shape: Some(Shape { key: "shape".into(), spec: "spec".into() }),
+        process: Some(Process { argv: vec!["true".into()], ..Process::default() }),
+        ..Template::default()
+    };
+    PutBatchRequest {
+        uid: UID.into(),
+        generation: 1,
+        items: Some(Items { count, ..Items::default() }),
+        template: Some(template),
+        ..PutBatchRequest::default()
+    }
+}
+
+pub fn edited(mut batch: PutBatchRequest, edit: impl FnOnce(&mut Template)) -> PutBatchRequest {
+    batch.generation += 1;
+    edit(batch.template.as_mut().unwrap());
+    batch
+}
+
+/// A slot is known by a number, which is also its connection's.
+pub fn grant(slot: u64) -> Grant {
+    Grant { claim: slot.to_string(), shape: "shape".into(), node: "a".into(), ..Grant::default() }
+}
+
+pub struct Rig {
+    pub queue: Queue,
+    pub store: Store,
+    pub folder: TempDir,
+    /// What each slot has not yet read.
+    mail: BTreeMap<u64, VecDeque<Told>>,
+}
+
+impl Rig {
+    pub fn new(batch: PutBatchRequest) -> Self {
+        let mut rig = Self::open(TempDir::new().unwrap());
+        rig.put(batch);
+        rig
+    }
+
+    fn open(folder: TempDir) -> Self {
+        let store = Store::open(folder.path()).unwrap();
+        let mut queue = Queue::restore(store.restore().unwrap());
+        queue.relay_opened(RELAY, "a".into());
+        Self { queue, store, folder, mail: BTreeMap::new() }
+    }
+
+    /// What was not committed is lost, and so are the messages under way.
+    pub fn crash(self) -> Self {
+        drop(self.store);
+        Self::open(self.folder)
+    }
+
+    pub fn commit(&mut self) {
+        let effects = self.queue.flush();
+        self.store.commit(&effects.writes).unwrap();
+        for (route, told) in effects.messages {
+            self.mail.entry(route.connection).or_default().extend(told.message);
+        }
+    }
+
+    pub fn put(&mut self, batch: PutBatchRequest) -> BatchSummary {
+        let summary = self.queue.put_batch(batch).unwrap();
+        self.commit();
+        summary
+    }
+
+    pub fn grant(&mut self, grant: Grant) {
+        self.queue.negotiator_said(Grants { grants: vec![grant], ..Grants::default() });
+        self.commit();
+    }
+
+    pub fn end(&mut self, slot: u64, cause: Cause) {
+        let ending = Ending { cause: cause.into(), detail: "the cause".into() };
+        self.grant(Grant { ending: Some(ending), ..grant(slot) });
+    }
+
+    pub fn say_uncommitted(&mut self, slot: u64, message: Said) {
+        let route = Route { relay: RELAY, connection: slot };
+        self.queue.slot_said(route, FromSlot { message: Some(message) });
+    }
+
+    pub fn say(&mut self, slot: u64, message: Said) {
+        self.say_uncommitted(slot, message);
+        self.commit();
+    }
+
+    pub fn attach(&mut self, slot: u64, holding: Option<AttemptId>) {
+        self.queue.slot_detached(Route { relay: RELAY, connection: slot });
+        let attach = Attach { claim: slot.to_string(), holding, ..Attach::default() };
+        self.say(slot, Said::Attach(attach));
+    }
+
+    /// A new slot arrives, and must be given a job.
+    pub fn start(&mut self, slot: u64) -> AttemptId {
+        self.grant(grant(slot));
+        self.attach(slot, None);
+        self.job_for(slot)
+    }
+
+    pub fn exit(&mut self, slot: u64, attempt: AttemptId, code: i32) {
+        self.say(slot, finished(attempt, Outcome::Exited, code));
+    }
+
+    pub fn write(
+        &mut self,
+        slot: u64,
+        attempt: AttemptId,
+        stream: Stream,
+        offset: u32,
+        text: &str,
+    ) {
+        let (attempt, stream) = (Some(attempt), stream.into());
+        self.say(slot, Said::Output(Output { attempt, stream, offset, data: text.into() }));
+    }
+
+    pub fn told(&mut self, slot: u64) -> Option<Told> {
+        self.mail.get_mut(&slot)?.pop_front()
+    }
+
+    pub fn run_for(&mut self, slot: u64) -> Run {
+        match self.told(slot) {
+            Some(Told::Run(run)) => run,
+            other => panic!("slot {slot} got {other:?} and no job"),
+        }
+    }
+
+    pub fn job_for(&mut self, slot: u64) -> AttemptId {
+        self.run_for(slot).attempt.unwrap()
+    }
+
+    pub fn was_told_to_stop(&mut self, slot: u64) -> bool {
+        matches!(self.told(slot), Some(Told::Stop(_)))
+    }
+
+    pub fn summary(&self) -> BatchSummary {
+        self.queue.all_batches().changed.remove(0)
+    }
+
+    /// Idle, running, succeeded and failed.
+    pub fn counts(&self) -> [u32; 4] {
+        let counts = self.summary().counts.unwrap();
+        [counts.idle, counts.running, counts.succeeded, counts.failed]
+    }
+
+    pub fn use_of(&mut self, slot: u64) -> Option<Use> {
+        let uses = self.queue.changed_needs().uses;
+        uses.iter().find(|it| it.claim == slot.to_string()).map(ClaimUse::r#use)
+    }
+
+    pub fn list(&self, first_index: u32, limit: u32, state: Option<JobState>) -> JobPage {
+        let request =
+            ListJobsRequest { uid: UID.into(), first_index, limit, state: state.map(Into::into) };
+        self.store.reader().list_jobs(&request).unwrap()
+    }
+
+    pub fn job(&self, index: u32) -> Job {
+        self.list(index, 1, None).jobs.remove(0)
+    }
+
+    /// Of job 0.
+    pub fn output(&self, stream: Stream, attempt: u32, offset: u32) -> String {
+        let (uid, stream) = (UID.into(), stream.into());
+        let request = ReadOutputRequest { uid, index: 0, stream, attempt, offset };
+        String::from_utf8(self.store.reader().read_output(&request).unwrap().data).unwrap()
+    }
+}
+
+pub fn finished(attempt: AttemptId, outcome: Outcome, code: i32) -> Said {
+    let (attempt, outcome, exit_code) = (Some(attempt), outcome.into(), Some(code));
+    Said::Finished(Finished { attempt, outcome, exit_code, detail: String::new() })
+}
