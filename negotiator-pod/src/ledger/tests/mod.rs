@@ -1,0 +1,8 @@
+//! The ledger under a virtual clock, with a stand-in for the cluster and the schedds.
+
+mod lifecycle;
+mod placement;
+mod properties;
+mod sharing;
+mod troubles;
+mod world;

@@ -1,0 +1,127 @@
+//! Slots that don't come to work.
+
+use kondor_protocol::v1::{Ending, Use};
+use serde_json::json;
+
+use super::world::*;
+use crate::ledger::{OrderFailure, facts::*};
+
+fn stuck(kind: TroubleKind) -> Phase {
+    Phase::Stuck(Trouble { kind, message: "the cause".into() })
+}
+
+fn refuse_all(world: &mut World) -> usize {
+    let orders = std::mem::take(&mut world.orders);
+    for order in &orders {
+        world.ledger.order_failed(&order.claim, OrderFailure::Refused("exceeded quota".into()));
+    }
+    world.settle();
+    orders.len()
+}
+
+#[test]
+fn a_refusal_is_named_and_probed_slowly_until_it_is_mended() {
+    let mut world = World::new([("a", node(8))]);
+    world.want("x", job(1), 100);
+    let refused = world.orders.split_off(3);
+    let allowed = world.admit(&Phase::Running);
+    world.orders = refused;
+    refuse_all(&mut world);
+    world.report(&allowed, Use::Busy);
+    let mut probes = 0;
+    for _ in 0..120 {
+        world.wait(1);
+        probes += refuse_all(&mut world);
+        assert_eq!(world.obstacle("x"), "SlotRefused: a slot's pod was refused: exceeded quota");
+    }
+    assert_eq!(probes, 15);
+    world.wait(10);
+    assert_eq!(world.admit(&Phase::Preparing).len(), 5);
+    assert_eq!(world.obstacle("x"), "none");
+}
+
+#[test]
+fn a_conflict_is_no_setback() {
+    let mut world = World::new([("a", node(8))]);
+    world.want("x", job(1), 1);
+    let order = world.orders.remove(0);
+    world.ledger.order_failed(&order.claim, OrderFailure::Conflict);
+    world.settle();
+    assert_eq!((world.orders.len(), world.obstacle("x")), (1, "none".into()));
+}
+
+#[test]
+fn an_idle_slot_gives_up_the_quota_that_another_batch_needs() {
+    let mut world = World::new([("a", node(8))]);
+    let claims = world.run("first", job(1), 1);
+    world.report(&claims, Use::Idle);
+    world.want("second", job(1), 1);
+    refuse_all(&mut world);
+    assert_eq!(world.recalled(), claims);
+}
+
+#[test]
+fn stuck_slots_are_given_up_and_one_probe_takes_their_place() {
+    for (phase, patience, reason) in [
+        (stuck(TroubleKind::Unschedulable), 5, "SlotUnschedulable"),
+        (stuck(TroubleKind::NotStarted), 20, "SlotNotStarting"),
+        (Phase::Running, 15, "StartdUnreachable"),
+        (Phase::Ended(Ending::default()), 0, "SlotNotStarting"),
+    ] {
+        let mut world = World::new([("a", node(4))]);
+        world.want("x", job(1), 100);
+        world.admit(&phase);
+        world.wait(patience);
+        assert_eq!(world.recalled().len(), 4, "{phase:?}");
+        world.release_recalled();
+        world.wait(1);
+        let probe = world.admit(&Phase::Running);
+        assert_eq!(probe.len(), 1);
+        assert!(world.obstacle("x").starts_with(reason), "{}", world.obstacle("x"));
+        world.report(&probe, Use::Busy);
+        assert_eq!((world.orders.len(), world.obstacle("x")), (3, "none".into()));
+    }
+}
+
+#[test]
+fn a_probe_tries_another_node() {
+    let mut world = World::new([("a", node(8)), ("b", node(2))]);
+    world.want("x", job(1), 1);
+    world.admit(&stuck(TroubleKind::Unschedulable));
+    world.wait(6);
+    assert_eq!(world.ordered(), ["x@b"]);
+}
+
+#[test]
+fn a_mount_warning_counts_only_until_the_pod_gets_further() {
+    let mut world = World::new([("a", node(8))]);
+    world.want("x", job(1), 1);
+    let claim = world.admit(&Phase::Preparing).remove(0);
+    world.observe(Fact::PodWarning(object(claim.as_str()), "no such secret".into()));
+    world.change(&claim, |_| {});
+    assert_eq!(world.obstacle("x"), "SlotNotStarting: a slot's pod does not start: no such secret");
+    world.change(&claim, |slot| slot.phase = Phase::Starting);
+    world.wait(600);
+    assert_eq!((world.obstacle("x"), world.recalled()), ("none".into(), vec![]));
+}
+
+#[test]
+fn a_failed_pull_fails_the_jobs_unless_another_slot_has_the_image() {
+    for (running, failures) in [(0, &["the cause"][..]), (1, &[])] {
+        let mut world = World::new([("a", node(8))]);
+        world.run("x", job(1), running);
+        world.want("x", job(1), 3);
+        world.admit(&stuck(TroubleKind::NotPulled));
+        world.wait(14);
+        assert!(world.failures.is_empty());
+        world.wait(1);
+        assert_eq!(world.failures, failures);
+    }
+}
+
+#[test]
+fn a_request_that_is_no_quantity_fails_the_jobs() {
+    let mut world = World::new([("a", node(8))]);
+    world.want("x", json!({"resources": {"requests": {"memory": "2GB"}}}), 1);
+    assert_eq!(world.failures, ["in job.resources, \"2GB\" is not a quantity"]);
+}

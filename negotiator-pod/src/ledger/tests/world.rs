@@ -1,0 +1,199 @@
+use std::{collections::BTreeMap, time::Duration};
+
+use kondor_crds::SlotSpec;
+use kondor_protocol::{
+    ClaimId, NodeName,
+    v1::{ClaimUse, Demand, Grant, Needs, Obstacle, Shape, Use},
+};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::{
+    ledger::{Ledger, Moment, Order, facts::*},
+    resources::{CPU, MEMORY, PODS, Resources},
+    slot_pod,
+};
+
+pub const QUEUE: &str = "queue";
+
+pub fn from<T: DeserializeOwned>(value: Value) -> T {
+    serde_json::from_value(value).unwrap()
+}
+
+pub fn cores(cores: i64) -> Resources {
+    Resources::default().with(CPU, cores * 1000)
+}
+
+pub fn node(cpus: i64) -> NodeFacts {
+    NodeFacts {
+        labels: from(json!({"kondor.dev/pool": "pool"})),
+        allocatable: cores(cpus).with(MEMORY, 64 << 30).with(PODS, 110),
+        ..NodeFacts::default()
+    }
+}
+
+pub fn job(cpus: i64) -> Value {
+    json!({"resources": {"requests": {"cpu": cpus.to_string()}}})
+}
+
+pub fn object(name: &str) -> ObjectName {
+    ObjectName { namespace: "lab".into(), name: name.into() }
+}
+
+pub fn pool(groups: Value) -> Fact {
+    Fact::Pool(Some(PoolFacts {
+        name: "pool".into(),
+        uid: "uid".into(),
+        spec: from(json!({"nodeGroups": groups, "unusedClaimTimeout": "10s"})),
+        startd: "10.0.0.1".parse().ok(),
+    }))
+}
+
+#[derive(Default)]
+pub struct World {
+    pub ledger: Ledger,
+    now: Moment,
+    alarm: Option<Moment>,
+    pub reporting: Vec<NodeName>,
+    /// Orders that the cluster has neither carried out nor refused.
+    pub orders: Vec<Order>,
+    pub pods: BTreeMap<ClaimId, PodFacts>,
+    pub deleted: Vec<ClaimId>,
+    // What the schedds have been told.
+    pub grants: BTreeMap<ClaimId, Grant>,
+    obstacles: BTreeMap<String, Obstacle>,
+    pub failures: Vec<String>,
+}
+
+impl World {
+    pub fn new(nodes: impl IntoIterator<Item = (&'static str, NodeFacts)>) -> Self {
+        let mut world = Self { ledger: Ledger::new(fastrand::u64(..)), ..Self::default() };
+        world.ledger.observe(pool(json!([{"name": "all", "selector": {}}])));
+        for (name, node) in nodes {
+            world.ledger.observe(Fact::Node(name.into(), Some(node)));
+            world.ledger.startd_reported(&name.into());
+            world.reporting.push(name.into());
+        }
+        world.ledger.observe(Fact::AccessPoint(QUEUE.into(), true));
+        world.ledger.schedd_connected(&QUEUE.into());
+        world
+    }
+
+    /// As the shell does it: a pass needs a change or an alarm.
+    pub fn settle(&mut self) {
+        if !self.ledger.has_changed() && self.alarm.is_none_or(|alarm| alarm > self.now) {
+            return;
+        }
+        let effects = self.ledger.pass();
+        self.alarm = effects.alarm;
+        self.orders.extend(effects.orders);
+        self.deleted.extend(effects.deletions.into_iter().map(|pod| pod.name.into()));
+        for (_, said) in effects.grants {
+            self.grants.extend(said.grants.into_iter().map(|it| (it.claim.as_str().into(), it)));
+            self.failures.extend(said.failures.into_iter().map(|it| it.detail));
+            for change in said.obstacles {
+                self.obstacles.remove(&change.shape);
+                self.obstacles.extend(change.obstacle.map(|it| (change.shape, it)));
+            }
+        }
+    }
+
+    pub fn wait(&mut self, seconds: u64) {
+        for _ in 0..seconds {
+            self.now = self.now + Duration::from_secs(1);
+            self.ledger.set_time(self.now);
+            self.reporting.iter().for_each(|node| self.ledger.startd_reported(node));
+            self.settle();
+        }
+    }
+
+    pub fn observe(&mut self, fact: Fact) {
+        self.ledger.observe(fact);
+        self.settle();
+    }
+
+    pub fn say(&mut self, demands: Vec<Demand>, claims: &[ClaimId], usage: Use) {
+        let to_use = |id: &ClaimId| ClaimUse { claim: id.to_string(), r#use: usage.into() };
+        let needs =
+            Needs { demands, uses: claims.iter().map(to_use).collect(), ..Needs::default() };
+        self.ledger.schedd_said(&QUEUE.into(), needs);
+        self.settle();
+    }
+
+    pub fn want(&mut self, shape: &str, job: Value, idle_jobs: u64) {
+        self.say(vec![demand(shape, job, idle_jobs)], &[], Use::Idle);
+    }
+
+    pub fn report(&mut self, claims: &[ClaimId], usage: Use) {
+        self.say(Vec::new(), claims, usage);
+    }
+
+    /// Carries out every order, and those that follow from it.
+    pub fn admit(&mut self, phase: &Phase) -> Vec<ClaimId> {
+        let mut claims = Vec::new();
+        while !self.orders.is_empty() {
+            let Order { claim, customer, spec, node, tolerations } = self.orders.remove(0);
+            let requests = Resources::parse(&slot_pod::requests(&spec.job)).unwrap().with(PODS, 1);
+            let slot = SlotFacts { customer, tolerations, phase: phase.clone(), grace: None };
+            self.pods.insert(claim.clone(), PodFacts { node, requests, slot: Some(slot) });
+            self.change(&claim, |_| {});
+            claims.push(claim);
+        }
+        claims
+    }
+
+    /// Starts as many jobs as get a slot, and leaves the rest waiting.
+    pub fn run(&mut self, shape: &str, job: Value, jobs: u64) -> Vec<ClaimId> {
+        self.want(shape, job.clone(), jobs);
+        let claims = self.admit(&Phase::Running);
+        self.say(vec![demand(shape, job, jobs - claims.len() as u64)], &claims, Use::Busy);
+        claims
+    }
+
+    pub fn change(&mut self, claim: &ClaimId, edit: impl FnOnce(&mut SlotFacts)) {
+        let pod = self.pods.get_mut(claim).unwrap();
+        edit(pod.slot.as_mut().unwrap());
+        let fact = Fact::Pod(object(claim.as_str()), Some(pod.clone()));
+        self.observe(fact);
+    }
+
+    pub fn remove(&mut self, claims: &[ClaimId]) {
+        for claim in claims {
+            self.pods.remove(claim);
+            self.observe(Fact::Pod(object(claim.as_str()), None));
+        }
+    }
+
+    pub fn recalled(&self) -> Vec<ClaimId> {
+        let recalled =
+            self.grants.iter().filter(|(id, it)| it.recalled && self.pods.contains_key(id));
+        recalled.map(|(id, _)| id.clone()).collect()
+    }
+
+    /// Lets the recalled slots' jobs end, and their pods go.
+    pub fn release_recalled(&mut self) {
+        let recalled = self.recalled();
+        self.report(&recalled, Use::Released);
+        self.remove(&recalled);
+    }
+
+    /// `shape@node` for each order, sorted.
+    pub fn ordered(&self) -> Vec<String> {
+        let orders = self.orders.iter().map(|it| format!("{}@{}", it.customer.shape, it.node));
+        let mut orders: Vec<_> = orders.collect();
+        orders.sort();
+        orders
+    }
+
+    pub fn obstacle(&self, shape: &str) -> String {
+        let obstacle = self.obstacles.get(shape);
+        obstacle.map_or("none".into(), |it| format!("{}: {}", it.reason, it.message))
+    }
+}
+
+pub fn demand(shape: &str, mut job: Value, idle_jobs: u64) -> Demand {
+    job["image"] = json!("image:1");
+    job["command"] = json!([]);
+    let spec = serde_json::to_string(&SlotSpec::new("lab", "uid", &from(job))).unwrap();
+    Demand { shape: Some(Shape { key: shape.into(), spec }), idle_jobs }
+}

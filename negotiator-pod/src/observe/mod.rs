@@ -1,0 +1,60 @@
+//! Kubernetes' objects, cut down to what the ledger needs.
+
+mod phase;
+mod pod;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    api::core::v1::{Event, Node, NodeSelector, PersistentVolume, PersistentVolumeClaim},
+    apimachinery::pkg::api::resource::Quantity,
+};
+use kondor_crds::Pool;
+
+use crate::{
+    ledger::facts::{NodeFacts, ObjectName, PoolFacts, VolumeClaimFacts},
+    resources::Resources,
+};
+pub use pod::pod;
+
+/// The kubelet's troubles that leave no mark on a pod's status.
+const PREPARATION_FAILURES: [&str; 3] =
+    ["FailedAttachVolume", "FailedCreatePodSandBox", "FailedMount"];
+
+pub fn pool(pool: Pool) -> Option<PoolFacts> {
+    let startd = pool.status.and_then(|status| status.startd_address?.parse().ok());
+    Some(PoolFacts { name: pool.metadata.name?, uid: pool.metadata.uid?, spec: pool.spec, startd })
+}
+
+pub fn node(node: Node) -> NodeFacts {
+    let spec = node.spec.unwrap_or_default();
+    let mut taints = spec.taints.unwrap_or_default();
+    taints.retain(|taint| taint.effect != "PreferNoSchedule");
+    NodeFacts {
+        labels: node.metadata.labels.unwrap_or_default(),
+        allocatable: amounts(node.status.and_then(|status| status.allocatable).as_ref()),
+        taints,
+        cordoned: spec.unschedulable.unwrap_or(false),
+    }
+}
+
+pub fn volume_claim(claim: PersistentVolumeClaim) -> VolumeClaimFacts {
+    VolumeClaimFacts { bound_to: claim.spec.and_then(|spec| spec.volume_name) }
+}
+
+pub fn volume(volume: PersistentVolume) -> Option<NodeSelector> {
+    volume.spec?.node_affinity?.required
+}
+
+pub fn pod_warning(event: Event) -> Option<(ObjectName, String)> {
+    event.reason.filter(|reason| PREPARATION_FAILURES.contains(&reason.as_str()))?;
+    let pod = event.involved_object;
+    Some((ObjectName { namespace: pod.namespace?, name: pod.name? }, event.message?))
+}
+
+/// The API server has checked these quantities.
+fn amounts(quantities: Option<&BTreeMap<String, Quantity>>) -> Resources {
+    quantities.and_then(|it| Resources::parse(it).ok()).unwrap_or_default()
+}

@@ -1,0 +1,89 @@
+//! What a slot pod's status means.
+
+use k8s_openapi::api::core::v1::{
+    ContainerStateTerminated, ContainerStatus, Pod, PodCondition, PodStatus,
+};
+use kondor_protocol::v1::{Cause, Ending};
+
+use crate::{
+    ledger::facts::{Phase, Trouble, TroubleKind},
+    slot_pod::SLOT_CONTAINER,
+};
+
+const PULL_FAILURES: [&str; 4] =
+    ["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"];
+const ORDINARY_WAITS: [&str; 2] = ["ContainerCreating", "PodInitializing"];
+/// An eviction for the pod's own use of the disk says one of these.
+const DISK_OVERFLOWS: [&str; 3] =
+    ["ephemeral local storage", "exceeded its local ephemeral storage", "Usage of EmptyDir volume"];
+
+pub fn phase(pod: &Pod) -> Phase {
+    let Some(status) = &pod.status else { return Phase::Preparing };
+    let slot = containers(status).find(|it| it.name == SLOT_CONTAINER);
+    let state = slot.and_then(|it| it.state.as_ref());
+    // A sidecar that a webhook added keeps the pod running after the slot has ended.
+    if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"))
+        || state.is_some_and(|it| it.terminated.is_some())
+    {
+        Phase::Ended(ending(status))
+    } else if state.is_some_and(|it| it.running.is_some()) {
+        Phase::Running
+    } else if let Some(trouble) = unschedulable(status).or(containers(status).find_map(stuck)) {
+        Phase::Stuck(trouble)
+    } else if containers(status).any(|it| it.container_id.is_some()) {
+        Phase::Starting
+    } else {
+        Phase::Preparing
+    }
+}
+
+fn containers(status: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
+    status.init_container_statuses.iter().chain(&status.container_statuses).flatten()
+}
+
+fn condition<'a>(status: &'a PodStatus, kind: &str, value: &str) -> Option<&'a PodCondition> {
+    status.conditions.iter().flatten().find(|it| it.type_ == kind && it.status == value)
+}
+
+fn unschedulable(status: &PodStatus) -> Option<Trouble> {
+    let message = condition(status, "PodScheduled", "False")?.message.clone()?;
+    Some(Trouble { kind: TroubleKind::Unschedulable, message })
+}
+
+fn stuck(container: &ContainerStatus) -> Option<Trouble> {
+    let waiting = container.state.as_ref()?.waiting.as_ref()?;
+    let reason = waiting.reason.as_deref().filter(|it| !ORDINARY_WAITS.contains(it))?;
+    let cause = waiting.message.as_deref().unwrap_or(reason);
+    // Kondor's own image is not the job's affair.
+    Some(if container.name == SLOT_CONTAINER && PULL_FAILURES.contains(&reason) {
+        let message = format!("could not pull {}: {cause}", container.image);
+        Trouble { kind: TroubleKind::NotPulled, message }
+    } else {
+        Trouble { kind: TroubleKind::NotStarted, message: cause.to_owned() }
+    })
+}
+
+fn ending(status: &PodStatus) -> Ending {
+    let ending = |cause: Cause, detail| Ending { cause: cause.into(), detail };
+    let exits = containers(status).filter_map(|it| it.state.as_ref()?.terminated.as_ref());
+    let disruption =
+        condition(status, "DisruptionTarget", "True").and_then(|it| it.message.clone());
+    match (disruption, status.message.clone(), exits.max_by_key(|exit| exit.exit_code != 0)) {
+        (_, Some(message), _) if DISK_OVERFLOWS.iter().any(|it| message.contains(it)) => {
+            ending(Cause::OutOfDisk, message)
+        }
+        (Some(message), ..) | (_, Some(message), _) => ending(Cause::Lost, message),
+        // A starter that outlived the kill has reported it, and that job is settled.
+        (.., Some(exit)) if exit.exit_code != 0 && exit.reason.as_deref() == Some("OOMKilled") => {
+            ending(Cause::OutOfMemory, "its slot was killed at the memory limit".into())
+        }
+        (.., exit) => ending(Cause::Lost, exit.map_or("its slot ended".into(), describe)),
+    }
+}
+
+fn describe(exit: &ContainerStateTerminated) -> String {
+    match exit.message.as_deref().map(str::trim) {
+        Some(message) => format!("its slot ended with code {}: {message}", exit.exit_code),
+        None => format!("its slot ended with code {}", exit.exit_code),
+    }
+}

@@ -1,0 +1,160 @@
+//! The one task that owns the ledger. Whatever arrives during a pass is merged into the next.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use kondor_protocol::{
+    AccessPointName, ClaimId, NodeName,
+    v1::{Grants, Needs, PoolSummary},
+};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, timeout_at},
+};
+
+use super::{metrics::Metrics, pods::Pods};
+use crate::{
+    ledger::{Ledger, Moment, OrderFailure, facts::Fact},
+    slot_pod::Site,
+};
+
+const INBOX_CAPACITY: usize = 4096;
+/// No alarm is set further ahead, as an `Instant` has its limits.
+const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
+
+pub type Inbox = mpsc::Sender<Request>;
+
+/// Tells a schedd's stream from the one that it replaced.
+#[derive(Clone, Copy, PartialEq)]
+pub struct StreamId(pub u64);
+
+pub enum Request {
+    Observed(Box<Fact>),
+    /// One watch has reported every object for the first time.
+    Listed,
+    OrderFailed(ClaimId, OrderFailure),
+    StartdReported(NodeName),
+    ScheddConnected(StreamId, Needs, mpsc::Sender<Grants>),
+    ScheddSaid(StreamId, Needs),
+    ScheddLost(StreamId),
+    Describe(oneshot::Sender<PoolSummary>),
+}
+
+pub fn inbox() -> (Inbox, mpsc::Receiver<Request>) {
+    mpsc::channel(INBOX_CAPACITY)
+}
+
+pub struct Engine {
+    ledger: Ledger,
+    requests: mpsc::Receiver<Request>,
+    schedds: BTreeMap<AccessPointName, (StreamId, mpsc::Sender<Grants>)>,
+    pods: Pods,
+    image: String,
+    metrics: Metrics,
+    started: Instant,
+}
+
+impl Engine {
+    pub fn new(
+        requests: mpsc::Receiver<Request>,
+        pods: Pods,
+        image: String,
+        metrics: Metrics,
+    ) -> Self {
+        let ledger = Ledger::new(fastrand::u64(..));
+        let (schedds, started) = (BTreeMap::new(), Instant::now());
+        Self { ledger, requests, schedds, pods, image, metrics, started }
+    }
+
+    /// Returns when each of the watches has listed its objects.
+    pub async fn catch_up(&mut self, mut watches: usize) {
+        while watches > 0
+            && let Some(request) = self.requests.recv().await
+        {
+            watches -= usize::from(matches!(request, Request::Listed));
+            self.handle(request);
+        }
+    }
+
+    pub async fn run(&mut self) {
+        let mut requests = Vec::new();
+        let mut alarm = Instant::now();
+        loop {
+            // A timeout is as good a reason to go on as a request.
+            let _ = timeout_at(alarm, self.requests.recv_many(&mut requests, INBOX_CAPACITY)).await;
+            requests.drain(..).for_each(|request| self.handle(request));
+            if self.ledger.has_changed() || Instant::now() >= alarm {
+                alarm = self.pass();
+            }
+        }
+    }
+
+    fn handle(&mut self, request: Request) {
+        self.ledger.set_time(Moment(self.started.elapsed()));
+        match request {
+            Request::Observed(fact) => self.ledger.observe(*fact),
+            Request::Listed => {}
+            Request::OrderFailed(claim, failure) => {
+                self.metrics.failed_orders.inc();
+                self.ledger.order_failed(&claim, failure);
+            }
+            Request::StartdReported(node) => self.ledger.startd_reported(&node),
+            Request::ScheddConnected(stream, needs, link) => {
+                let name = AccessPointName::from(needs.access_point.as_str());
+                self.ledger.schedd_connected(&name);
+                self.ledger.schedd_said(&name, needs);
+                self.schedds.insert(name, (stream, link));
+            }
+            Request::ScheddSaid(stream, needs) => {
+                if let Some(name) = self.schedd_on(stream) {
+                    self.ledger.schedd_said(&name, needs);
+                }
+            }
+            Request::ScheddLost(stream) => {
+                if let Some(name) = self.schedd_on(stream) {
+                    self.drop_schedd(&name);
+                }
+            }
+            Request::Describe(reply) => reply.send(self.ledger.summary()).unwrap_or_default(),
+        }
+    }
+
+    fn schedd_on(&self, stream: StreamId) -> Option<AccessPointName> {
+        self.schedds.iter().find(|(_, (id, _))| *id == stream).map(|(name, _)| name.clone())
+    }
+
+    fn drop_schedd(&mut self, name: &AccessPointName) {
+        self.schedds.remove(name);
+        self.ledger.schedd_lost(name);
+    }
+
+    /// Returns when the next pass is due.
+    fn pass(&mut self) -> Instant {
+        let now = self.started.elapsed();
+        self.ledger.set_time(Moment(now));
+        let effects = self.metrics.pass_seconds.observe_closure_duration(|| self.ledger.pass());
+        for (name, grants) in effects.grants {
+            // One that has fallen behind connects again, and is told everything.
+            if self.schedds.get(&name).is_some_and(|(_, link)| link.try_send(grants).is_err()) {
+                self.drop_schedd(&name);
+            }
+        }
+        if let Some(site) = self.site() {
+            self.metrics.orders.inc_by(effects.orders.len() as u64);
+            effects.orders.into_iter().for_each(|order| self.pods.create(site.clone(), order));
+        }
+        effects.deletions.into_iter().for_each(|pod| self.pods.delete(pod));
+        self.metrics.observe(self.ledger.summary());
+        let latest = Moment(now) + LONGEST_SLEEP;
+        self.started + effects.alarm.map_or(latest, |alarm| alarm.min(latest)).0
+    }
+
+    fn site(&self) -> Option<Site> {
+        let pool = self.ledger.pool()?;
+        Some(Site {
+            pool: pool.name.clone(),
+            pool_uid: pool.uid.clone(),
+            startd: pool.startd?,
+            kondor_image: self.image.clone(),
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Serves the schedds, the startds and the operator.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use kondor_protocol::v1::{
+    DescribeRequest, Grants, Heartbeat, HeartbeatReply, Needs, PoolSummary,
+    negotiator_server::Negotiator,
+};
+use tokio::sync::{mpsc, oneshot};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Response, Status, Streaming};
+
+use super::engine::{Inbox, Request, StreamId};
+
+const UNSENT_GRANTS: usize = 1024;
+
+type Replies<T> = BoxStream<'static, Result<T, Status>>;
+
+pub struct NegotiatorService {
+    inbox: Inbox,
+    opened: AtomicU64,
+}
+
+impl NegotiatorService {
+    pub fn new(inbox: Inbox) -> Self {
+        Self { inbox, opened: AtomicU64::new(0) }
+    }
+}
+
+#[tonic::async_trait]
+impl Negotiator for NegotiatorService {
+    type NegotiateStream = Replies<Grants>;
+    type ReportStream = Replies<HeartbeatReply>;
+
+    async fn negotiate(
+        &self,
+        request: tonic::Request<Streaming<Needs>>,
+    ) -> Result<Response<Self::NegotiateStream>, Status> {
+        let id = StreamId(self.opened.fetch_add(1, Ordering::Relaxed));
+        let (link, grants) = mpsc::channel(UNSENT_GRANTS);
+        let inbox = self.inbox.clone();
+        tokio::spawn(async move {
+            if let Err(status) = forward(id, request.into_inner(), link, &inbox).await {
+                tracing::info!(error = status.message(), "a schedd's stream broke");
+            }
+            deliver(&inbox, Request::ScheddLost(id)).await
+        });
+        Ok(Response::new(ReceiverStream::new(grants).map(Ok).boxed()))
+    }
+
+    async fn report(
+        &self,
+        request: tonic::Request<Streaming<Heartbeat>>,
+    ) -> Result<Response<Self::ReportStream>, Status> {
+        let inbox = self.inbox.clone();
+        let replies = request.into_inner().and_then(move |heartbeat| {
+            let inbox = inbox.clone();
+            async move {
+                deliver(&inbox, Request::StartdReported(heartbeat.node.into())).await?;
+                Ok(HeartbeatReply {})
+            }
+        });
+        Ok(Response::new(replies.boxed()))
+    }
+
+    async fn describe(
+        &self,
+        _: tonic::Request<DescribeRequest>,
+    ) -> Result<Response<PoolSummary>, Status> {
+        let (reply, summary) = oneshot::channel();
+        deliver(&self.inbox, Request::Describe(reply)).await?;
+        summary.await.map(Response::new).map_err(|_| stopping())
+    }
+}
+
+async fn forward(
+    id: StreamId,
+    mut stream: Streaming<Needs>,
+    link: mpsc::Sender<Grants>,
+    inbox: &Inbox,
+) -> Result<(), Status> {
+    let Some(first) = stream.message().await? else { return Ok(()) };
+    tracing::info!(access_point = first.access_point, "a schedd connected");
+    deliver(inbox, Request::ScheddConnected(id, first, link)).await?;
+    while let Some(needs) = stream.message().await? {
+        deliver(inbox, Request::ScheddSaid(id, needs)).await?;
+    }
+    Ok(())
+}
+
+async fn deliver(inbox: &Inbox, request: Request) -> Result<(), Status> {
+    inbox.send(request).await.map_err(|_| stopping())
+}
+
+fn stopping() -> Status {
+    Status::unavailable("the negotiator is stopping")
+}

@@ -1,0 +1,53 @@
+//! A slot's requests and limits.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    api::core::v1::ResourceRequirements, apimachinery::pkg::api::resource::Quantity,
+};
+use kondor_crds::JobTemplate;
+
+use crate::resources::{CPU, DISK, MEMORY};
+
+const DEFAULT_REQUESTS: [(&str, &str); 2] = [(CPU, "1"), (MEMORY, "128Mi")];
+/// How a ResourceQuota or a LimitRange refuses a pod for a limit that it left out.
+const CALLS_FOR_LIMITS: [&str; 3] =
+    ["must specify limits.", "must be less than or equal to", "no limit is specified"];
+
+/// Which requests are also limits, where the job gives none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limits {
+    /// CPU stays a share, as in HTCondor's docker universe.
+    Hard,
+    All,
+}
+
+impl Limits {
+    pub fn are_called_for_by(refusal: &str) -> bool {
+        CALLS_FOR_LIMITS.iter().any(|phrase| refusal.contains(phrase))
+    }
+}
+
+pub fn requests(job: &JobTemplate) -> BTreeMap<String, Quantity> {
+    let given = job.resources.clone().unwrap_or_default();
+    let defaults = DEFAULT_REQUESTS.map(|(name, amount)| (name.into(), Quantity(amount.into())));
+    // As in a pod, a limit alone is the request too.
+    defaults.into_iter().chain(given.limits.into_iter().chain(given.requests).flatten()).collect()
+}
+
+pub fn of_slot(job: &JobTemplate, which: Limits) -> ResourceRequirements {
+    let requests = requests(job);
+    let mut limits = requests.clone();
+    limits.retain(|name, _| which == Limits::All || (name != CPU && name != DISK));
+    limits.extend(job.resources.iter().flat_map(|it| it.limits.clone()).flatten());
+    ResourceRequirements { requests: Some(requests), limits: Some(limits), claims: None }
+}
+
+/// The slot's own amounts pass any LimitRange that the slot passes, and add nothing to the pod's.
+pub fn of_installer(job: &JobTemplate, which: Limits) -> ResourceRequirements {
+    let mut resources = of_slot(job, which);
+    for amounts in [&mut resources.requests, &mut resources.limits].into_iter().flatten() {
+        amounts.retain(|name, _| [CPU, MEMORY, DISK].contains(&name.as_str()));
+    }
+    resources
+}
