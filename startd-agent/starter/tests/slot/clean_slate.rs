@@ -14,7 +14,10 @@ const SURVEY: &str = "find /scratch /tmp /var/tmp /dev/shm /dev/mqueue /dev/term
 fn a_job_ends_with_its_main_process_and_takes_the_others_along() {
     let mut container = Container::start();
     container.stdout("setsid sleep 1000 & (while :; do sleep 1000 & sleep 0.01; done) & yes >&2 &");
-    assert_eq!(container.stdout("cd /proc; echo [0-9]* | sed s/$$/job/"), "1 job\n");
+    assert_eq!(
+        container.stdout("cd /proc; set -- [0-9]*; echo $* | sed \"s/ $$/ job/\""),
+        "1 job\n"
+    );
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl Container {
         startd.set_nonblocking(true).unwrap();
         let mut unshare = Command::new("unshare")
             .args(["--map-root-user", "--mount", "--ipc", "--pid", "--kill-child"])
-            .args(["sh", "-c", include_str!("container.sh"), "container.sh", "run"])
+            .args(["bash", "-c", include_str!("container.sh"), "container.sh", "run"])
             .args(["--startd", &startd.local_addr().unwrap().to_string()])
             .args(["--access-point", "default", "--claim", "pod", "--scratch", "/scratch"])
             .args(["--wipe", "/tmp", "--wipe", "/var/tmp"])

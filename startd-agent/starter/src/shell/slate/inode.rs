@@ -10,6 +10,9 @@ use rustix::{
     io::Errno,
 };
 
+/// A job that leaves a longer list of attributes retires its slot.
+const MAX_NAMES_BYTES: usize = 4096;
+
 pub struct Inode {
     file: File,
     permissions: Permissions,
@@ -46,11 +49,11 @@ impl Inode {
 }
 
 fn attributes(file: &File) -> io::Result<Vec<Vec<u8>>> {
-    let mut list = match flistxattr(file, &mut [0u8; 0]) {
-        Ok(0) | Err(Errno::NOTSUP) => return Ok(Vec::new()),
-        length => vec![0; length?],
+    let mut list = [0u8; MAX_NAMES_BYTES];
+    let length = match flistxattr(file, &mut list) {
+        Err(Errno::NOTSUP) => 0,
+        other => other?,
     };
-    let length = flistxattr(file, &mut list[..])?;
     let names = list[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty());
     Ok(names.map(Vec::from).collect())
 }

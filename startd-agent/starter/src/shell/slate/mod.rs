@@ -17,6 +17,7 @@ use super::{Context, Error, if_present, processes::FirstProcess};
 use folders::Folder;
 use heritage::Heritage;
 use inode::Inode;
+use mounts::Mounts;
 
 const RUNTIME_FOLDERS: [&str; 2] = ["/dev/shm", "/dev/mqueue"];
 const TERMINATION_LOG: &str = "/dev/termination-log";
@@ -38,7 +39,8 @@ impl Slate {
             .map(|path| path.canonicalize().to(format_args!("find {}", path.display())))
             .collect::<Result<_, _>>()?;
         let table = fs::read(MOUNT_TABLE).to(format_args!("read {MOUNT_TABLE}"))?;
-        let folders = mounts::plan(&roots, &mounts::mount_points(&table))
+        let folders = Mounts::parse(&table)
+            .plan(roots)
             .into_iter()
             .filter(|(path, _)| path.is_dir())
             .map(|(path, kept)| {

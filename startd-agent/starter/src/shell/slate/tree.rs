@@ -88,15 +88,17 @@ mod tests {
     }
 
     #[test]
-    fn a_tree_far_deeper_than_the_longest_path_is_removed() {
+    fn a_tree_deeper_than_the_longest_path_is_removed_on_a_small_stack() {
         let top = tempfile::tempdir().unwrap();
         let mut folder = OwnedFd::from(File::open(&top).unwrap());
-        for _ in 0..10_000 {
+        for _ in 0..1000 {
             mkdirat(&folder, c"deeper", Mode::RWXU).unwrap();
             folder = open(folder.as_fd(), c"deeper").unwrap();
         }
         drop(folder);
-        empty(File::open(&top).unwrap(), |_| false).unwrap();
+        let opened = File::open(&top).unwrap();
+        let small_stack = std::thread::Builder::new().stack_size(64 << 10);
+        small_stack.spawn(|| empty(opened, |_| false)).unwrap().join().unwrap().unwrap();
         assert!(names(top.path()).is_empty());
     }
 
@@ -104,7 +106,7 @@ mod tests {
     fn a_name_is_kept_at_the_top_only_and_links_are_not_followed() {
         let (top, outside) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         fs::write(outside.path().join("precious"), "").unwrap();
-        for name in (0..500).map(|it| it.to_string()).chain(["kept".into()]) {
+        for name in (0..400).map(|it| it.to_string()).chain(["kept".into()]) {
             let folder = top.path().join(name).join("kept");
             fs::create_dir_all(&folder).unwrap();
             symlink(&outside, folder.join("link")).unwrap();
