@@ -25,10 +25,12 @@ pub fn acceptor(certificate_pem: &str, key_pem: &str) -> Result<TlsAcceptor, Err
     let chain =
         CertificateDer::pem_slice_iter(certificate_pem.as_bytes()).collect::<Result<_, _>>()?;
     let key = PrivateKeyDer::from_pem_slice(key_pem.as_bytes())?;
-    let builder = ServerConfig::builder();
-    let verifier = ProofOfKey(builder.crypto_provider().signature_verification_algorithms);
-    let mut config =
-        builder.with_client_cert_verifier(Arc::new(verifier)).with_single_cert(chain, key)?;
+    let provider = provider();
+    let verifier = ProofOfKey(provider.signature_verification_algorithms);
+    let mut config = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .with_client_cert_verifier(Arc::new(verifier))
+        .with_single_cert(chain, key)?;
     config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     Ok(Arc::new(config).into())
 }

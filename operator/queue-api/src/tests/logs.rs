@@ -69,3 +69,13 @@ async fn a_shutdown_answers_those_who_wait() {
     assert_eq!(wait_for(&bed, || bed.shutdown.cancel()).await, b"");
     bed.server.await.unwrap().unwrap();
 }
+
+#[tokio::test]
+async fn too_many_readers_are_refused_and_do_not_crowd_out_a_list() {
+    let bed = running().await;
+    let url = format!("{JOBS}/sweep-0/log?offset=8&wait=true");
+    let readers = (0..129).map(|_| Box::pin(bed.get(&url)));
+    let (first_answer, _, _waiting) = futures::future::select_all(readers).await;
+    first_answer.assert_status(429, "TooManyRequests", "try again");
+    assert_eq!(bed.get(JOBS).await.code, 200);
+}

@@ -49,10 +49,11 @@ impl Bed {
         let (listener, address) = listen().await;
         let shutdown = CancellationToken::new();
         let server = tokio::spawn(crate::run(listener, tls, client, queue, shutdown.clone()));
-        let proxy = authority.client(address, Some(&authority.issue("front-proxy")));
-        let bed = Self { api_server, schedd, authority, address, proxy, shutdown, server };
-        eventually(async || bed.get(API).await.code == 200).await;
-        bed
+        let identity = authority.issue("front-proxy");
+        // A connection made before the settings are read is soon closed, so tests get another.
+        let [probe, proxy] = [(); 2].map(|()| authority.client(address, Some(&identity)));
+        eventually(async || call(&probe, as_ada(API)).await.code == 200).await;
+        Self { api_server, schedd, authority, address, proxy, shutdown, server }
     }
 
     /// A batch that both the API server and the schedd know. Its UID is `NAMESPACE.NAME`.
