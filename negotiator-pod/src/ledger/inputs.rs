@@ -120,6 +120,14 @@ impl Ledger {
         }
     }
 
+    /// Matching stops at once, or slots would take the room that the startd's next pod needs.
+    pub fn startd_hung_up(&mut self, node: &NodeName) {
+        if let Some(startd) = self.startds.get_mut(node) {
+            *startd = Startd::AwaitedSince(self.clock.now);
+            self.changed = true;
+        }
+    }
+
     /// Its first [`Needs`] must follow before the next pass.
     pub fn schedd_connected(&mut self, access_point: &AccessPointName) {
         self.schedd_lost(access_point);

@@ -23,7 +23,7 @@ pub enum Startd {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Contact {
     Reporting,
-    /// The node or the negotiator is too new for the silence to mean anything.
+    /// The node is new, or a daemon has just restarted, so the silence means nothing yet.
     Awaited,
     Silent,
 }

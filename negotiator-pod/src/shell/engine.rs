@@ -33,6 +33,7 @@ pub enum Request {
     Listed,
     OrderFailed(ClaimId, OrderFailure),
     StartdReported(NodeName),
+    StartdHungUp(NodeName),
     ScheddConnected(StreamId, Needs, mpsc::Sender<Grants>),
     ScheddSaid(StreamId, Needs),
     ScheddLost(StreamId),
@@ -98,6 +99,7 @@ impl Engine {
                 self.ledger.order_failed(&claim, failure);
             }
             Request::StartdReported(node) => self.ledger.startd_reported(&node),
+            Request::StartdHungUp(node) => self.ledger.startd_hung_up(&node),
             Request::ScheddConnected(stream, needs, link) => {
                 let name = AccessPointName::from(needs.access_point.as_str());
                 self.ledger.schedd_connected(&name);

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use futures::{StreamExt, stream::BoxStream};
+use kondor_protocol::NodeName;
 use kondor_protocol::v1::{
     DescribeRequest, Grants, Heartbeat, HeartbeatReply, Needs, PoolSummary,
     negotiator_server::Negotiator,
@@ -53,15 +54,9 @@ impl Negotiator for NegotiatorService {
         &self,
         request: tonic::Request<Streaming<Heartbeat>>,
     ) -> Result<Response<Self::ReportStream>, Status> {
-        let inbox = self.inbox.clone();
-        let replies = request.into_inner().and_then(move |heartbeat| {
-            let inbox = inbox.clone();
-            async move {
-                deliver(&inbox, Request::StartdReported(heartbeat.node.into())).await?;
-                Ok(HeartbeatReply {})
-            }
-        });
-        Ok(Response::new(replies.boxed()))
+        let (link, replies) = mpsc::channel(1);
+        tokio::spawn(listen(request.into_inner(), link, self.inbox.clone()));
+        Ok(Response::new(ReceiverStream::new(replies).map(Ok).boxed()))
     }
 
     async fn describe(
@@ -87,6 +82,23 @@ async fn forward(
         deliver(inbox, Request::ScheddSaid(id, needs)).await?;
     }
     Ok(())
+}
+
+async fn listen(
+    mut heartbeats: Streaming<Heartbeat>,
+    link: mpsc::Sender<HeartbeatReply>,
+    inbox: Inbox,
+) -> Result<(), Status> {
+    let mut heard: Option<NodeName> = None;
+    while let Ok(Some(Heartbeat { node })) = heartbeats.message().await
+        && link.send(HeartbeatReply {}).await.is_ok()
+    {
+        deliver(&inbox, Request::StartdReported(heard.insert(node.into()).clone())).await?;
+    }
+    match heard {
+        Some(node) => deliver(&inbox, Request::StartdHungUp(node)).await,
+        None => Ok(()),
+    }
 }
 
 async fn deliver(inbox: &Inbox, request: Request) -> Result<(), Status> {

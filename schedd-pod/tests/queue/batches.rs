@@ -69,6 +69,7 @@ fn suspending_vacates_without_using_a_retry() {
     rig.put(suspended.clone());
     assert!(rig.was_told_to_stop(1));
     rig.say(1, finished(attempt, Outcome::Vacated, 0));
+    assert_eq!(rig.told(1), Some(Told::Settled(attempt)));
     assert_eq!((rig.counts(), rig.queue.all_needs().demands), ([1, 0, 0, 0], vec![]));
     rig.put(edited(suspended, |it| it.suspended = false));
     assert_eq!(rig.job_for(1).number, 2);

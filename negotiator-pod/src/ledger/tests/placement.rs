@@ -176,3 +176,14 @@ fn a_new_node_is_not_blamed_before_its_startd_has_had_time() {
     world.observe(Fact::Node("a".into(), Some(node(1))));
     assert_eq!((world.orders.len(), world.obstacle("x")), (0, "none".into()));
 }
+
+#[test]
+fn the_room_of_a_startd_that_restarts_is_not_given_away() {
+    let mut world = World::new([("a", node(2))]);
+    let startd = PodFacts { node: "a".into(), requests: cores(1), slot: None };
+    world.observe(Fact::Pod(object("startd"), Some(startd)));
+    world.run("x", job(1), 10);
+    world.ledger.startd_hung_up(&"a".into());
+    world.observe(Fact::Pod(object("startd"), None));
+    assert_eq!((world.orders.len(), world.obstacle("x")), (0, "none".into()));
+}
