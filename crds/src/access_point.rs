@@ -15,20 +15,7 @@ use serde::{Deserialize, Serialize};
     status = "AccessPointStatus",
     shortname = "ap",
     category = "kondor",
-    doc = "A job queue: a schedd and its volume.",
-    printcolumn(
-        name = "Ready",
-        type_ = "string",
-        json_path = r#".status.conditions[?(@.type=="Ready")].status"#
-    ),
-    printcolumn(
-        name = "Reason",
-        type_ = "string",
-        json_path = r#".status.conditions[?(@.type=="Ready")].reason"#,
-        priority = "1"
-    ),
-    printcolumn(name = "Pool", type_ = "string", json_path = ".spec.pool"),
-    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
+    doc = "A job queue: a schedd and its volume."
 )]
 #[serde(rename_all = "camelCase")]
 pub struct AccessPointSpec {

@@ -17,20 +17,7 @@ use crate::JobTemplate;
     status = "JobBatchStatus",
     shortname = "jb",
     category = "kondor",
-    doc = "Many jobs made from one template.",
-    printcolumn(name = "State", type_ = "string", json_path = ".status.conditions[0].reason"),
-    printcolumn(name = "Total", type_ = "integer", json_path = ".status.total"),
-    printcolumn(name = "Idle", type_ = "integer", json_path = ".status.idle"),
-    printcolumn(name = "Running", type_ = "integer", json_path = ".status.running"),
-    printcolumn(name = "Succeeded", type_ = "integer", json_path = ".status.succeeded"),
-    printcolumn(name = "Failed", type_ = "integer", json_path = ".status.failed"),
-    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
-    printcolumn(
-        name = "Message",
-        type_ = "string",
-        json_path = ".status.conditions[0].message",
-        priority = "1"
-    )
+    doc = "Many jobs made from one template."
 )]
 #[serde(rename_all = "camelCase")]
 pub struct JobBatchSpec {

@@ -20,23 +20,7 @@ use serde::{Deserialize, Serialize};
     status = "PoolStatus",
     shortname = "kpool",
     category = "kondor",
-    doc = "The nodes that run jobs, and the negotiator that shares them out.",
-    printcolumn(
-        name = "Ready",
-        type_ = "string",
-        json_path = r#".status.conditions[?(@.type=="Ready")].status"#
-    ),
-    printcolumn(
-        name = "Reason",
-        type_ = "string",
-        json_path = r#".status.conditions[?(@.type=="Ready")].reason"#,
-        priority = "1"
-    ),
-    printcolumn(name = "Nodes", type_ = "integer", json_path = ".status.nodes"),
-    printcolumn(name = "CPUs", type_ = "integer", json_path = ".status.cpus"),
-    printcolumn(name = "Claimed", type_ = "integer", json_path = ".status.claimedCpus"),
-    printcolumn(name = "Slots", type_ = "integer", json_path = ".status.slots"),
-    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
+    doc = "The nodes that run jobs, and the negotiator that shares them out."
 )]
 #[serde(rename_all = "camelCase")]
 pub struct PoolSpec {

@@ -79,15 +79,25 @@ async fn run(client: Client, args: RunArgs) -> anyhow::Result<()> {
             never = credentials.keep_published(&client) => match never {},
         }
     };
-    readiness.set(true);
-    let outcome = tokio::select! {
-        served = kondor_queue_api::serve(queue_api, shutdown.clone()) => served.map_err(Into::into),
-        lost = lead => Err(lost.into()),
-        () = credentials.replaced(&client) => Ok(()),
-        () = shutdown.cancelled() => Ok(()),
+    // Whichever half ends first ends the other.
+    let serving = async {
+        let _stop = shutdown.drop_guard_ref();
+        kondor_queue_api::serve(queue_api, shutdown.clone()).await
     };
-    election.resign().await;
-    outcome
+    let leading = async {
+        let _stop = shutdown.drop_guard_ref();
+        let outcome = tokio::select! {
+            lost = lead => Err(lost),
+            () = credentials.replaced(&client) => Ok(()),
+            () = shutdown.cancelled() => Ok(()),
+        };
+        election.resign().await;
+        outcome
+    };
+    readiness.set(true);
+    let (served, led) = tokio::join!(serving, leading);
+    served?;
+    Ok(led?)
 }
 
 async fn install_crds(client: Client) -> anyhow::Result<()> {

@@ -2,6 +2,7 @@
 //!
 //! Rules are attached by path, because most of them concern fields of Kubernetes' own types.
 
+mod columns;
 mod common;
 mod daemons;
 mod editor;
@@ -27,9 +28,9 @@ pub enum Error {
 
 pub fn definitions() -> Result<[CustomResourceDefinition; 3], Error> {
     Ok([
-        define(Pool::crd(), daemons::pool)?,
-        define(AccessPoint::crd(), daemons::access_point)?,
-        define(JobBatch::crd(), job_batch::job_batch)?,
+        define(Pool::crd(), columns::POOL, daemons::pool)?,
+        define(AccessPoint::crd(), columns::ACCESS_POINT, daemons::access_point)?,
+        define(JobBatch::crd(), columns::JOB_BATCH, job_batch::job_batch)?,
     ])
 }
 
@@ -44,10 +45,13 @@ pub fn files() -> Result<Vec<(String, String)>, Error> {
 
 fn define(
     derived: CustomResourceDefinition,
+    columns: &[columns::Column],
     constrain: fn(&mut Field) -> Result<(), Error>,
 ) -> Result<CustomResourceDefinition, Error> {
     let mut definition = serde_json::to_value(derived)?;
-    let mut root = Field::new(&mut definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]);
+    let version = &mut definition["spec"]["versions"][0];
+    version["additionalPrinterColumns"] = serde_json::to_value(columns)?;
+    let mut root = Field::new(&mut version["schema"]["openAPIV3Schema"]);
     root.normalize();
     root.at("status.conditions")?.keyed_by("type");
     constrain(&mut root)?;

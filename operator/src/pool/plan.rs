@@ -46,8 +46,7 @@ impl Workloads {
 }
 
 fn negotiator_pod(negotiator: &Daemon, pool: &str) -> Value {
-    let Installation { image, image_pull_policy, .. } = negotiator.installation;
-    let args = ["--pool", pool, "--image", image, "--image-pull-policy", image_pull_policy];
+    let args = ["--pool", pool, "--image", &negotiator.installation.image];
     let mut pod =
         negotiator.pod(negotiator.container(&args, json!({"cpu": "100m", "memory": "64Mi"})));
     pod["serviceAccountName"] = json!(NEGOTIATOR_ACCOUNT);
