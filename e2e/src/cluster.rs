@@ -96,6 +96,12 @@ impl Cluster {
         Ok(pods.items.into_iter().filter(|pod| component.owns(pod)).collect())
     }
 
+    /// What a daemon serves at `/metrics`, `/healthz` or `/readyz`.
+    pub fn scrape(&self, pod: &Pod, path: &str) -> Result<String> {
+        let pods = format!("/api/v1/namespaces/{SYSTEM_NAMESPACE}/pods");
+        self.kubectl("get --raw").arg(format!("{pods}/{}:9090/proxy{path}", pod.name())).run()
+    }
+
     pub fn pool_status(&self) -> Result<Value> {
         self.kubectl("get kpool default -o jsonpath={.status}").json()
     }

@@ -138,7 +138,9 @@ impl Lab {
         let container = json!({
             "name": "main", "image": BUSYBOX, "command": ["sleep", "3600"], "resources": resources,
         });
-        let spec = json!({"nodeName": node, "terminationGracePeriodSeconds": 0, "containers": [container]});
+        let spec = json!({
+            "nodeName": node, "terminationGracePeriodSeconds": 0, "containers": [container],
+        });
         merge(&mut fields, spec);
         self.apply("v1/Pod", name, json!({"spec": fields}))
     }

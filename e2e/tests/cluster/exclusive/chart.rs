@@ -2,6 +2,24 @@
 
 use anyhow::{Result, ensure};
 use kondor_e2e::{Component, Lab, Spec};
+use serde_json::{Value, json};
+
+/// A new log level replaces every daemon's pods, as a new image would.
+fn upgrade(lab: &Lab, log_level: &str, operators: usize) -> Result<()> {
+    let values = format!("--set logLevel={log_level},operator.replicas={operators}");
+    lab.cluster.install().words(&values).run()?;
+    let setting = json!({"name": "KONDOR_LOG", "value": log_level});
+    for daemon in Component::ALL {
+        lab.eventually(&format!("{daemon:?} logs at {log_level}"), || {
+            for pod in lab.cluster.daemons(daemon)? {
+                let env = &pod.0["spec"]["containers"][0]["env"];
+                ensure!(env.as_array().is_some_and(|it| it.contains(&setting)), "{pod:?}: {env}");
+            }
+            Ok(())
+        })?;
+    }
+    lab.cluster.await_health()
+}
 
 #[test]
 fn an_upgrade_updates_the_crds_and_interrupts_no_job() -> Result<()> {
@@ -14,12 +32,20 @@ fn an_upgrade_updates_the_crds_and_interrupts_no_job() -> Result<()> {
     let field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/storage\
                  /properties/storageClassName";
     let crd = |verb: &str| lab.kubectl(verb).words("crd accesspoints.kondor.dev");
-    let removal = serde_json::json!([{"op": "remove", "path": field}]);
+    let removal = json!([{"op": "remove", "path": field}]);
     crd("patch").words("--type json -p").arg(removal.to_string()).run()?;
-    lab.cluster.install().run()?;
-    let upgraded: serde_json::Value = crd("get").words("-o json").json()?;
+    lab.afterwards(lab.cluster.install());
+    upgrade(&lab, "debug", 2)?;
+    let upgraded: Value = crd("get").words("-o json").json()?;
     assert!(upgraded.pointer(field).is_some(), "the upgrade left the old CRD");
 
+    let mut leaders = Vec::new();
+    for pod in lab.cluster.daemons(Component::Operator)? {
+        leaders.push(lab.cluster.scrape(&pod, "/metrics")?.contains("\nkondor_operator_leader 1"));
+    }
+    assert!(matches!(leaders[..], [true, false] | [false, true]), "the leaders are {leaders:?}");
+
+    upgrade(&lab, "info", 1)?;
     volume.open("finish")?;
     batch.completes()?;
     assert_eq!(volume.noted("started")?, [0]);
@@ -32,7 +58,7 @@ fn the_queue_outlives_an_uninstall() -> Result<()> {
     let volume = lab.volume("shared")?;
     let done = lab.submit("done", &Spec::script_with(&volume, "note done; echo kept"))?;
     done.completes()?;
-    let suspend = |suspend| serde_json::json!({"suspend": suspend});
+    let suspend = |suspend| json!({"suspend": suspend});
     let waiting = lab.submit("waiting", &Spec::no_op().with(suspend(true)))?;
     waiting.until("is accepted", |status| status.is("Accepted"))?;
 

@@ -72,7 +72,7 @@ fn jobs_outlive(daemon: Component) -> Result<()> {
 type Fault = fn(&Lab, &[Pod]) -> Result<()>;
 
 fn kill(_: &Lab, pods: &[Pod]) -> Result<()> {
-    pods.iter().try_for_each(|pod| pod.signal("KILL").run().map(drop))
+    pods.iter().try_for_each(|pod| pod.signal("SIGKILL").run().map(drop))
 }
 
 fn delete(lab: &Lab, pods: &[Pod]) -> Result<()> {

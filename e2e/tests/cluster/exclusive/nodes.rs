@@ -87,7 +87,10 @@ fn other_workloads_keep_the_cores_that_they_request() -> Result<()> {
 #[test]
 fn only_the_nodes_that_a_group_selects_are_members() -> Result<()> {
     let lab = Lab::exclusive()?;
-    let group = |name: &str| json!({"name": name, "selector": {"matchLabels": {"kubernetes.io/hostname": name}}});
+    let group = |node: &str| {
+        let selector = json!({"matchLabels": {"kubernetes.io/hostname": node}});
+        json!({"name": node, "selector": selector})
+    };
     set_node_groups(&lab, json!([group("node1")]))?;
     lab.cluster.await_pool_nodes(1)?;
     let batch = lab.submit("outside", &print_node().on("node2"))?;
@@ -108,15 +111,15 @@ fn a_silent_startd_blocks_only_the_jobs_that_need_its_node() -> Result<()> {
     let lab = Lab::exclusive()?;
     let startds = lab.cluster.daemons(Component::Startd)?;
     let startd = startds.iter().find(|pod| pod.node() == "node2").context("node2 has no startd")?;
-    lab.afterwards(startd.signal("CONT"));
-    startd.signal("STOP").run()?;
+    lab.afterwards(startd.signal("SIGCONT"));
+    startd.signal("SIGSTOP").run()?;
     lab.cluster.await_pool_nodes(1)?;
 
     let batch = lab.submit("stranded", &print_node().on("node2"))?;
     batch.is_blocked("StartdUnreachable", "node2")?;
     assert_eq!(lab.submit("free", &print_node())?.outputs()?, ["node1"]);
 
-    startd.signal("CONT").run()?;
+    startd.signal("SIGCONT").run()?;
     assert_eq!(batch.outputs()?, ["node2"]);
     Ok(())
 }

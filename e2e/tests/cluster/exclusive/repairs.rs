@@ -5,7 +5,7 @@ use kondor_e2e::Lab;
 
 const WORKLOADS: [&str; 3] = [
     "deployment/kondor-negotiator-default",
-    "statefulset/kondor-schedd-default",
+    "deployment/kondor-schedd-default",
     "daemonset/kondor-startd-default",
 ];
 const SERVICES: [&str; 3] = [

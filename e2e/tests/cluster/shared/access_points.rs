@@ -13,7 +13,7 @@ fn create_access_point(lab: &Lab, spec: Value) -> Result<()> {
 }
 
 fn claim(lab: &Lab) -> String {
-    format!("data-kondor-schedd-{}-0", lab.name)
+    format!("kondor-schedd-{}", lab.name)
 }
 
 fn via_second(lab: &Lab, spec: Spec) -> Spec {

@@ -1,6 +1,6 @@
 //! A job that fails says why, and stops no other.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use kondor_e2e::{Lab, Spec};
 use serde_json::json;
 
@@ -16,7 +16,11 @@ fn a_batch_fails_only_when_every_job_has_ended() -> Result<()> {
     volume.open("finish")?;
     let status = batch.fails_with("job 1: exited with code 2")?;
     assert_eq!((status.succeeded, status.failed, status.is("Complete")), (1, 1, false));
-    Ok(())
+    lab.eventually("an Event tells of the failure", || {
+        let events = lab.kubectl("events --for jobbatch/work").run()?;
+        ensure!(events.contains("job 1: exited with code 2"), "there are:\n{events}");
+        Ok(())
+    })
 }
 
 #[test]

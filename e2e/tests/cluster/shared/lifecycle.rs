@@ -72,5 +72,5 @@ fn deleting_a_batch_stops_its_jobs_and_frees_its_slots() -> Result<()> {
     batch.delete()?;
     assert_eq!(volume.await_notes("stopped", 2)?, [0, 1]);
     lab.await_no_slots()?;
-    lab.kondor("q work").fails_with("work")
+    lab.kondor("q work").fails_with("there is no JobBatch")
 }

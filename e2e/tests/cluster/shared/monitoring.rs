@@ -1,5 +1,5 @@
 use anyhow::Result;
-use kondor_e2e::{Component, Lab, SYSTEM_NAMESPACE};
+use kondor_e2e::{Component, Lab};
 
 #[test]
 fn every_daemon_has_probes_metrics_and_logs() -> Result<()> {
@@ -7,8 +7,7 @@ fn every_daemon_has_probes_metrics_and_logs() -> Result<()> {
     lab.bystander_completes()?;
     for daemon in Component::ALL {
         let pod = lab.cluster.daemons(daemon)?.remove(0);
-        let proxy = format!("/api/v1/namespaces/{SYSTEM_NAMESPACE}/pods/{}:9090/proxy", pod.name());
-        let get = |path: &str| lab.kubectl("get --raw").arg(format!("{proxy}{path}")).run();
+        let get = |path| lab.cluster.scrape(&pod, path);
 
         for (probe, path) in [("livenessProbe", "/healthz"), ("readinessProbe", "/readyz")] {
             assert_eq!(pod.0["spec"]["containers"][0][probe]["httpGet"]["path"], path, "{pod:?}");
