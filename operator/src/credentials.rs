@@ -83,8 +83,9 @@ impl Credentials {
         })
     }
 
+    /// Not `immutable`: a kubelet would go on handing out the old token after a new one is made.
     fn secret(&self) -> Value {
-        json!({"immutable": true, "data": {
+        json!({"data": {
             TOKEN_KEY: base64(&self.token),
             CERTIFICATE_KEY: base64(&self.certificate_pem),
             KEY_KEY: base64(&self.key_pem),
