@@ -70,6 +70,7 @@ pub fn install(folder: &Path) -> Result<(), Error> {
 }
 
 pub fn run(settings: Settings) -> Result<(), Error> {
+    sys::release_large_buffers();
     event_loop::EventLoop::new(settings)?.run()
 }
 

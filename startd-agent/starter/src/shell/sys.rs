@@ -44,3 +44,13 @@ pub fn remove_ipc_object(kind: IpcKind, id: i32) -> nix::Result<()> {
     };
     Errno::result(result).map(drop)
 }
+
+/// Has large buffers go back to the kernel when they are freed. By default glibc learns to keep
+/// them, and one job's output would count against the memory limit of every later job.
+pub fn release_large_buffers() {
+    // SAFETY: this takes integers, and no other thread is allocating.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+    }
+}
