@@ -115,8 +115,6 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a quantity above 0, such as 10Gi
                       rule: isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))
-                    - message: a volume can't shrink
-                      rule: "!isQuantity(string(self)) || !quantity(string(self)).isLessThan(quantity(string(oldSelf)))"
                   storageClassName:
                     description: >-
                       A class of block volumes, not NFS. The cluster's default if unset. It can't

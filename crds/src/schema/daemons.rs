@@ -29,16 +29,11 @@ pub fn access_point(root: &mut Field) -> Result<(), Error> {
     common::dns_label(&mut root.at("spec.pool")?, MAX_DAEMON_NAME_LENGTH);
     common::selector(&mut root.at("spec.namespaceSelector")?)?;
     root.at("spec.storage")?.immutable("storageClassName");
-    root.at("spec.storage.size")?
-        .rule(
-            "isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))",
-            "must be a quantity above 0, such as 10Gi",
-        )
-        .rule(
-            "!isQuantity(string(self)) \
-             || !quantity(string(self)).isLessThan(quantity(string(oldSelf)))",
-            "a volume can't shrink",
-        );
+    // Shrinking is left to the claim to refuse, so that a resize which failed can be taken back.
+    root.at("spec.storage.size")?.rule(
+        "isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))",
+        "must be a quantity above 0, such as 10Gi",
+    );
     Ok(())
 }
 
