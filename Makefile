@@ -35,7 +35,7 @@ unit: ## Run the tests that need no cluster
 # Both are compiled before the cluster starts, which would compete for the cores.
 e2e: cluster-tools dist ## Run the end-to-end tests on a fresh cluster; ARGS goes to the test harness (root)
 	cargo test --locked -p kondor-e2e --no-run
-	e2e/with-cluster test cargo test --locked -p kondor-e2e -- $(ARGS)
+	e2e/with-cluster test cargo test --locked -p kondor-e2e -- --test-threads 4 $(ARGS)
 
 bench: cluster-tools dist ## Compare with an Indexed Job and HTCondor; ARGS goes to kondor-bench (root)
 	e2e/htcondor install

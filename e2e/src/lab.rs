@@ -172,11 +172,8 @@ impl Lab {
 
     /// Begins to count the slot pods that are made, however briefly they live.
     pub fn slot_census(&self) -> Result<SlotCensus<'_>> {
-        let pods = format!("/api/v1/namespaces/{}/pods", self.name);
-        let now: Value = self.kubectl("get --raw").arg(&pods).json()?;
-        let version = now["metadata"]["resourceVersion"].as_str().unwrap_or_default();
-        let watch = Watch::start(self.cluster, &format!("{pods}?resourceVersion={version}"))?;
-        Ok(SlotCensus { lab: self, watch })
+        let pods = format!("/api/v1/namespaces/{}/pods?labelSelector=", self.name);
+        Ok(SlotCensus { lab: self, watch: Watch::start(self.cluster, &pods)? })
     }
 
     /// As [`crate::eventually`], with the namespace's state in the error.

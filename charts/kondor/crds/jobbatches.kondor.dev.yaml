@@ -1612,6 +1612,9 @@ spec:
                                       description: volumeName is the binding reference to the PersistentVolume backing this claim.
                                       type: string
                                   type: object
+                                  x-kubernetes-validations:
+                                  - message: an ephemeral volume is emptied between jobs, so it must begin empty
+                                    rule: "!has(self.dataSource) && !has(self.dataSourceRef) && !has(self.volumeName) && !has(self.selector)"
                               required:
                               - spec
                               type: object
@@ -2480,6 +2483,10 @@ spec:
                 x-kubernetes-validations:
                 - message: each of volumeMounts must name one of volumes
                   rule: "!has(self.volumeMounts) || self.volumeMounts.all(mount, has(self.volumes) && self.volumes.exists(volume, volume.name == mount.name))"
+                - message: >-
+                    volumeMounts can put only an emptyDir at /dev/shm, /dev/mqueue,
+                    /dev/termination-log or /dev, which are emptied between jobs
+                  rule: "!has(self.volumeMounts) || !has(self.volumes) || self.volumeMounts.all(mount, !mount.mountPath.matches('^/+dev(/+(shm|mqueue|termination-log))?/*$') || self.volumes.exists(volume, volume.name == mount.name && has(volume.emptyDir)))"
               matrix:
                 additionalProperties:
                   items:

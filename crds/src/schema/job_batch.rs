@@ -90,6 +90,23 @@ fn volumes(job: &mut Field) -> Result<(), Error> {
          has(self.volumes) && self.volumes.exists(volume, volume.name == mount.name))",
         "each of volumeMounts must name one of volumes",
     );
+    refuse_to_wipe_data(job)
+}
+
+/// The starter empties these places between jobs, so they must not hold a user's data.
+fn refuse_to_wipe_data(job: &mut Field) -> Result<(), Error> {
+    job.at("volumes[].ephemeral.volumeClaimTemplate.spec")?.rule(
+        "!has(self.dataSource) && !has(self.dataSourceRef) && !has(self.volumeName) \
+         && !has(self.selector)",
+        "an ephemeral volume is emptied between jobs, so it must begin empty",
+    );
+    job.rule(
+        "!has(self.volumeMounts) || !has(self.volumes) || self.volumeMounts.all(mount, \
+         !mount.mountPath.matches('^/+dev(/+(shm|mqueue|termination-log))?/*$') \
+         || self.volumes.exists(volume, volume.name == mount.name && has(volume.emptyDir)))",
+        "volumeMounts can put only an emptyDir at /dev/shm, /dev/mqueue, /dev/termination-log or \
+         /dev, which are emptied between jobs",
+    );
     Ok(())
 }
 

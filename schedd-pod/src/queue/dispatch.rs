@@ -77,6 +77,11 @@ impl Queue {
     }
 
     pub(super) fn send(&mut self, route: Route, message: Message) {
-        self.effects.messages.push((route, ToSlot { message: Some(message) }));
+        self.effects.messages.push((route, Some(ToSlot { message: Some(message) })));
+    }
+
+    pub(super) fn hang_up(&mut self, route: Route) {
+        self.routes.remove(&route);
+        self.effects.messages.push((route, None));
     }
 }

@@ -33,7 +33,8 @@ pub use submit::Refusal;
 #[derive(Debug, Default)]
 pub struct Effects {
     pub writes: Vec<Write>,
-    pub messages: Vec<(Route, ToSlot)>,
+    /// `None` closes the connection.
+    pub messages: Vec<(Route, Option<ToSlot>)>,
 }
 
 #[derive(Default)]

@@ -52,12 +52,12 @@ impl Queue {
         let id = ClaimId::from(attach.claim);
         let claim = self.claims.entry(id.clone()).or_default();
         if claim.node().is_some_and(|expected| *expected != node) {
-            return;
-        }
-        if let Some(earlier) = claim.attached.replace(Attached { route, node }) {
-            self.routes.remove(&earlier.route);
+            return self.hang_up(route);
         }
         claim.retired |= attach.leaving;
+        if let Some(earlier) = claim.attached.replace(Attached { route, node }) {
+            self.hang_up(earlier.route);
+        }
         self.routes.insert(route, id.clone());
         self.resync(route, &id, attach.holding);
         self.claim_changed(&id);

@@ -148,8 +148,8 @@ impl Engine {
             self.store.commit(&effects.writes)?;
             self.metrics.committed(&effects.writes, began.elapsed());
         }
-        for (Route { relay, connection }, message) in effects.messages {
-            let message = ToNode { connection, slot: Some(message) };
+        for (Route { relay, connection }, slot) in effects.messages {
+            let message = ToNode { connection, slot };
             if self.relays.get(&relay).is_some_and(|link| link.try_send(message).is_err()) {
                 self.relays.remove(&relay);
             }

@@ -50,6 +50,17 @@ fn a_run_that_was_lost_is_sent_again_as_the_same_attempt() {
 }
 
 #[test]
+fn a_connection_that_another_has_displaced_is_closed() {
+    let mut rig = Rig::new(batch(1));
+    let holding = Some(rig.start(1));
+    let again = Attach { claim: "1".into(), holding, ..Attach::default() };
+    rig.say_uncommitted(2, from_slot::Message::Attach(again));
+    let messages = rig.queue.flush().messages;
+    let sent: Vec<_> = messages.iter().map(|(to, it)| (to.connection, it.is_some())).collect();
+    assert_eq!(sent, [(1, false), (2, true)]);
+}
+
+#[test]
 fn a_slot_that_the_negotiator_no_longer_lists_is_lost() {
     let mut rig = Rig::new(batch(2));
     rig.start(1);

@@ -68,7 +68,7 @@ impl Rig {
         let effects = self.queue.flush();
         self.store.commit(&effects.writes).unwrap();
         for (route, told) in effects.messages {
-            self.mail.entry(route.connection).or_default().extend(told.message);
+            self.mail.entry(route.connection).or_default().extend(told.and_then(|it| it.message));
         }
     }
 

@@ -28,9 +28,8 @@ fn an_upgrade_updates_the_crds_and_interrupts_no_job() -> Result<()> {
     let batch = lab.submit("work", &Spec::script_with(&volume, "note started; gate finish"))?;
     volume.await_notes("started", 1)?;
 
-    // As an older release would have it: without one of today's fields.
-    let field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/storage\
-                 /properties/storageClassName";
+    // As an older release would have it: without today's columns.
+    let field = "/spec/versions/0/additionalPrinterColumns";
     let crd = |verb: &str| lab.kubectl(verb).words("crd accesspoints.kondor.dev");
     let removal = json!([{"op": "remove", "path": field}]);
     crd("patch").words("--type json -p").arg(removal.to_string()).run()?;

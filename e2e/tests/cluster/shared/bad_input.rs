@@ -34,6 +34,23 @@ fn a_bad_batch_is_refused() -> Result<()> {
 }
 
 #[test]
+fn data_is_refused_where_it_would_be_wiped() -> Result<()> {
+    let lab = Lab::shared()?;
+    let submit = |path: &str, volume| {
+        let mount = json!({"name": "data", "mountPath": path});
+        let spec = Spec::no_op().job(json!({"volumes": [volume], "volumeMounts": [mount]}));
+        lab.submitting("data", &spec).arg("--dry-run=server")
+    };
+    let claim = json!({"name": "data", "persistentVolumeClaim": {"claimName": "data"}});
+    submit("/dev/shm/", &claim).fails_with("only an emptyDir")?;
+    submit("/dev/shm/data", &claim).run()?;
+    submit("/dev/shm", &json!({"name": "data", "emptyDir": {}})).run()?;
+    let spec = json!({"dataSource": {"kind": "PersistentVolumeClaim", "name": "data"}});
+    let clone = json!({"name": "data", "ephemeral": {"volumeClaimTemplate": {"spec": spec}}});
+    submit("/data", &clone).fails_with("must begin empty")
+}
+
+#[test]
 fn what_decides_the_set_of_jobs_cannot_be_edited() -> Result<()> {
     let lab = Lab::shared()?;
     let spec = Spec::no_op().with(json!({"suspend": true, "items": [{"a": "1"}]}));
