@@ -22,6 +22,7 @@ pub struct Demand {
     pub idle_jobs: u64,
     /// What one slot takes: by the spec at first, and then as its latest pod was admitted.
     pub requests: Resources,
+    requests_by_spec: Resources,
     pub setback: Option<Setback>,
 }
 
@@ -46,7 +47,8 @@ impl Demand {
     pub fn new(spec: &str, idle_jobs: u64) -> Result<Self, BadSpec> {
         let spec: SlotSpec = serde_json::from_str(spec)?;
         let requests = Resources::parse(&slot_pod::requests(&spec.job))?.with(PODS, 1);
-        Ok(Self { spec: Arc::new(spec), idle_jobs, requests, setback: None })
+        let requests_by_spec = requests.clone();
+        Ok(Self { spec: Arc::new(spec), idle_jobs, requests, requests_by_spec, setback: None })
     }
 
     /// The pause grows only when a probe fails, not with each slot of the first wave.
@@ -57,6 +59,8 @@ impl Demand {
             None => (FIRST_PAUSE, BTreeSet::new()),
         };
         failed_nodes.insert(node);
+        // What admission added may be the trouble, and may be mended by the next try.
+        self.requests = self.requests_by_spec.clone();
         self.setback = Some(Setback { trouble, retry_at: now + pause, failed_nodes, pause });
     }
 

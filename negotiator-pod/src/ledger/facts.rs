@@ -94,6 +94,7 @@ pub struct Trouble {
 pub enum TroubleKind {
     Refused,
     Unschedulable,
+    NotProvisioned,
     NotPrepared,
     NotPulled,
     NotStarted,

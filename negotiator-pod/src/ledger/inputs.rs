@@ -158,7 +158,12 @@ impl Ledger {
             demand.idle_jobs = said.idle_jobs;
         } else {
             match Demand::new(&shape.spec, said.idle_jobs) {
-                Ok(demand) => drop(self.demands.insert(customer, demand)),
+                Ok(mut demand) => {
+                    if let Some(slot) = self.running_slot_of(&customer) {
+                        demand.requests = slot.requests.clone();
+                    }
+                    self.demands.insert(customer, demand);
+                }
                 Err(error) => self.fail_jobs(&customer, error.to_string()),
             }
         }

@@ -23,7 +23,7 @@ const MAX_ORDERS_UNDER_WAY: usize = 16;
 #[derive(Default)]
 struct Books {
     rooms: BTreeMap<NodeName, Room>,
-    /// Each node's open slots, unused ones first.
+    /// Each node's open slots, spare ones first.
     open_slots: BTreeMap<NodeName, Vec<ClaimId>>,
     /// The thousandths of a core in open slots, and in room promised during the pass.
     shares: BTreeMap<Customer, i64>,
@@ -63,6 +63,12 @@ impl Ledger {
             let Some(placement) = nodes.and_then(|nodes| self.place(customer, nodes, &books))
             else {
                 *slots = 0;
+                // With slots at work and no room for a probe, it only waits its turn.
+                if books.share(customer) > 0
+                    && let Some(demand) = self.demands.get_mut(customer)
+                {
+                    demand.setback = None;
+                }
                 continue;
             };
             *slots -= 1;
@@ -78,7 +84,7 @@ impl Ledger {
         let rooms = machines.iter().map(|(name, it)| (name.clone(), Room::new(&it.capacity)));
         let mut books = Books { rooms: rooms.collect(), ..Books::default() };
         let mut slots: Vec<_> = self.slots.iter().filter(|(_, slot)| !slot.has_ended()).collect();
-        slots.sort_by_key(|(_, slot)| slot.unused_since.is_none());
+        slots.sort_by_key(|(_, slot)| !slot.is_spare());
         for (id, slot) in slots {
             let Some(room) = books.rooms.get_mut(&slot.node) else { continue };
             room.take(&slot.requests, Horizon::Now);
@@ -146,7 +152,7 @@ impl Ledger {
             // Its holder keeps at least as much as the taker gets, so slots never go to and fro.
             let can_spare = horizon == Horizon::Later && left >= own_share;
             let helps = room.lacking(&demand.requests, horizon).any(|it| slot.requests.get(it) > 0);
-            if helps && (slot.unused_since.is_some() || can_spare) {
+            if helps && (slot.is_spare() || can_spare) {
                 room.give_back(&slot.requests, departure(slot));
                 *share = left;
                 to_recall.push(id.clone());

@@ -79,7 +79,9 @@ impl Ledger {
 fn explain(Trouble { kind, message }: &Trouble) -> Obstacle {
     let (reason, lead) = match kind {
         TroubleKind::Refused => ("SlotRefused", "a slot's pod was refused: "),
-        TroubleKind::Unschedulable => ("SlotUnschedulable", "a slot's pod is unschedulable: "),
+        TroubleKind::Unschedulable | TroubleKind::NotProvisioned => {
+            ("SlotUnschedulable", "a slot's pod is unschedulable: ")
+        }
         TroubleKind::NotPrepared | TroubleKind::NotPulled | TroubleKind::NotStarted => {
             ("SlotNotStarting", "a slot's pod does not start: ")
         }

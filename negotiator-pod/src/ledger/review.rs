@@ -70,14 +70,14 @@ impl Ledger {
             }
         }
         for (customer, message) in unpulled {
-            if !self.has_a_running_slot(&customer) {
+            if self.running_slot_of(&customer).is_none() {
                 self.fail_jobs(&customer, message);
             }
         }
     }
 
-    fn has_a_running_slot(&self, customer: &Customer) -> bool {
-        self.slots.values().any(|slot| slot.customer == *customer && slot.phase == Phase::Running)
+    pub(super) fn running_slot_of(&self, customer: &Customer) -> Option<&Slot> {
+        self.slots.values().find(|slot| slot.customer == *customer && slot.phase == Phase::Running)
     }
 
     /// A vacant slot is unused unless a waiting job is left for it.
@@ -154,7 +154,9 @@ fn lasting_trouble(slot: &Slot, clock: &Clock) -> Option<Trouble> {
         TroubleKind::Refused | TroubleKind::Unschedulable => 5,
         // The kubelet has pulled twice by then.
         TroubleKind::NotPulled | TroubleKind::NotAttached => 15,
-        TroubleKind::NotPrepared | TroubleKind::NotStarted => 20,
+        TroubleKind::NotStarted => 20,
+        // A cloud can take minutes to make or attach a volume.
+        TroubleKind::NotProvisioned | TroubleKind::NotPrepared => 300,
     };
     clock.reached(slot.since + Duration::from_secs(patience)).then_some(trouble)
 }

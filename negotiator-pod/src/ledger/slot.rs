@@ -81,7 +81,10 @@ impl Slot {
     }
 
     pub fn lose(&mut self, detail: &str, now: Moment) {
-        self.enter(Phase::Ended(Ending { detail: detail.to_owned(), ..Ending::default() }), now);
+        // An order has no job to lose, and no pod whose end would take it off the books.
+        if self.phase != Phase::Ordered {
+            self.enter(Phase::Ended(Ending { detail: detail.into(), ..Ending::default() }), now);
+        }
     }
 
     pub fn set_use(&mut self, usage: Use, now: Moment) {
@@ -110,6 +113,11 @@ impl Slot {
 
     pub fn is_busy(&self) -> bool {
         self.usage == Use::Busy
+    }
+
+    /// Whether it can be recalled at no cost to any job.
+    pub fn is_spare(&self) -> bool {
+        self.unused_since.is_some() || matches!(self.phase, Phase::Stuck(_))
     }
 
     /// Whether it will take one of the jobs that wait, without waiting for another to end.

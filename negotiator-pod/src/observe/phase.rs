@@ -13,6 +13,7 @@ use crate::{
 const PULL_FAILURES: [&str; 4] =
     ["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"];
 const ORDINARY_WAITS: [&str; 2] = ["ContainerCreating", "PodInitializing"];
+const VOLUME_WAITS: [&str; 2] = ["ephemeral volume controller", "unbound immediate"];
 /// An eviction for the pod's own use of the disk says one of these.
 const DISK_OVERFLOWS: [&str; 3] =
     ["ephemeral local storage", "exceeded its local ephemeral storage", "Usage of EmptyDir volume"];
@@ -47,7 +48,9 @@ fn condition<'a>(status: &'a PodStatus, kind: &str, value: &str) -> Option<&'a P
 
 fn unschedulable(status: &PodStatus) -> Option<Trouble> {
     let message = condition(status, "PodScheduled", "False")?.message.clone()?;
-    Some(Trouble { kind: TroubleKind::Unschedulable, message })
+    let awaits_volume = VOLUME_WAITS.iter().any(|phrase| message.contains(phrase));
+    let kind = if awaits_volume { TroubleKind::NotProvisioned } else { TroubleKind::Unschedulable };
+    Some(Trouble { kind, message })
 }
 
 fn stuck(container: &ContainerStatus) -> Option<Trouble> {

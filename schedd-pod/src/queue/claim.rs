@@ -3,7 +3,7 @@
 
 use kondor_protocol::{
     NodeName, ShapeKey,
-    v1::{AttemptId, Use},
+    v1::{AttemptId, Finished, Use},
 };
 
 use super::records::Attempt;
@@ -26,6 +26,10 @@ pub struct Claim {
     pub work: Option<Work>,
     /// It gets no further job.
     pub retired: bool,
+    /// The negotiator retired it, and so knows why it stops.
+    pub recalled: bool,
+    /// The kubelet stopped its job. Only the pod's end tells whether the job was at fault.
+    pub unexplained: Option<Finished>,
 }
 
 pub struct Granted {

@@ -50,14 +50,19 @@ impl Queue {
             self.unreported.repeat_use(&id);
         }
         claim.retired |= grant.recalled;
-        self.claim_changed(&id);
+        claim.recalled |= grant.recalled;
+        match claim.unexplained.take_if(|_| grant.recalled) {
+            Some(result) => self.take_result(&id, &result),
+            None => self.claim_changed(&id),
+        }
     }
 
     fn end_claim(&mut self, id: &ClaimId, ending: Ending) {
         self.retire(id);
         let Some(claim) = self.claims.get_mut(id) else { return };
         claim.granted = None;
-        let fenced = claim.work.as_ref().filter(|_| claim.attached.is_some()).map(Work::id);
+        let may_run_on = claim.attached.is_some() && claim.unexplained.is_none();
+        let fenced = claim.work.as_ref().filter(|_| may_run_on).map(Work::id);
         let attempt = claim.take_attempt();
         claim.work = fenced.map(Work::Fenced);
         if let Some(attempt) = attempt {

@@ -4,7 +4,8 @@ use kondor_protocol::{
     ClaimId, NodeName,
     limits::MAX_OUTPUT_BYTES,
     v1::{
-        Attach, AttemptId, Finished, FromSlot, Output, from_slot::Message as Said, to_slot::Message,
+        Attach, AttemptId, Finished, FromSlot, Outcome, Output, from_slot::Message as Said,
+        to_slot::Message,
     },
 };
 
@@ -118,10 +119,23 @@ impl Queue {
         let (Some(claim), Some(finished)) = (self.claims.get_mut(id), result.attempt) else {
             return;
         };
-        if let Some(Work::Counting(attempt)) = claim.work.take_if(|work| work.id() == finished) {
+        self.unanswered.insert(route, finished);
+        let is_unexplained =
+            result.outcome() == Outcome::Vacated && claim.retired && !claim.recalled;
+        let counts = claim.attempt().is_some_and(|attempt| attempt.id == finished);
+        if counts && is_unexplained && self.obstacles.is_some() {
+            claim.unexplained = Some(result.clone());
+        } else {
+            self.take_result(id, result);
+        }
+    }
+
+    pub(super) fn take_result(&mut self, id: &ClaimId, result: &Finished) {
+        let Some(claim) = self.claims.get_mut(id) else { return };
+        let work = claim.work.take_if(|work| Some(work.id()) == result.attempt);
+        if let Some(Work::Counting(attempt)) = work {
             self.settle(&attempt, result);
         }
-        self.unanswered.insert(route, finished);
         self.claim_changed(id);
     }
 }

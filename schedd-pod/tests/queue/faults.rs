@@ -28,6 +28,24 @@ fn a_slot_killed_for_memory_fails_its_job() {
 }
 
 #[test]
+fn a_job_that_the_kubelet_stopped_is_judged_by_the_negotiators_word() {
+    let overflow = Ending { cause: Cause::OutOfDisk.into(), detail: String::new() };
+    for (word, counts) in [
+        (Grant { ending: Some(overflow), ..grant(1) }, [0, 0, 0, 1]),
+        (Grant { recalled: true, ..grant(1) }, [1, 0, 0, 0]),
+    ] {
+        let mut rig = Rig::new(batch(1));
+        rig.queue.negotiator_said(Grants { complete: true, ..Grants::default() });
+        let attempt = rig.start(1);
+        rig.say(1, from_slot::Message::Leaving(Leaving {}));
+        rig.say(1, finished(attempt, Outcome::Vacated, 0));
+        assert_eq!((rig.told(1), rig.counts()), (Some(Told::Settled(attempt)), [0, 1, 0, 0]));
+        rig.grant(word);
+        assert_eq!((rig.counts(), rig.use_of(1)), (counts, Some(Use::Released)));
+    }
+}
+
+#[test]
 fn a_job_runs_on_through_a_restart_and_its_output_is_not_doubled() {
     let mut rig = Rig::new(batch(1));
     let attempt = rig.start(1);

@@ -68,3 +68,15 @@ fn a_missing_image_or_program_fails_the_jobs_by_name() -> Result<()> {
     assert_eq!(no_image.fails_with("could not pull absent:1")?.failed, 2);
     Ok(())
 }
+
+#[test]
+fn a_job_that_overflows_its_disk_limit_fails() -> Result<()> {
+    let lab = Lab::shared()?;
+    let spec = Spec::script("dd if=/dev/zero of=/small/file bs=1M count=3; exec sleep 600")
+        .mount("/small", json!({"emptyDir": {"sizeLimit": "1Mi"}}));
+    // The kubelet measures volumes every minute or two.
+    let batch = lab.submit("work", &spec)?.within(std::time::Duration::from_secs(240));
+    batch.fails_with("ran out of disk space")?;
+    assert_eq!(batch.jobs()?[0].starts, 1);
+    Ok(())
+}

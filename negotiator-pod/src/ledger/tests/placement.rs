@@ -1,6 +1,6 @@
 //! Which nodes get slots, and how many.
 
-use kondor_protocol::v1::{PoolSummary, Use};
+use kondor_protocol::v1::PoolSummary;
 use serde_json::json;
 
 use super::world::*;
@@ -58,17 +58,9 @@ fn every_kind_of_resource_is_a_bound() {
 #[test]
 fn slots_count_as_they_were_admitted() {
     let mut world = World::new([("a", node(4))]);
-    world.want("x", job(1), 1);
-    let Some(order) = world.orders.pop() else { panic!("no order") };
-    let slot = SlotFacts {
-        customer: order.customer,
-        tolerations: Vec::new(),
-        phase: Phase::Running,
-        grace: None,
-    };
-    let doubled = PodFacts { node: order.node, requests: cores(2), slot: Some(slot) };
-    world.observe(Fact::Pod(object(order.claim.as_str()), Some(doubled)));
-    world.say(vec![demand("x", job(1), 9)], &[order.claim], Use::Busy);
+    world.added_by_admission = cores(1);
+    world.run("x", job(1), 1);
+    world.want("x", job(1), 9);
     assert_eq!(world.orders.len(), 1);
 }
 

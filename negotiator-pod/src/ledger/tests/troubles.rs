@@ -65,13 +65,17 @@ fn stuck_slots_are_given_up_and_one_probe_takes_their_place() {
     for (phase, patience, reason) in [
         (stuck(TroubleKind::Unschedulable), 5, "SlotUnschedulable"),
         (stuck(TroubleKind::NotStarted), 20, "SlotNotStarting"),
+        (stuck(TroubleKind::NotProvisioned), 300, "SlotUnschedulable"),
         (Phase::Running, 15, "StartdUnreachable"),
         (Phase::Ended(Ending::default()), 0, "SlotNotStarting"),
     ] {
         let mut world = World::new([("a", node(4))]);
         world.want("x", job(1), 100);
         world.admit(&phase);
-        world.wait(patience);
+        for _ in 0..patience {
+            assert_eq!(world.recalled(), [], "{phase:?}");
+            world.wait(1);
+        }
         assert_eq!(world.recalled().len(), 4, "{phase:?}");
         world.release_recalled();
         world.wait(1);
@@ -124,4 +128,47 @@ fn a_request_that_is_no_quantity_fails_the_jobs() {
     let mut world = World::new([("a", node(8))]);
     world.want("x", json!({"resources": {"requests": {"memory": "2GB"}}}), 1);
     assert_eq!(world.failures, ["in job.resources, \"2GB\" is not a quantity"]);
+}
+
+#[test]
+fn a_stuck_slot_gives_way_at_once() {
+    let mut world = World::new([("a", node(1))]);
+    world.want("stuck", job(1), 1);
+    let claims = world.admit(&stuck(TroubleKind::NotProvisioned));
+    world.want("other", job(1), 1);
+    assert_eq!(world.recalled(), claims);
+}
+
+#[test]
+fn a_request_that_admission_inflated_is_tried_again_as_written() {
+    let mut world = World::new([("a", node(1))]);
+    world.want("x", job(1), 1);
+    world.added_by_admission = cores(100);
+    world.admit(&stuck(TroubleKind::Unschedulable));
+    world.wait(5);
+    world.release_recalled();
+    world.wait(1);
+    assert_eq!(world.ordered(), ["x@a"]);
+}
+
+#[test]
+fn losing_a_race_for_the_last_core_blocks_nothing() {
+    let mut world = World::new([("a", node(2))]);
+    world.run("x", job(1), 1);
+    world.want("x", job(1), 10);
+    let other = PodFacts { node: "a".into(), requests: cores(1), slot: None };
+    world.observe(Fact::Pod(object("web"), Some(other)));
+    world.admit(&stuck(TroubleKind::Unschedulable));
+    world.wait(6);
+    assert_eq!(world.obstacle("x"), "none");
+}
+
+#[test]
+fn an_order_for_a_node_that_was_deleted_leaves_nothing_behind() {
+    let mut world = World::new([("a", node(1))]);
+    world.want("x", job(1), 1);
+    world.observe(Fact::Node("a".into(), None));
+    refuse_all(&mut world);
+    world.wait(30);
+    assert_eq!((world.deleted.len(), world.grants.len()), (0, 0));
 }

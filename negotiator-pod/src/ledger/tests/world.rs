@@ -57,6 +57,7 @@ pub struct World {
     pub reporting: Vec<NodeName>,
     /// Orders that the cluster has neither carried out nor refused.
     pub orders: Vec<Order>,
+    pub added_by_admission: Resources,
     pub pods: BTreeMap<ClaimId, PodFacts>,
     pub deleted: Vec<ClaimId>,
     // What the schedds have been told.
@@ -133,7 +134,9 @@ impl World {
         let mut claims = Vec::new();
         while !self.orders.is_empty() {
             let Order { claim, customer, spec, node, tolerations } = self.orders.remove(0);
-            let requests = Resources::parse(&slot_pod::requests(&spec.job)).unwrap().with(PODS, 1);
+            let mut requests =
+                Resources::parse(&slot_pod::requests(&spec.job)).unwrap().with(PODS, 1);
+            requests += &self.added_by_admission;
             let slot = SlotFacts { customer, tolerations, phase: phase.clone(), grace: None };
             self.pods.insert(claim.clone(), PodFacts { node, requests, slot: Some(slot) });
             self.change(&claim, |_| {});

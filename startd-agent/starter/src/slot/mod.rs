@@ -137,6 +137,10 @@ impl Slot {
 
     /// By now the slot must be clean again, or retired.
     pub fn job_ended(&mut self, ending: Ending) {
+        // The container stays marked as killed for memory, and a later job could be blamed.
+        if matches!(ending, Ending::OutOfMemory(_)) {
+            self.retire();
+        }
         if let Some(held) = &mut self.held {
             held.ended(ending);
         }

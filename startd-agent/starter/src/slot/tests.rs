@@ -172,7 +172,7 @@ fn a_stopped_job_gets_one_term_and_the_earliest_kill() {
     assert_eq!(bench.wait(), (Duration::ZERO, Action::Terminate));
     assert_eq!(bench.wait(), (Duration::from_secs(3), Action::Kill));
     let vacated = finished(FIRST, Outcome::Vacated, Some(137), STOPPED);
-    assert_eq!(bench.end(Ending::OutOfMemory(137)), [vacated]);
+    assert_eq!(bench.end(Ending::OutOfMemory(137)), [Message::Leaving(Leaving {}), vacated]);
 }
 
 #[test]

@@ -81,11 +81,12 @@ fn death_by_a_signal_is_reported_as_a_shell_does() {
 fn only_a_rise_of_the_cgroups_counter_is_a_memory_kill() {
     for counter in [V1_COUNTER, V2_COUNTER] {
         let mut container = Container::with_oom_counter(counter);
+        assert_eq!(container.run(shell("exit 137")).ending(), (Outcome::Exited, Some(137)));
         let report = container
             .run(shell(&format!("sed -n s/3/4/p {counter} >new; cat new >{counter}; kill -9 $$")));
         assert_eq!(report.ending(), (Outcome::OutOfMemory, Some(137)));
         assert!(report.result.detail.contains("memory limit"));
-        assert_eq!(container.run(shell("exit 137")).ending(), (Outcome::Exited, Some(137)));
+        assert_eq!(container.exit_code(), Some(0));
     }
 }
 
