@@ -74,8 +74,7 @@ fn a_job_that_overflows_its_disk_limit_fails() -> Result<()> {
     let lab = Lab::shared()?;
     let spec = Spec::script("dd if=/dev/zero of=/small/file bs=1M count=3; exec sleep 600")
         .mount("/small", json!({"emptyDir": {"sizeLimit": "1Mi"}}));
-    // The kubelet measures volumes every minute or two.
-    let batch = lab.submit("work", &spec)?.within(std::time::Duration::from_secs(240));
+    let batch = lab.submit("work", &spec)?;
     batch.fails_with("ran out of disk space")?;
     assert_eq!(batch.jobs()?[0].starts, 1);
     Ok(())

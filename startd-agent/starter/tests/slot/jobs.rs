@@ -86,6 +86,7 @@ fn only_a_rise_of_the_cgroups_counter_is_a_memory_kill() {
             .run(shell(&format!("sed -n s/3/4/p {counter} >new; cat new >{counter}; kill -9 $$")));
         assert_eq!(report.ending(), (Outcome::OutOfMemory, Some(137)));
         assert!(report.result.detail.contains("memory limit"));
+        container.settle();
         assert_eq!(container.exit_code(), Some(0));
     }
 }
