@@ -19,3 +19,6 @@ pub use slot_spec::*;
 fn default_name() -> String {
     "default".to_owned()
 }
+
+/// The reason of a condition that says that a spec can't be used.
+pub const INVALID_SPEC: &str = "InvalidSpec";

@@ -64,7 +64,7 @@ pub struct PoolStatus {
     /// The cluster IP at which starters reach their node's startd.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub startd_address: Option<String>,
-    /// `Ready` is true while the negotiator serves, even with no nodes.
+    /// `Ready` is true while the negotiator serves and, if there are nodes, a startd is ready.
     pub conditions: Vec<Condition>,
 }
 

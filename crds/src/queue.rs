@@ -24,7 +24,7 @@ pub const PLURAL: &str = "batchjobs";
 pub const BATCH_LABEL: &str = "kondor.dev/batch";
 /// The only field that a list can select by.
 pub const STATE_FIELD: &str = "state";
-/// The `reason` of the Status for a JobBatch that exists, but that no schedd has.
+/// The `reason` of the Status for a JobBatch that exists, but that no schedd has yet.
 pub const NOT_QUEUED: &str = "NotQueued";
 
 /// One job of a JobBatch. What does not apply is `null`, never left out.

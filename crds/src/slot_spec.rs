@@ -38,10 +38,12 @@ fn can_go_stale(job: &JobTemplate) -> bool {
         Some(policy) => policy == "Always",
         None => !name.contains(':') || name.ends_with(":latest"),
     };
-    let mounts_settings = job
-        .volumes
-        .iter()
-        .any(|it| it.config_map.is_some() || it.secret.is_some() || it.projected.is_some());
+    let mounts_settings = job.volumes.iter().any(|it| {
+        it.config_map.is_some()
+            || it.secret.is_some()
+            || it.projected.is_some()
+            || it.downward_api.is_some()
+    });
     always_pulled || mounts_settings || !job.env.is_empty() || !job.env_from.is_empty()
 }
 
@@ -72,6 +74,7 @@ mod tests {
             json!({"image": "a:1", "command": ["x"], "imagePullPolicy": "Always"}),
             json!({"image": "a:1", "command": ["x"], "envFrom": [{"secretRef": {"name": "s"}}]}),
             json!({"image": "a:1", "command": ["x"], "volumes": [{"name": "v", "configMap": {}}]}),
+            json!({"image": "a:1", "command": ["x"], "volumes": [{"name": "v", "downwardAPI": {}}]}),
         ] {
             assert!(!shares_slots(job.clone(), job.clone()), "{job}");
         }

@@ -55,6 +55,9 @@ spec:
                       properties:
                         key:
                           description: key is the label key that the selector applies to.
+                          maxLength: 317
+                          pattern: >-
+                            ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                           type: string
                         operator:
                           description: >-
@@ -72,6 +75,8 @@ spec:
                             array must be non-empty. If the operator is Exists or DoesNotExist, the values
                             array must be empty. This array is replaced during a strategic merge patch.
                           items:
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                             type: string
                           type: array
                       required:
@@ -87,13 +92,22 @@ spec:
                     type: array
                   matchLabels:
                     additionalProperties:
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                       type: string
                     description: >-
                       matchLabels is a map of {key,value} pairs. A single {key,value} in the
                       matchLabels map is equivalent to an element of matchExpressions, whose key field is
                       "key", the operator is "In", and the values array contains only "value". The
                       requirements are ANDed.
+                    maxProperties: 64
                     type: object
+                    x-kubernetes-validations:
+                    - message: each key must be a label's name, such as team or example.com/team
+                      rule: >-
+                        self.all(key,
+                        key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') &&
+                        key.indexOf('/') <= 253)
                 type: object
               pool:
                 default: default

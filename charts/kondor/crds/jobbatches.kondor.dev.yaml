@@ -296,9 +296,18 @@ spec:
                     type: integer
                   nodeSelector:
                     additionalProperties:
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                       type: string
                     description: Labels that a node must have to run these jobs.
+                    maxProperties: 64
                     type: object
+                    x-kubernetes-validations:
+                    - message: each key must be a label's name, such as team or example.com/team
+                      rule: >-
+                        self.all(key,
+                        key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') &&
+                        key.indexOf('/') <= 253)
                   podMetadata:
                     description: Labels and annotations for the slot pods.
                     properties:
@@ -309,11 +318,18 @@ spec:
                         type: object
                       labels:
                         additionalProperties:
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                           type: string
                         description: Added to Kondor's own, which can't be set here.
                         maxProperties: 64
                         type: object
                         x-kubernetes-validations:
+                        - message: each key must be a label's name, such as team or example.com/team
+                          rule: >-
+                            self.all(key,
+                            key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') &&
+                            key.indexOf('/') <= 253)
                         - message: app.kubernetes.io/component and labels that start with kondor.dev/ are reserved
                           rule: >-
                             self.all(key, !key.startsWith('kondor.dev/') && key !=
@@ -878,6 +894,9 @@ spec:
                             $(VAR_NAME) are expanded using the container's environment. Defaults to "" (volume's root).
                             SubPathExpr and SubPath are mutually exclusive.
                           type: string
+                          x-kubernetes-validations:
+                          - message: is not supported, because a slot's mounts can't vary by job
+                            rule: self == ''
                       required:
                       - mountPath
                       - name

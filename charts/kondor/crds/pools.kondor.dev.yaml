@@ -74,6 +74,9 @@ spec:
                             properties:
                               key:
                                 description: key is the label key that the selector applies to.
+                                maxLength: 317
+                                pattern: >-
+                                  ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                 type: string
                               operator:
                                 description: >-
@@ -91,6 +94,8 @@ spec:
                                   array must be non-empty. If the operator is Exists or DoesNotExist, the values
                                   array must be empty. This array is replaced during a strategic merge patch.
                                 items:
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                                   type: string
                                 type: array
                             required:
@@ -106,13 +111,22 @@ spec:
                           type: array
                         matchLabels:
                           additionalProperties:
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                             type: string
                           description: >-
                             matchLabels is a map of {key,value} pairs. A single {key,value} in the
                             matchLabels map is equivalent to an element of matchExpressions, whose key field is
                             "key", the operator is "In", and the values array contains only "value". The
                             requirements are ANDed.
+                          maxProperties: 64
                           type: object
+                          x-kubernetes-validations:
+                          - message: each key must be a label's name, such as team or example.com/team
+                            rule: >-
+                              self.all(key,
+                              key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') &&
+                              key.indexOf('/') <= 253)
                       type: object
                     tolerations:
                       description: The taints that any job may tolerate on the group's nodes.
@@ -174,9 +188,10 @@ spec:
                   type: object
                 maxItems: 64
                 type: array
-                x-kubernetes-list-map-keys:
-                - name
-                x-kubernetes-list-type: map
+                x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: each group must have a name of its own
+                  rule: self.all(group, self.exists_one(other, other.name == group.name))
               unusedClaimTimeout:
                 default: 10s
                 description: How long a slot with no job is kept for the next one, such as `10s` or `2m30s`.
@@ -208,7 +223,7 @@ spec:
                 type: integer
               conditions:
                 default: []
-                description: "`Ready` is true while the negotiator serves, even with no nodes."
+                description: "`Ready` is true while the negotiator serves and, if there are nodes, a startd is ready."
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API

@@ -14,6 +14,10 @@ pub const MAX_ENTRIES: usize = 64;
 const DNS_LABEL: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
 const DNS_LABEL_IN_WORDS: &str =
     "lower-case letters, digits and '-', with a letter or digit at each end";
+const LABEL_KEY: &str = "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?\
+                         [A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$";
+const LABEL_VALUE: &str = "^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$";
+const MAX_LABEL_PREFIX_LENGTH: usize = 253;
 const QUANTITY: &str = r"^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$";
 
 pub fn dns_label(name: &mut Field, max_length: usize) {
@@ -45,9 +49,32 @@ pub fn quantity(amount: &mut Field) {
         .set("not", json!({"enum": [true, false, [], {}]}));
 }
 
+pub fn labels(map: &mut Field) -> Result<(), Error> {
+    map.set("maxProperties", MAX_ENTRIES).rule(
+        &format!(
+            "self.all(key, key.matches('{LABEL_KEY}') \
+             && key.indexOf('/') <= {MAX_LABEL_PREFIX_LENGTH})"
+        ),
+        "each key must be a label's name, such as team or example.com/team",
+    );
+    label_value(&mut map.at("*")?);
+    Ok(())
+}
+
+/// A pattern costs nothing, where a rule inside a Pool's nested lists would be over the budget.
+fn label_value(value: &mut Field) {
+    value.set("maxLength", MAX_LABEL_LENGTH).set("pattern", LABEL_VALUE);
+}
+
 pub fn selector(selector: &mut Field) -> Result<(), Error> {
+    labels(&mut selector.at("matchLabels")?)?;
     selector.at("matchExpressions")?.set("maxItems", MAX_ENTRIES);
     let mut expression = selector.at("matchExpressions[]")?;
+    expression
+        .at("key")?
+        .set("maxLength", MAX_LABEL_PREFIX_LENGTH + 1 + MAX_LABEL_LENGTH)
+        .set("pattern", LABEL_KEY);
+    label_value(&mut expression.at("values[]")?);
     expression.at("operator")?.set("enum", ["In", "NotIn", "Exists", "DoesNotExist"]);
     expression.rule(
         "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",

@@ -16,7 +16,12 @@ pub fn pool(root: &mut Field) -> Result<(), Error> {
         "must be a duration of at most 24h, such as 10s or 2m30s",
     );
     let mut groups = root.at("spec.nodeGroups")?;
-    let mut group = groups.set("maxItems", MAX_ENTRIES).keyed_by("name").items();
+    // Order matters here, and a keyed list would merge Helm's groups with an admin's.
+    groups.set("maxItems", MAX_ENTRIES).set("x-kubernetes-list-type", "atomic").rule(
+        "self.all(group, self.exists_one(other, other.name == group.name))",
+        "each group must have a name of its own",
+    );
+    let mut group = groups.items();
     common::dns_label(&mut group.at("name")?, MAX_LABEL_LENGTH);
     common::selector(&mut group.at("selector")?)?;
     common::tolerations(&mut group.at("tolerations")?)

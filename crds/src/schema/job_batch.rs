@@ -78,6 +78,8 @@ fn volumes(job: &mut Field) -> Result<(), Error> {
 
     job.at("volumeMounts")?.set("maxItems", MAX_ENTRIES).keyed_by("mountPath");
     job.at("volumeMounts[].name")?.set("maxLength", MAX_LABEL_LENGTH);
+    job.at("volumeMounts[].subPathExpr")?
+        .rule("self == ''", "is not supported, because a slot's mounts can't vary by job");
     job.at("volumeMounts[].mountPath")?
         .set("maxLength", MAX_PATH_LENGTH)
         .rule(
@@ -133,8 +135,10 @@ fn pod(job: &mut Field) -> Result<(), Error> {
         .set("maxLength", 1024)
         .rule("self.matches('^[!-~]+$')", "must name an image, with no spaces");
     job.at("imagePullPolicy")?.set("enum", ["Always", "IfNotPresent", "Never"]);
+    common::labels(&mut job.at("nodeSelector")?)?;
+    common::labels(&mut job.at("podMetadata.labels")?)?;
     let component = labels::COMPONENT;
-    job.at("podMetadata.labels")?.set("maxProperties", MAX_ENTRIES).rule(
+    job.at("podMetadata.labels")?.rule(
         &format!("self.all(key, !key.startsWith('kondor.dev/') && key != '{component}')"),
         &format!("{component} and labels that start with kondor.dev/ are reserved"),
     );

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use kondor_e2e::{Lab, Spec};
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[test]
 fn a_bad_batch_is_refused() -> Result<()> {
@@ -18,6 +18,7 @@ fn a_bad_batch_is_refused() -> Result<()> {
     ] {
         lab.submitting("bad", &Spec::no_op().with(fields)).fails_with(words)?;
     }
+    let by_job = json!({"name": "v", "mountPath": "/data", "subPathExpr": "$(KONDOR_INDEX)"});
     for (fields, words) in [
         (json!({"image": null}), "spec.job.image"),
         (json!({"command": null}), "spec.job.command"),
@@ -27,6 +28,12 @@ fn a_bad_batch_is_refused() -> Result<()> {
         (json!({"securityContext": {"readOnlyRootFilesystem": false}}), "readOnlyRootFilesystem"),
         (json!({"volumeMounts": [{"name": "absent", "mountPath": "/data"}]}), "volumeMounts"),
         (json!({"podMetadata": {"labels": {"kondor.dev/pool": "a"}}}), "podMetadata.labels"),
+        (json!({"podMetadata": {"labels": {"team": "a b"}}}), "podMetadata.labels.team"),
+        (json!({"nodeSelector": {"a b": "c"}}), "spec.job.nodeSelector"),
+        (
+            json!({"volumes": [{"name": "v", "emptyDir": {}}], "volumeMounts": [by_job]}),
+            "subPathExpr",
+        ),
     ] {
         lab.submitting("bad", &Spec::no_op().job(fields)).fails_with(words)?;
     }
@@ -36,7 +43,7 @@ fn a_bad_batch_is_refused() -> Result<()> {
 #[test]
 fn data_is_refused_where_it_would_be_wiped() -> Result<()> {
     let lab = Lab::shared()?;
-    let submit = |path: &str, volume| {
+    let submit = |path: &str, volume: &Value| {
         let mount = json!({"name": "data", "mountPath": path});
         let spec = Spec::no_op().job(json!({"volumes": [volume], "volumeMounts": [mount]}));
         lab.submitting("data", &spec).arg("--dry-run=server")
@@ -66,9 +73,13 @@ fn a_bad_pool_or_access_point_is_refused() -> Result<()> {
     let lab = Lab::shared()?;
     let selector = json!({"matchExpressions": [{"key": "zone", "operator": "Near"}]});
     let groups = json!([{"name": "near", "selector": selector}]);
+    let all = json!({"name": "all", "selector": {}});
+    let spaced = json!({"matchLabels": {"a b": "c"}});
     for (kind, spec, words) in [
         ("Pool", json!({"nodeGroups": [], "unusedClaimTimeout": "soon"}), "unusedClaimTimeout"),
         ("Pool", json!({"nodeGroups": groups}), "spec.nodeGroups[0].selector"),
+        ("Pool", json!({"nodeGroups": [all, all]}), "a name of its own"),
+        ("AccessPoint", json!({"namespaceSelector": spaced}), "a label's name"),
         ("AccessPoint", json!({"storage": {"size": "big"}}), "spec.storage.size"),
     ] {
         lab.applying(kind, "bad", json!({"spec": spec}))
