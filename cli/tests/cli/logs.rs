@@ -52,3 +52,9 @@ fn following_fails_when_the_batch_is_deleted() {
     let script = Script::new([output(b"a", 1, "Running"), status(404, "NotFound", "no JobBatch")]);
     script.run("logs sweep 7 -f").assert_error(1, "no JobBatch");
 }
+
+#[test]
+fn following_fails_when_the_batch_cannot_run() {
+    let script = Script::new([status(409, "CannotRun", "InvalidSpec")]);
+    script.run("logs sweep 7 -f").assert_error(1, "InvalidSpec");
+}

@@ -29,6 +29,9 @@ pub enum Failure {
     NoSuchBatch { namespace: String, name: String },
     #[error("the JobBatch {name:?} is not in the queue: {why}")]
     NotQueued { name: String, why: String },
+    /// Waiting will not bring it there.
+    #[error("the JobBatch {name:?} cannot run: {why}")]
+    CannotRun { name: String, why: String },
     /// The batch lacks the job, or the job lacks the attempt.
     #[error("{0}")]
     NotInBatch(String),
@@ -56,6 +59,7 @@ impl Failure {
             Self::UnsupportedVerb(_) => (StatusCode::METHOD_NOT_ALLOWED, "MethodNotAllowed"),
             Self::NotAcceptable => (StatusCode::NOT_ACCEPTABLE, "NotAcceptable"),
             Self::NotQueued { .. } => (StatusCode::CONFLICT, NOT_QUEUED),
+            Self::CannotRun { .. } => (StatusCode::CONFLICT, "CannotRun"),
             Self::Expired(_) => (StatusCode::GONE, "Expired"),
             Self::NoFrontProxy(_) | Self::ScheddUnavailable { .. } | Self::ApiServer(_) => {
                 (StatusCode::SERVICE_UNAVAILABLE, "ServiceUnavailable")

@@ -77,8 +77,10 @@ fn a_batch_whose_queue_was_destroyed_is_not_run_again() -> Result<()> {
 
     lab.kubectl("delete ap").arg(&lab.name).run()?;
     lab.cluster.system("delete pvc").arg(claim(&lab)).run()?;
+    assert_eq!(lab.kubectl("get batchjobs -o name").run()?, "");
     create_access_point(&lab, json!({}))?;
     batch.is_not_accepted("QueueLost", "")?;
+    batch.logs(0).arg("-f").fails_with("cannot run")?;
 
     batch.delete()?;
     lab.submit("work", &spec)?.completes().map(drop)

@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use kondor_crds::queue::{
-    API_VERSION, BATCH_LABEL, BatchJob, BatchOutline, JobName, JobState, KIND, dns_label,
+use kondor_crds::{
+    INVALID_SPEC,
+    queue::{API_VERSION, BATCH_LABEL, BatchJob, BatchOutline, JobName, JobState, KIND, dns_label},
 };
 use kondor_protocol::{AccessPointName, BatchUid, v1};
 use kube::{ResourceExt, core::ObjectMeta};
@@ -29,10 +30,14 @@ impl TryFrom<BatchOutline> for Batch {
         let name = outline.name_any();
         let not_queued = |why| Failure::NotQueued { name: name.clone(), why };
         if outline.status.cluster.is_none() {
-            return Err(not_queued(match outline.condition("Accepted", false) {
-                Some(refusal) => format!("{}: {}", refusal.reason, refusal.message),
-                None => "the operator has not submitted it yet".into(),
-            }));
+            let Some(refusal) = outline.condition("Accepted", false) else {
+                return Err(not_queued("the operator has not submitted it yet".into()));
+            };
+            let why = format!("{}: {}", refusal.reason, refusal.message);
+            // An edit that the operator has yet to see may have mended the spec.
+            let is_final = refusal.reason == INVALID_SPEC
+                && refusal.observed_generation == outline.metadata.generation;
+            return Err(if is_final { Failure::CannotRun { name, why } } else { not_queued(why) });
         }
         let access_point = dns_label(&outline.spec.access_point)
             .map_err(|error| not_queued(format!("spec.accessPoint: {error}")))?;

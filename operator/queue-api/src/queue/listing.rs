@@ -1,8 +1,16 @@
 //! One page of jobs, by namespace, batch and index.
 
-use kondor_crds::queue::{BatchJob, BatchOutline, JobState};
+use std::collections::HashSet;
+
+use kondor_crds::{
+    AccessPoint,
+    queue::{BatchJob, BatchOutline, JobState},
+};
 use kondor_protocol::v1;
-use kube::{Api, api::ListParams};
+use kube::{
+    Api, ResourceExt,
+    api::{ListParams, PartialObjectMeta},
+};
 
 use super::{Batch, Cursor, Queue};
 use crate::failure::Failure;
@@ -48,7 +56,7 @@ impl Queue {
                 return Ok(Page { jobs, next: Some(from.at(batch, first)) });
             }
             let found = match self.schedds.jobs(batch, first, room, *state).await {
-                Err(Failure::NotQueued { .. }) if named.is_none() => continue,
+                Err(Failure::CannotRun { .. }) if named.is_none() => continue,
                 found => found?,
             };
             for job in found.jobs {
@@ -82,8 +90,19 @@ impl Queue {
             kube::Error::Api(status) if status.code == 400 => Failure::BadRequest(status.message),
             error => error.into(),
         })?;
-        let queued = list.items.into_iter().filter_map(|outline| outline.try_into().ok());
+        // A batch outlives its AccessPoint, whose schedd would then fail every list.
+        let access_points = self.access_points().await?;
+        let queued = list
+            .items
+            .into_iter()
+            .filter(|outline| access_points.contains(&outline.spec.access_point))
+            .filter_map(|outline| outline.try_into().ok());
         Ok((queued.collect(), list.metadata.continue_.filter(|token| !token.is_empty())))
+    }
+
+    async fn access_points(&self) -> Result<HashSet<String>, Failure> {
+        let api = Api::<PartialObjectMeta<AccessPoint>>::all(self.client.clone());
+        Ok(api.list(&ListParams::default()).await?.iter().map(ResourceExt::name_any).collect())
     }
 }
 

@@ -46,7 +46,7 @@ impl Schedds {
         let request = ListJobsRequest { uid: batch.uid.to_string(), first_index, limit, state };
         let mut client = self.client(batch).await?;
         in_time(client.list_jobs(request)).await.map_err(|status| match status.code() {
-            Code::NotFound => Failure::NotQueued {
+            Code::NotFound => Failure::CannotRun {
                 name: batch.name.clone(),
                 why: "its schedd has no record of it".into(),
             },

@@ -155,8 +155,8 @@ async fn a_failure_names_its_cause() {
         ("?labelSelector=kondor.dev/batch=absent", 404, "NotFound", "no JobBatch"),
         ("/sweep-2", 404, "NotFound", r#"no job 2: the batch "sweep" has 2"#),
         ("/sweep-2/log", 404, "NotFound", "no such job"),
-        ("/lost-0", 409, "NotQueued", "no record"),
-        ("/lost-0/log", 409, "NotQueued", "no record"),
+        ("/lost-0", 409, "CannotRun", "no record"),
+        ("/lost-0/log", 409, "CannotRun", "no record"),
         ("/new-0", 409, "NotQueued", "not submitted it yet"),
         ("/sweep", 400, "BadRequest", "BATCH-INDEX"),
         ("/a%2Fb-0", 400, "BadRequest", "BATCH-INDEX"),
@@ -188,4 +188,20 @@ async fn only_an_access_point_that_the_operator_found_is_called() {
     stray.assert_status(409, "NotQueued", "AccessPointNotFound: details");
     bed.get(&format!("{JOBS}/dotted-0")).await.assert_status(409, "NotQueued", "spec.accessPoint");
     assert_eq!(bed.schedd.calls.load(SeqCst), 0);
+}
+
+#[tokio::test]
+async fn a_list_passes_over_a_batch_whose_access_point_is_gone() {
+    let bed = Bed::start().await;
+    bed.api_server.put_batch("lab", "orphan", "deleted", queued(1));
+    bed.schedd.is_down.store(true, SeqCst);
+    assert_eq!(bed.get(JOBS).await.json()["items"], json!([]));
+}
+
+#[tokio::test]
+async fn an_invalid_batch_is_told_from_one_that_waits() {
+    let bed = Bed::start().await;
+    bed.api_server.put_batch("lab", "vast", "default", refused("InvalidSpec"));
+    let log = bed.get(&format!("{JOBS}/vast-0/log")).await;
+    log.assert_status(409, "CannotRun", "InvalidSpec: details");
 }

@@ -1,4 +1,4 @@
-//! The three things that the queue API asks Kubernetes for. Only the user `ada` may do anything.
+//! What the queue API asks Kubernetes for. Only the user `ada` may do anything.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -34,6 +34,7 @@ impl ApiServer {
         let routes = Router::new()
             .route("/api/v1/namespaces/kube-system/configmaps", get(settings))
             .route("/apis/authorization.k8s.io/v1/subjectaccessreviews", post(review))
+            .route("/apis/kondor.dev/v1alpha1/accesspoints", get(access_points))
             .route("/apis/kondor.dev/v1alpha1/jobbatches", get(list))
             .route("/apis/kondor.dev/v1alpha1/namespaces/{namespace}/jobbatches", get(list))
             .route("/apis/kondor.dev/v1alpha1/namespaces/{namespace}/jobbatches/{name}", get(one))
@@ -103,6 +104,10 @@ async fn review(State(mock): Mock, Json(mut review): Json<Value>) -> Json<Value>
     mock.reviews.lock().unwrap().push(review["spec"].clone());
     review["status"] = json!({"allowed": review["spec"]["user"] == "ada"});
     Json(review)
+}
+
+async fn access_points() -> Json<Value> {
+    Json(json!({"metadata": {}, "items": [{"metadata": {"name": "default"}}]}))
 }
 
 async fn one(State(mock): Mock, Path((namespace, name)): Path<(String, String)>) -> Response {
