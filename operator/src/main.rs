@@ -25,6 +25,8 @@ use leader::Election;
 use workload::Installation;
 
 const QUEUE_API_PORT: u16 = 8443;
+/// Helm 4 applies the CRDs at each install, and would stop at a conflict with any other manager.
+const CRD_MANAGER: &str = "helm";
 
 /// Reconciles Pools, AccessPoints and JobBatches, and serves the queue API.
 #[derive(Parser)]
@@ -105,7 +107,10 @@ async fn install_crds(client: Client) -> anyhow::Result<()> {
     for definition in kondor_crds::schema::definitions()? {
         let name = definition.name_any();
         let manifest = serde_json::to_value(definition)?;
-        installed.apply(&name, &manifest).await.with_context(|| format!("can't apply {name}"))?;
+        installed
+            .apply_as(CRD_MANAGER, &name, &manifest)
+            .await
+            .with_context(|| format!("can't apply {name}"))?;
         println!("applied {name}");
     }
     Ok(())

@@ -13,10 +13,10 @@ metadata:
 rules:
 - apiGroups: [kondor.dev]
   resources: [pools, accesspoints]
-  verbs: [get, list, watch]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [nodes, pods, persistentvolumes, persistentvolumeclaims, events]
-  verbs: [get, list, watch]
+  verbs: [list, watch]
 # Slots are made in their batch's namespace.
 - apiGroups: [""]
   resources: [pods]

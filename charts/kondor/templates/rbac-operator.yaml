@@ -30,6 +30,10 @@ rules:
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
+# The queue API asks the API server what its caller may do.
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]
   resourceNames: [v1alpha1.queue.kondor.dev]
@@ -78,14 +82,6 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "kondor.labels" . | nindent 4 }}
 {{ include "kondor.grant" (list . "Role" "kondor-operator" "kondor-operator") }}
----
-# The queue API asks the API server what its caller may do.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: kondor-operator-auth-delegator
-  labels: {{- include "kondor.labels" . | nindent 4 }}
-{{ include "kondor.grant" (list . "ClusterRole" "system:auth-delegator" "kondor-operator") }}
 ---
 # The queue API reads the CA by which it knows the API server.
 apiVersion: rbac.authorization.k8s.io/v1

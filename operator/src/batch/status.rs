@@ -1,13 +1,11 @@
 //! A JobBatch's status, from where it stands with its schedd.
 
 use jiff::Timestamp;
-use kondor_crds::{JobBatch, JobBatchStatus};
+use kondor_crds::{INVALID_SPEC, JobBatch, JobBatchStatus};
 use kondor_protocol::v1::{BatchSummary, Counts};
 use kube::ResourceExt;
 
-use crate::control::conditions::{
-    ACCEPTED, BLOCKED, COMPLETE, FAILED, Finding, INVALID_SPEC, SUSPENDED,
-};
+use crate::control::conditions::{ACCEPTED, BLOCKED, COMPLETE, FAILED, Finding, SUSPENDED};
 
 pub type Standing = Result<BatchSummary, Rejection>;
 

@@ -13,8 +13,6 @@ pub const SUSPENDED: &str = "Suspended";
 pub const COMPLETE: &str = "Complete";
 pub const FAILED: &str = "Failed";
 
-pub const INVALID_SPEC: &str = "InvalidSpec";
-
 #[derive(Debug, PartialEq)]
 pub struct Finding {
     pub kind: &'static str,

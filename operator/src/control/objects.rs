@@ -49,7 +49,16 @@ impl Objects {
 
     /// Server-side apply, which takes back any field that someone else has changed.
     pub async fn apply(&self, name: &str, manifest: &Value) -> kube::Result<DynamicObject> {
-        self.api.patch(name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(manifest)).await
+        self.apply_as(MANAGER, name, manifest).await
+    }
+
+    pub async fn apply_as(
+        &self,
+        manager: &str,
+        name: &str,
+        manifest: &Value,
+    ) -> kube::Result<DynamicObject> {
+        self.api.patch(name, &PatchParams::apply(manager).force(), &Patch::Apply(manifest)).await
     }
 
     /// A JSON merge patch. False if there is no such object.

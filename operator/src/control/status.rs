@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kondor_crds::INVALID_SPEC;
 use kube::{
     Resource, ResourceExt,
     runtime::{controller::Action, events::Event},
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{
     Context, Error, Objects,
-    conditions::{self, Finding, INVALID_SPEC},
+    conditions::{self, Finding},
 };
 
 /// The API server refuses an Event with a longer note.

@@ -20,7 +20,7 @@ use crate::{
     control::{Context, Error, Sight, conditions::READY, status},
     workload::ensure,
 };
-use plan::{Observed, Workloads};
+use plan::{Observed, Startds, Workloads};
 
 const DESCRIBE_INTERVAL: Duration = Duration::from_secs(1);
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -46,7 +46,7 @@ pub async fn reconcile(
     }
     let observed = Observed {
         negotiator: context.negotiators.look(&name, Clone::clone),
-        startd_address: applied.as_ref().ok().cloned().flatten(),
+        startds: applied.as_ref().ok().cloned(),
         refusal: applied.as_ref().err().and_then(Error::refusal),
     };
     let after = plan::status(pool, observed, Timestamp::now());
@@ -56,17 +56,17 @@ pub async fn reconcile(
     applied.map(|_| Action::await_change())
 }
 
-/// Returns the startds' address.
 async fn apply(
     client: &Client,
     workloads: Workloads,
     old_address: Option<&str>,
-) -> Result<Option<String>, Error> {
+) -> Result<Startds, Error> {
     ensure::<Service>(client, &workloads.negotiator_service).await?;
     let address = ensure_startd_service(client, &workloads.startd_service, old_address).await?;
     ensure::<Deployment>(client, &workloads.negotiator).await?;
-    ensure::<DaemonSet>(client, &workloads.startd).await?;
-    Ok(address)
+    let daemon_set = ensure::<DaemonSet>(client, &workloads.startd).await?;
+    let count = |field| daemon_set.data["status"][field].as_u64().unwrap_or_default();
+    Ok(Startds { address, wanted: count("desiredNumberScheduled"), ready: count("numberReady") })
 }
 
 /// Running starters know only the old address, so a Service that is made again asks for that.

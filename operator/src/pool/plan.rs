@@ -7,7 +7,10 @@ use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 
 use crate::{
-    control::{Sight, conditions},
+    control::{
+        Sight,
+        conditions::{self, Finding, READY},
+    },
     workload::{Daemon, Installation},
 };
 
@@ -63,21 +66,43 @@ fn startd_pod(startd: &Daemon, pool: &str) -> Value {
     pod
 }
 
+#[derive(Clone, Default)]
+pub struct Startds {
+    pub address: Option<String>,
+    pub wanted: u64,
+    pub ready: u64,
+}
+
+impl Startds {
+    fn outage(&self, pool: &Pool) -> Option<Finding> {
+        (self.wanted > 0 && self.ready == 0).then(|| {
+            let message = format!("no pod of {} is ready", address::startd(&pool.name_any()));
+            Finding::no(READY, "StartdUnavailable", message)
+        })
+    }
+}
+
 pub struct Observed<'a> {
     pub negotiator: Sight<PoolSummary>,
-    pub startd_address: Option<String>,
+    /// None if the workloads could not be applied.
+    pub startds: Option<Startds>,
     /// Why the API server refused a workload.
     pub refusal: Option<&'a str>,
 }
 
 pub fn status(pool: &Pool, observed: Observed, now: Timestamp) -> PoolStatus {
-    let Observed { negotiator, startd_address, refusal } = observed;
+    let Observed { negotiator, startds, refusal } = observed;
     let mut status = pool.status.clone().unwrap_or_default();
-    status.startd_address = startd_address.or(status.startd_address);
     let daemon = address::negotiator(&pool.name_any());
-    if let Some(ready) =
-        conditions::readiness(&daemon, &negotiator, refusal, "NegotiatorUnavailable")
+    let ready = match conditions::readiness(&daemon, &negotiator, refusal, "NegotiatorUnavailable")
     {
+        Some(serving) if serving.holds => {
+            startds.as_ref().map(|it| it.outage(pool).unwrap_or(serving))
+        }
+        other => other,
+    };
+    status.startd_address = startds.and_then(|it| it.address).or(status.startd_address);
+    if let Some(ready) = ready {
         status.conditions = vec![ready.stamp(&status.conditions, pool.metadata.generation, now)];
     }
     let summary = match negotiator {
@@ -111,8 +136,8 @@ mod tests {
     }
 
     fn observe(pool: &Pool, negotiator: Sight<PoolSummary>, address: Option<&str>) -> Pool {
-        let observed =
-            Observed { negotiator, startd_address: address.map(Into::into), refusal: None };
+        let startds = Startds { address: address.map(Into::into), ..Startds::default() };
+        let observed = Observed { negotiator, startds: Some(startds), refusal: None };
         Pool { status: Some(status(pool, observed, Timestamp::now())), ..pool.clone() }
     }
 
@@ -134,8 +159,20 @@ mod tests {
     #[test]
     fn a_pool_without_nodes_is_ready() {
         let status = observe(&pool(), Sight::Up(PoolSummary::default()), None).status.unwrap();
-        assert!(conditions::holds(&status.conditions, conditions::READY));
+        assert!(conditions::holds(&status.conditions, READY));
         assert_eq!(status.conditions[0].observed_generation, Some(3));
+    }
+
+    #[test]
+    fn a_pool_with_nodes_is_ready_once_one_startd_is() {
+        for (ready, reason) in [(0, "StartdUnavailable"), (1, "Serving")] {
+            let startds = Some(Startds { address: None, wanted: 2, ready });
+            let negotiator = Sight::Up(PoolSummary::default());
+            let status =
+                status(&pool(), Observed { negotiator, startds, refusal: None }, Timestamp::now());
+            assert_eq!(status.conditions[0].reason, reason);
+            assert_eq!(conditions::holds(&status.conditions, READY), ready > 0);
+        }
     }
 
     #[test]

@@ -10,6 +10,8 @@ use crate::{
 
 /// Shows that a field was dropped from the manifest, which a comparison of the rest would not.
 const MANIFEST_DIGEST: &str = "kondor.dev/manifest-digest";
+/// Maps in which a further key is no default, but changes what is selected.
+const SELECTORS: [&str; 2] = ["selector", "nodeSelector"];
 
 /// Returns the live object.
 pub async fn ensure<K: Resource<DynamicType = ()>>(
@@ -22,10 +24,17 @@ pub async fn ensure<K: Resource<DynamicType = ()>>(
 async fn ensure_among(objects: &Objects, mut manifest: Value) -> Result<DynamicObject, Error> {
     manifest["metadata"]["annotations"][MANIFEST_DIGEST] = json!(digest::of(&manifest.to_string()));
     let name = manifest["metadata"]["name"].as_str().unwrap_or_default();
-    if let Some(live) = objects.get(name).await?
-        && covers(&json!(live), &manifest)
-    {
-        return Ok(live);
+    if let Some(live) = objects.get(name).await? {
+        if covers(&json!(live), &manifest) {
+            return Ok(live);
+        }
+        // An apply leaves the defaults of RollingUpdate in place, and Recreate forbids them.
+        if manifest["spec"]["strategy"]["type"] == "Recreate"
+            && live.data["spec"]["strategy"]["type"] != "Recreate"
+        {
+            let strategy = json!({"type": "Recreate", "rollingUpdate": null});
+            objects.merge(name, &json!({"spec": {"strategy": strategy}})).await?;
+        }
     }
     tracing::info!(kind = manifest["kind"].as_str(), name, "applying");
     Ok(objects.apply(name, &manifest).await?)
@@ -34,7 +43,13 @@ async fn ensure_among(objects: &Objects, mut manifest: Value) -> Result<DynamicO
 /// Whether `live` has all that is `wanted`. It may have further fields, such as defaults.
 fn covers(live: &Value, wanted: &Value) -> bool {
     match (live, wanted) {
-        (_, Value::Object(fields)) => fields.iter().all(|(key, it)| covers(&live[key], it)),
+        (_, Value::Object(fields)) => fields.iter().all(|(key, it)| {
+            if SELECTORS.contains(&key.as_str()) {
+                live[key] == *it
+            } else {
+                covers(&live[key], it)
+            }
+        }),
         (Value::Array(live), Value::Array(wanted)) => {
             live.len() == wanted.len() && live.iter().zip(wanted).all(|(a, b)| covers(a, b))
         }
@@ -45,6 +60,15 @@ fn covers(live: &Value, wanted: &Value) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_further_key_in_a_selector_is_drift() {
+        for field in ["selector", "nodeSelector"] {
+            let wanted = json!({"spec": {field: {"a": "1"}}});
+            assert!(covers(&wanted, &wanted));
+            assert!(!covers(&json!({"spec": {field: {"a": "1", "b": "2"}}}), &wanted));
+        }
+    }
 
     #[test]
     fn defaults_are_no_drift_but_edits_are() {

@@ -37,6 +37,9 @@ fn an_upgrade_updates_the_crds_and_interrupts_no_job() -> Result<()> {
     upgrade(&lab, "debug", 2)?;
     let upgraded: Value = crd("get").words("-o json").json()?;
     assert!(upgraded.pointer(field).is_some(), "the upgrade left the old CRD");
+    let managers = "--show-managed-fields -o jsonpath={.metadata.managedFields[*].manager}";
+    let managers = crd("get").words(managers).run()?;
+    assert!(!managers.contains("kondor"), "a later install would conflict with {managers}");
 
     let mut leaders = Vec::new();
     for pod in lab.cluster.daemons(Component::Operator)? {

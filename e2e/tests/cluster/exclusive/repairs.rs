@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use kondor_e2e::Lab;
+use serde_json::json;
 
 const WORKLOADS: [&str; 3] = [
     "deployment/kondor-negotiator-default",
@@ -21,6 +22,18 @@ fn field(lab: &Lab, object: &str, path: &str) -> Result<String> {
 #[test]
 fn edited_workloads_are_changed_back() -> Result<()> {
     let lab = Lab::exclusive()?;
+    let patch = |object, spec| {
+        let command = lab.cluster.system("patch --type merge").arg(object);
+        command.arg("-p").arg(json!({"spec": spec}).to_string()).run()
+    };
+    // While this strategy stays, no other field can be applied.
+    patch(WORKLOADS[0], json!({"strategy": {"type": "RollingUpdate"}}))?;
+    patch(SERVICES[0], json!({"selector": {"stray": "key"}}))?;
+    lab.eventually("the strategy and the selector are back", || {
+        ensure!(field(&lab, WORKLOADS[0], ".spec.strategy.type")? == "Recreate");
+        ensure!(field(&lab, SERVICES[0], ".spec.selector.stray")?.is_empty());
+        Ok(())
+    })?;
     for workload in WORKLOADS {
         lab.cluster.system(&format!("set image {workload} *=wrong:1")).run()?;
     }
