@@ -11,6 +11,13 @@ die() { say "$@"; exit 1; }
 have() { command -v "$1" >/dev/null; }
 need_root() { ((EUID == 0)) || die "$1 needs root"; }
 
+# Points kubectl and helm at the private cluster, or exits: they must never fall back on the user's own.
+use_cluster() {
+  local exports
+  exports=$("$REPO/e2e/cluster" env) || exit
+  eval "$exports"
+}
+
 # await COMMAND...: retries until it succeeds, for two minutes at most.
 await() {
   local deadline=$((SECONDS + 120)) output
