@@ -66,7 +66,18 @@ fn jobs_outlive(daemon: Component) -> Result<()> {
     // Four for the batch, and at most one for each late job.
     let slots = census.finish()?;
     assert!(slots <= 6, "there were {slots} slot pods");
-    Ok(())
+    stops_cleanly(&lab, daemon)
+}
+
+fn stops_cleanly(lab: &Lab, daemon: Component) -> Result<()> {
+    let pods = lab.cluster.daemons(daemon)?;
+    pods.iter().try_for_each(|pod| pod.signal("SIGTERM").run().map(drop))?;
+    await_successors(lab, daemon, &pods)?;
+    for pod in lab.cluster.daemons(daemon)? {
+        let end = &pod.0["status"]["containerStatuses"][0]["lastState"]["terminated"];
+        assert_eq!(end["exitCode"], 0, "{pod:?} ended with {end}");
+    }
+    lab.cluster.await_health()
 }
 
 type Fault = fn(&Lab, &[Pod]) -> Result<()>;

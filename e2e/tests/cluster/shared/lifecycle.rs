@@ -54,6 +54,11 @@ fn suspending_vacates_a_job_without_using_a_retry() -> Result<()> {
     assert_eq!((status.idle, status.succeeded, status.failed), (1, 0, 0));
     assert_eq!(volume.noted("stopped")?, [0]);
 
+    let version = || lab.kubectl("get jb work -o jsonpath={.metadata.resourceVersion}").run();
+    let at_rest = version()?;
+    lab.bystander_completes()?;
+    assert_eq!(version()?, at_rest, "a batch at rest was written to");
+
     volume.open("finish")?;
     batch.patch(json!({"suspend": false})).run()?;
     assert!(!batch.completes()?.is("Suspended"));
