@@ -1,7 +1,8 @@
-//! Amounts of what a node has and a pod asks for.
+//! Named amounts: what a node has and a pod asks for, or the units of concurrency limits.
 
 use std::{
     collections::BTreeMap,
+    iter::Sum,
     ops::{AddAssign, SubAssign},
 };
 
@@ -93,5 +94,26 @@ impl AddAssign<&Self> for Resources {
 impl SubAssign<&Self> for Resources {
     fn sub_assign(&mut self, other: &Self) {
         self.combine(other, i64::saturating_sub);
+    }
+}
+
+impl<'a> Sum<&'a Self> for Resources {
+    fn sum<I: Iterator<Item = &'a Self>>(parts: I) -> Self {
+        let mut sum = Self::default();
+        parts.for_each(|part| sum += part);
+        sum
+    }
+}
+
+impl FromIterator<(String, i64)> for Resources {
+    /// A later amount replaces an earlier one of its name.
+    fn from_iter<I: IntoIterator<Item = (String, i64)>>(amounts: I) -> Self {
+        amounts.into_iter().fold(Self::default(), |all, (name, amount)| all.with(&name, amount))
+    }
+}
+
+impl From<&BTreeMap<String, u32>> for Resources {
+    fn from(units: &BTreeMap<String, u32>) -> Self {
+        units.iter().map(|(name, units)| (name.clone(), i64::from(*units))).collect()
     }
 }

@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use kondor_crds::SlotSpec;
+use kondor_crds::{SlotSpec, tenure::Closing};
 use kondor_protocol::NodeName;
 
 use super::{
     Moment,
-    facts::{Trouble, TroubleKind},
+    clock::Clock,
+    facts::{Charge, Trouble, TroubleKind},
 };
 use crate::{
     resources::{PODS, Resources},
@@ -20,6 +21,13 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 pub struct Demand {
     pub spec: Arc<SlotSpec>,
     pub idle_jobs: u64,
+    pub shortest_runtime: Duration,
+    /// Since when some of the jobs have had no slot in sight.
+    pub unplaced_since: Option<Moment>,
+    /// Of concurrency limits, for each slot.
+    pub units: Resources,
+    /// What a slot takes of a quota.
+    pub charge: Charge,
     /// What one slot takes: by the spec at first, and then as its latest pod was admitted.
     pub requests: Resources,
     requests_by_spec: Resources,
@@ -44,11 +52,28 @@ pub enum BadSpec {
 }
 
 impl Demand {
-    pub fn new(spec: &str, idle_jobs: u64) -> Result<Self, BadSpec> {
+    pub fn new(spec: &str) -> Result<Self, BadSpec> {
         let spec: SlotSpec = serde_json::from_str(spec)?;
         let requests = Resources::parse(&slot_pod::requests(&spec.job))?.with(PODS, 1);
-        let requests_by_spec = requests.clone();
-        Ok(Self { spec: Arc::new(spec), idle_jobs, requests, requests_by_spec, setback: None })
+        Ok(Self {
+            idle_jobs: 0,
+            shortest_runtime: Duration::ZERO,
+            unplaced_since: None,
+            units: (&spec.job.concurrency_limits).into(),
+            charge: slot_pod::quota_charge(&spec.job)?,
+            requests_by_spec: requests.clone(),
+            requests,
+            setback: None,
+            spec: Arc::new(spec),
+        })
+    }
+
+    /// Whether one of the jobs could end before it would be told to stop, if it began after `delay`.
+    pub fn can_finish(&self, closing: Option<Closing>, delay: Duration, clock: &Clock) -> bool {
+        let needed = self.shortest_runtime.saturating_add(delay);
+        closing.is_none_or(|it| {
+            !clock.reached(clock.now + clock.until(it.vacate_at).saturating_sub(needed))
+        })
     }
 
     /// The pause grows only when a probe fails, not with each slot of the first wave.

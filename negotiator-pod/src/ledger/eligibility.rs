@@ -1,16 +1,27 @@
 //! Whether a slot could ever be on a node. These are kube-scheduler's rules, since it binds the pod.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt, time::Duration};
 
-use k8s_openapi::api::core::v1::{
-    NodeSelector, NodeSelectorRequirement, NodeSelectorTerm, Taint, Toleration,
+use k8s_openapi::{
+    api::core::v1::{NodeSelector, NodeSelectorRequirement, Taint, Toleration},
+    apimachinery::pkg::apis::meta::v1::LabelSelector,
 };
+use kondor_crds::{NodeGroup, tenure::State};
 use kondor_protocol::NodeName;
 
-use super::{demand::Demand, machine::Machine};
+use super::{Ledger, demand::Demand, facts::GuestFacts, machine::Machine};
+
+/// About how long a new slot takes to start its first job.
+const SLOT_START: Duration = Duration::from_secs(4);
+const HOSTNAME: &str = "kubernetes.io/hostname";
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Misfit<'a> {
+    NotLent,
+    Joining,
+    ClosingSoon,
+    SetAside,
+    BeingRemoved,
     Cordoned,
     Taint(&'a str),
     NodeSelector,
@@ -21,6 +32,11 @@ pub enum Misfit<'a> {
 impl fmt::Display for Misfit<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::NotLent => write!(formatter, "not lent at present"),
+            Self::Joining => write!(formatter, "not yet labelled as a member"),
+            Self::ClosingSoon => write!(formatter, "closing too soon"),
+            Self::SetAside => write!(formatter, "set aside for failing jobs"),
+            Self::BeingRemoved => write!(formatter, "being removed by an autoscaler"),
             Self::Cordoned => write!(formatter, "cordoned"),
             Self::Taint(key) => write!(formatter, "untolerated taint {key}"),
             Self::NodeSelector => write!(formatter, "not matching the node selector"),
@@ -30,34 +46,80 @@ impl fmt::Display for Misfit<'_> {
     }
 }
 
-/// The first thing that rules the machine out, even with no slot on it.
-pub fn misfit<'a>(
-    demand: &'a Demand,
-    volumes: &[&NodeSelector],
-    name: &NodeName,
-    machine: &'a Machine,
-) -> Option<Misfit<'a>> {
-    let job = &demand.spec.job;
-    let labels = &machine.node.labels;
-    let is_near = |volume: &&NodeSelector| {
-        volume.node_selector_terms.iter().any(|term| selects(term, name, machine))
-    };
-    if job.node_selector.iter().any(|(key, value)| labels.get(key) != Some(value)) {
-        Some(Misfit::NodeSelector)
-    } else if !volumes.iter().all(is_near) {
-        Some(Misfit::VolumeAffinity)
-    } else if machine.node.cordoned {
-        Some(Misfit::Cordoned)
-    } else if let Some(taint) = untolerated_taint(machine, &job.tolerations) {
-        Some(Misfit::Taint(&taint.key))
-    } else {
-        machine.capacity.lacking(&demand.requests).next().map(Misfit::Insufficient)
+impl Ledger {
+    /// The first thing that rules the machine out, even with no slot on it.
+    pub(super) fn misfit<'a>(
+        &self,
+        demand: &'a Demand,
+        volumes: &[&NodeSelector],
+        name: &NodeName,
+        machine: &'a Machine,
+    ) -> Option<Misfit<'a>> {
+        let job = &demand.spec.job;
+        Some(if !has_labels(machine, &job.node_selector) {
+            Misfit::NodeSelector
+        } else if !volumes.iter().all(|volume| selects(volume, name, machine)) {
+            Misfit::VolumeAffinity
+        } else if machine.state != State::Open {
+            Misfit::NotLent
+        } else if !machine.has_joined {
+            Misfit::Joining
+        } else if machine.is_being_removed() {
+            Misfit::BeingRemoved
+        } else if machine.node.cordoned {
+            Misfit::Cordoned
+        } else if let Some(taint) = untolerated_taints(machine, &job.tolerations).next() {
+            Misfit::Taint(&taint.key)
+        } else if let Some(resource) = machine.capacity.lacking(&demand.requests).next() {
+            Misfit::Insufficient(resource)
+        } else if !demand.can_finish(machine.closing, SLOT_START, &self.clock) {
+            Misfit::ClosingSoon
+        } else if self.is_resting(name) {
+            Misfit::SetAside
+        } else {
+            return None;
+        })
     }
 }
 
-pub fn untolerated_taint<'a>(machine: &'a Machine, own: &[Toleration]) -> Option<&'a Taint> {
+/// Whether the pod would fit if the slots left.
+pub fn admits_guest(guest: &GuestFacts, name: &NodeName, machine: &Machine) -> bool {
+    let is_tolerated = |taint| guest.tolerations.iter().any(|it| tolerates(it, taint));
+    machine.is_present()
+        && has_labels(machine, &guest.node_selector)
+        && guest.affinity.as_ref().is_none_or(|affinity| selects(affinity, name, machine))
+        && machine.node.taints.iter().all(is_tolerated)
+        && machine.capacity.covers(&guest.requests)
+}
+
+/// Whether a node that is yet to be made could be both in the group and what the job selects.
+pub fn could_be_in(demand: &Demand, group: &NodeGroup) -> bool {
+    let wanted = &demand.spec.job.node_selector;
+    let agrees = |it: NodeSelectorRequirement| {
+        wanted.get(&it.key).is_none_or(|value| meets(&it, Some(value)))
+    };
+    !wanted.contains_key(HOSTNAME) && requirements_of(&group.selector).all(agrees)
+}
+
+pub fn requirements_of(selector: &LabelSelector) -> impl Iterator<Item = NodeSelectorRequirement> {
+    let by_label = selector.match_labels.clone().into_iter().flatten();
+    let by_label = by_label.map(|(key, value)| (key, "In".to_owned(), Some(vec![value])));
+    let by_expression = selector.match_expressions.clone().into_iter().flatten();
+    by_label
+        .chain(by_expression.map(|it| (it.key, it.operator, it.values)))
+        .map(|(key, operator, values)| NodeSelectorRequirement { key, operator, values })
+}
+
+pub fn untolerated_taints<'a>(
+    machine: &'a Machine,
+    own: &'a [Toleration],
+) -> impl Iterator<Item = &'a Taint> {
     let tolerations = || own.iter().chain(&machine.group_tolerations);
-    machine.node.taints.iter().find(|taint| !tolerations().any(|it| tolerates(it, taint)))
+    machine.node.taints.iter().filter(move |taint| !tolerations().any(|it| tolerates(it, taint)))
+}
+
+fn has_labels(machine: &Machine, wanted: &BTreeMap<String, String>) -> bool {
+    wanted.iter().all(|(key, value)| machine.node.labels.get(key) == Some(value))
 }
 
 fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
@@ -70,12 +132,14 @@ fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
         && (text(&toleration.operator) == "Exists" || text(&toleration.value) == text(&taint.value))
 }
 
-fn selects(term: &NodeSelectorTerm, name: &NodeName, machine: &Machine) -> bool {
+fn selects(selector: &NodeSelector, name: &NodeName, machine: &Machine) -> bool {
     let label = |key| machine.node.labels.get(key).map(String::as_str);
-    let by_label = term.match_expressions.iter().flatten().map(|it| meets(it, label(&it.key)));
-    // The name is the only field that a term can ask about.
-    let by_name = term.match_fields.iter().flatten().map(|it| meets(it, Some(name.as_str())));
-    by_label.chain(by_name).reduce(|all, next| all && next).unwrap_or(false)
+    selector.node_selector_terms.iter().any(|term| {
+        let by_label = term.match_expressions.iter().flatten().map(|it| meets(it, label(&it.key)));
+        // The name is the only field that a term can ask about.
+        let by_name = term.match_fields.iter().flatten().map(|it| meets(it, Some(name.as_str())));
+        by_label.chain(by_name).reduce(|all, next| all && next).unwrap_or(false)
+    })
 }
 
 fn meets(requirement: &NodeSelectorRequirement, value: Option<&str>) -> bool {

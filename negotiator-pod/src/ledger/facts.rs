@@ -1,9 +1,10 @@
 //! What the ledger needs to know of Kubernetes' objects.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
 
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{NodeSelector, Taint, Toleration};
-use kondor_crds::PoolSpec;
+use kondor_crds::Pool;
 use kondor_protocol::{AccessPointName, NodeName, ShapeKey, v1::Ending};
 
 use crate::resources::Resources;
@@ -16,6 +17,12 @@ pub enum Fact {
     AccessPoint(AccessPointName, bool),
     Node(NodeName, Option<NodeFacts>),
     Pod(ObjectName, Option<PodFacts>),
+    /// A pod in Kondor's namespace.
+    Placeholder(String, Option<PlaceholderFacts>),
+    Guest(ObjectName, Option<GuestFacts>),
+    /// When it was last renewed, by its holder's clock.
+    Lease(ObjectName, Option<Timestamp>),
+    Quota(ObjectName, Option<QuotaFacts>),
     /// The kubelet can't prepare this pod, for a cause that its status does not show.
     PodWarning(ObjectName, String),
     VolumeClaim(ObjectName, Option<VolumeClaimFacts>),
@@ -29,17 +36,18 @@ pub struct ObjectName {
     pub name: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct PoolFacts {
-    pub name: String,
-    pub uid: String,
-    pub spec: PoolSpec,
-    pub startd: Option<std::net::IpAddr>,
+    pub object: Arc<Pool>,
+    pub startd: Option<IpAddr>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeFacts {
+    pub uid: String,
     pub labels: BTreeMap<String, String>,
+    /// Only a loan and a reclaim.
+    pub annotations: BTreeMap<String, String>,
     pub allocatable: Resources,
     /// Only those that keep new pods away.
     pub taints: Vec<Taint>,
@@ -58,6 +66,9 @@ pub struct PodFacts {
 #[derive(Clone, Debug, PartialEq)]
 pub struct SlotFacts {
     pub customer: Customer,
+    pub node_uid: String,
+    /// Of concurrency limits.
+    pub units: Resources,
     pub tolerations: Vec<Toleration>,
     pub phase: Phase,
     /// Once the pod is being deleted: how long it has to stop.
@@ -104,4 +115,42 @@ pub enum TroubleKind {
 #[derive(Clone, Debug, PartialEq)]
 pub struct VolumeClaimFacts {
     pub bound_to: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlaceholderFacts {
+    pub customer: Customer,
+    pub group: String,
+    pub node: Option<NodeName>,
+    pub has_ended: bool,
+}
+
+/// Another workload's pod that has no node, and may not preempt slots to get one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GuestFacts {
+    pub requests: Resources,
+    pub node_selector: BTreeMap<String, String>,
+    pub affinity: Option<NodeSelector>,
+    pub tolerations: Vec<Toleration>,
+    /// kube-scheduler has found some node too full for it.
+    pub lacks_room: bool,
+}
+
+/// Thousandths, by the names that a ResourceQuota uses.
+pub type Charge = BTreeMap<String, i64>;
+
+/// What a ResourceQuota has left of each thing that it bounds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct QuotaFacts(pub Charge);
+
+impl QuotaFacts {
+    pub fn allows(&self, charge: &Charge) -> bool {
+        self.0.iter().all(|(name, left)| charge.get(name).is_none_or(|amount| amount <= left))
+    }
+
+    pub fn charge(&mut self, charge: &Charge) {
+        for (name, left) in &mut self.0 {
+            *left -= charge.get(name).unwrap_or(&0);
+        }
+    }
 }

@@ -5,16 +5,18 @@ use std::{
     mem::{replace, take},
 };
 
+use kondor_crds::tenure::{Closing, Kind};
 use kondor_protocol::{
     AccessPointName, ClaimId, ShapeKey,
-    v1::{Ending, Grant, Grants, Obstacle, ShapeFailure, ShapeObstacle},
+    v1::{self, Ending, Grant, Grants, Obstacle, ShapeFailure, ShapeObstacle, Tier},
 };
 
 use super::{
     Ledger,
     facts::{Customer, Phase},
-    slot::Slot,
+    slot::{Place, Slot},
 };
+use crate::resources::CPU;
 
 #[derive(Default)]
 pub struct Schedd {
@@ -24,11 +26,53 @@ pub struct Schedd {
     failures: Vec<ShapeFailure>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Told {
-    Open,
-    Recalled,
-    Ended,
+/// The part of a grant that can change.
+#[derive(PartialEq)]
+struct Told {
+    is_recalled: bool,
+    has_ended: bool,
+    tests_its_node: bool,
+    closing: Option<Closing>,
+    place: Option<Place>,
+}
+
+impl Told {
+    fn new(slot: &Slot, tests_its_node: bool) -> Self {
+        Self {
+            is_recalled: !slot.is_open(),
+            has_ended: slot.has_ended(),
+            tests_its_node,
+            closing: slot.closing,
+            place: slot.place.clone(),
+        }
+    }
+
+    fn grant(&self, id: &ClaimId, slot: &Slot) -> Grant {
+        let tier = self.place.as_ref().map_or(Tier::Own, |place| match place.kind {
+            Kind::Own => Tier::Own,
+            Kind::Borrowed => Tier::Borrowed,
+            Kind::Burst => Tier::Burst,
+        });
+        Grant {
+            claim: id.to_string(),
+            shape: slot.customer.shape.to_string(),
+            node: slot.node.to_string(),
+            recalled: self.is_recalled,
+            ending: if let Phase::Ended(ending) = &slot.phase {
+                Some(ending.clone())
+            } else {
+                None
+            },
+            closing: self.closing.map(|it| v1::Closing {
+                vacate_unix_millis: it.vacate_at.as_millisecond(),
+                close_unix_millis: it.close_at.as_millisecond(),
+            }),
+            tier: tier.into(),
+            probe: self.tests_its_node,
+            group: self.place.as_ref().map(|it| it.group.clone()).unwrap_or_default(),
+            millicpus: slot.requests.get(CPU).unsigned_abs(),
+        }
+    }
 }
 
 impl Ledger {
@@ -47,6 +91,13 @@ impl Ledger {
             // A slot that is granted can get a job, and so must not be one that may never exist.
             let slots = self.slots.iter().filter(|(_, slot)| slot.phase != Phase::Ordered);
             let slots = slots.filter(|(_, slot)| slot.customer.access_point == *name);
+            let slots = slots.map(|(id, slot)| {
+                (
+                    id,
+                    slot,
+                    Told::new(slot, slot.tests_its_node && self.set_aside.contains_key(&slot.node)),
+                )
+            });
             let obstacles = obstacles.iter().filter(|(customer, _)| customer.access_point == *name);
             let obstacles = obstacles.map(|(customer, it)| (customer.shape.clone(), it.clone()));
             let message = Grants {
@@ -66,28 +117,17 @@ impl Ledger {
 impl Schedd {
     fn changed_claims<'a>(
         &mut self,
-        slots: impl Iterator<Item = (&'a ClaimId, &'a Slot)>,
+        slots: impl Iterator<Item = (&'a ClaimId, &'a Slot, Told)>,
     ) -> Vec<Grant> {
         let mut before = take(&mut self.told_claims);
         let mut grants = Vec::new();
-        for (id, slot) in slots {
-            let (told, ending) = match &slot.phase {
-                Phase::Ended(ending) => (Told::Ended, Some(ending)),
-                _ if slot.is_open() => (Told::Open, None),
-                _ => (Told::Recalled, None),
-            };
-            self.told_claims.insert(id.clone(), told);
-            if before.remove(id) != Some(told) {
-                grants.push(Grant {
-                    claim: id.to_string(),
-                    shape: slot.customer.shape.to_string(),
-                    node: slot.node.to_string(),
-                    recalled: told != Told::Open,
-                    ending: ending.cloned(),
-                });
+        for (id, slot, told) in slots {
+            if before.remove(id).as_ref() != Some(&told) {
+                grants.push(told.grant(id, slot));
             }
+            self.told_claims.insert(id.clone(), told);
         }
-        let vanished = before.into_iter().filter(|(_, told)| *told != Told::Ended);
+        let vanished = before.into_iter().filter(|(_, told)| !told.has_ended);
         grants.extend(vanished.map(|(id, _)| Grant {
             claim: id.to_string(),
             ending: Some(Ending { detail: "its slot was deleted".into(), ..Ending::default() }),

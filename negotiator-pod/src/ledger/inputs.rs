@@ -1,7 +1,8 @@
 //! What the cluster, the startds and the schedds say. Each input is only recorded.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use kondor_crds::labels;
 use kondor_protocol::{
     AccessPointName, ClaimId, NodeName,
     v1::{self, ClaimUse, Needs, Use},
@@ -9,13 +10,16 @@ use kondor_protocol::{
 
 use super::{
     Ledger,
-    demand::Demand,
+    demand::{BadSpec, Demand},
     facts::{
-        Customer, Fact, NodeFacts, ObjectName, Phase, PodFacts, SlotFacts, Trouble, TroubleKind,
+        Customer, Fact, GuestFacts, NodeFacts, ObjectName, Phase, PodFacts, PoolFacts, SlotFacts,
+        Trouble, TroubleKind,
     },
     grants::Schedd,
+    guests::Guest,
     machine::{Contact, Startd},
-    slot::{Deletion, Slot, Standing},
+    slot::{Slot, Standing, Termination},
+    tally::Tally,
 };
 
 /// How long after its grace period a pod's last word may take to arrive.
@@ -31,24 +35,53 @@ pub enum OrderFailure {
 impl Ledger {
     pub fn observe(&mut self, fact: Fact) {
         self.changed |= match fact {
-            Fact::Pool(pool) => std::mem::replace(&mut self.pool, pool) != self.pool,
+            Fact::Pool(pool) => self.observe_pool(pool),
             Fact::AccessPoint(name, true) => self.access_points.insert(name),
             Fact::AccessPoint(name, false) => self.access_points.remove(&name),
             Fact::Node(name, node) => self.observe_node(name, node),
             Fact::Pod(name, pod) => self.observe_pod(name, pod),
+            Fact::Placeholder(name, pod) => self.observe_placeholder(name, pod),
+            Fact::Guest(name, pod) => self.observe_guest(name, pod),
+            Fact::Lease(name, renewed) => {
+                self.leases.observe(name, renewed, self.clock.now);
+                self.has_silent_nodes
+            }
+            Fact::Quota(name, quota) => update(&mut self.quotas, name, quota),
             Fact::PodWarning(name, message) => self.observe_warning(&name, message),
             Fact::VolumeClaim(name, claim) => update(&mut self.volume_claims, name, claim),
             Fact::Volume(name, nodes) => update(&mut self.volumes, name, nodes),
         };
     }
 
-    fn observe_node(&mut self, name: NodeName, node: Option<NodeFacts>) -> bool {
-        if node.is_some() {
-            self.startds.entry(name.clone()).or_insert(Startd::AwaitedSince(self.clock.now));
-        } else {
-            self.startds.remove(&name);
+    fn observe_pool(&mut self, pool: Option<PoolFacts>) -> bool {
+        if let (None, Some(pool)) = (&self.pool, &pool) {
+            self.tally = Tally::resume(pool.object.status.as_ref(), self.clock.now);
         }
-        update(&mut self.nodes, name, node)
+        self.pool = pool;
+        true
+    }
+
+    fn observe_node(&mut self, name: NodeName, node: Option<NodeFacts>) -> bool {
+        let identity = |it: &NodeFacts| (it.uid.clone(), it.labels.get(labels::POOL).cloned());
+        let (before, after) =
+            (self.nodes.get(&name).map(|it| identity(it)), node.as_ref().map(identity));
+        if before.as_ref().map(|it| &it.0) != after.as_ref().map(|it| &it.0) {
+            self.set_aside.remove(&name);
+        }
+        if after.is_none() {
+            self.startds.remove(&name);
+        } else if before != after {
+            self.startds.insert(name.clone(), Startd::AwaitedSince(self.clock.now));
+        }
+        update(&mut self.nodes, name, node.map(Arc::new))
+    }
+
+    fn observe_guest(&mut self, name: ObjectName, facts: Option<GuestFacts>) -> bool {
+        let before = self.guests.remove(&name);
+        let Some(facts) = facts else { return before.is_some() };
+        let (node, room_since) = before.map(|it| (it.node, it.room_since)).unwrap_or_default();
+        self.guests.insert(name, Guest { facts, node, room_since });
+        true
     }
 
     fn observe_pod(&mut self, name: ObjectName, mut pod: Option<PodFacts>) -> bool {
@@ -80,13 +113,15 @@ impl Ledger {
                 slot.is_probe = false;
             }
         }
+        slot.node_uid = facts.node_uid;
         slot.requests = pod.requests;
+        slot.units = facts.units;
         slot.tolerations = facts.tolerations;
         slot.enter(facts.phase, now);
         if let Some(grace) = facts.grace
-            && !matches!(slot.deletion, Some(Deletion::DueAt(_)))
+            && slot.termination.is_none_or(|it| it.grace != grace)
         {
-            slot.deletion = Some(Deletion::DueAt(now + grace + DELETION_MARGIN));
+            slot.termination = Some(Termination { grace, due: now + grace + DELETION_MARGIN });
             slot.demote(Standing::Dismissed);
         }
     }
@@ -147,26 +182,33 @@ impl Ledger {
         self.changed = true;
         needs.demands.into_iter().for_each(|demand| self.note_demand(access_point, demand));
         needs.uses.into_iter().for_each(|usage| self.note_use(access_point, usage));
+        needs.verdicts.into_iter().for_each(|verdict| self.note_verdict(verdict));
+        needs.losses.iter().for_each(|loss| self.tally.note_loss(loss));
     }
 
     fn note_demand(&mut self, access_point: &AccessPointName, said: v1::Demand) {
         let Some(shape) = said.shape else { return };
         let customer = Customer { access_point: access_point.clone(), shape: shape.key.into() };
+        let known = self.demands.remove(&customer);
         if said.idle_jobs == 0 {
-            self.demands.remove(&customer);
-        } else if let Some(demand) = self.demands.get_mut(&customer) {
-            demand.idle_jobs = said.idle_jobs;
-        } else {
-            match Demand::new(&shape.spec, said.idle_jobs) {
-                Ok(mut demand) => {
-                    if let Some(slot) = self.running_slot_of(&customer) {
-                        demand.requests = slot.requests.clone();
-                    }
-                    self.demands.insert(customer, demand);
-                }
-                Err(error) => self.fail_jobs(&customer, error.to_string()),
-            }
+            return;
         }
+        match known.map_or_else(|| self.new_demand(&customer, &shape.spec), Ok) {
+            Ok(mut demand) => {
+                demand.idle_jobs = said.idle_jobs;
+                demand.shortest_runtime = Duration::from_millis(said.shortest_runtime_millis);
+                self.demands.insert(customer, demand);
+            }
+            Err(error) => self.fail_jobs(&customer, error.to_string()),
+        }
+    }
+
+    fn new_demand(&self, customer: &Customer, spec: &str) -> Result<Demand, BadSpec> {
+        let mut demand = Demand::new(spec)?;
+        if let Some(slot) = self.running_slot_of(customer) {
+            demand.requests = slot.requests.clone();
+        }
+        Ok(demand)
     }
 
     fn note_use(&mut self, access_point: &AccessPointName, said: ClaimUse) {

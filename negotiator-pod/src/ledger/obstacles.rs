@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::NodeSelector;
-use kondor_crds::SlotSpec;
+use kondor_crds::{PoolSpec, SlotSpec};
 use kondor_protocol::{NodeName, v1::Obstacle};
 
 use super::{
     Ledger,
     demand::Demand,
-    eligibility::{Misfit, misfit},
+    eligibility::Misfit,
     facts::{Customer, ObjectName, Phase, Trouble, TroubleKind},
+    limits::check_capacities,
     machine::{Contact, Machines},
 };
 
@@ -18,11 +19,14 @@ use super::{
 pub type Prospects = BTreeMap<Customer, Result<Vec<NodeName>, Obstacle>>;
 
 impl Ledger {
-    pub(super) fn prospects(&self, machines: &Machines) -> Prospects {
+    pub(super) fn prospects(&self, pool: &PoolSpec, machines: &Machines) -> Prospects {
+        let capacities = self.limit_capacities(pool);
+        let nodes =
+            |demand| check_capacities(demand, &capacities).and(self.nodes_for(demand, machines));
         let demands = self.demands.iter();
         demands
             .filter(|(customer, _)| self.access_points.contains(&customer.access_point))
-            .map(|(customer, demand)| (customer.clone(), self.nodes_for(demand, machines)))
+            .map(|(customer, demand)| (customer.clone(), nodes(demand)))
             .collect()
     }
 
@@ -31,23 +35,26 @@ impl Ledger {
         let mut misfits = BTreeMap::new();
         let mut fitting = Vec::new();
         for (name, machine) in machines {
-            match misfit(demand, &volumes, name, machine) {
+            match self.misfit(demand, &volumes, name, machine) {
                 Some(misfit) => *misfits.entry(misfit).or_default() += 1,
                 None => fitting.push((name, machine)),
             }
         }
         let Some((example, _)) = fitting.first() else { return Err(no_matching_node(&misfits)) };
-        if fitting.iter().all(|(_, machine)| machine.contact == Contact::Silent) {
+        if fitting.iter().all(|(_, machine)| machine.contact >= Contact::Silent) {
             let message = format!(
                 "no startd is reporting from the nodes that fit the job, such as {example}; check \
                  those nodes and their startd pods"
             );
             return Err(obstacle("StartdUnreachable", message));
         }
-        Ok(fitting.into_iter().filter(|it| it.1.is_reporting()).map(|it| it.0.clone()).collect())
+        Ok(fitting.into_iter().filter(|it| it.1.is_present()).map(|it| it.0.clone()).collect())
     }
 
-    fn volume_affinities(&self, spec: &SlotSpec) -> Result<Vec<&NodeSelector>, Obstacle> {
+    pub(super) fn volume_affinities(
+        &self,
+        spec: &SlotSpec,
+    ) -> Result<Vec<&NodeSelector>, Obstacle> {
         let mut affinities = Vec::new();
         for source in spec.job.volumes.iter().filter_map(|it| it.persistent_volume_claim.as_ref()) {
             let (namespace, name) = (spec.namespace.clone(), source.claim_name.clone());
@@ -99,6 +106,6 @@ fn no_matching_node(misfits: &BTreeMap<Misfit, usize>) -> Obstacle {
     obstacle("NoMatchingNode", message)
 }
 
-fn obstacle(reason: &str, message: String) -> Obstacle {
+pub fn obstacle(reason: &str, message: String) -> Obstacle {
     Obstacle { reason: reason.to_owned(), message }
 }

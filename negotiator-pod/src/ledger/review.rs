@@ -6,67 +6,57 @@ use std::{
     time::Duration,
 };
 
-use kondor_crds::PoolSpec;
-use kondor_protocol::v1::Use;
+use kondor_crds::{PoolSpec, tenure::Kind};
+use kondor_protocol::{NodeName, v1::Use};
 
 use super::{
-    Ledger,
+    Deletion, Ledger,
     clock::Clock,
-    eligibility::untolerated_taint,
     facts::{Customer, ObjectName, Phase, Trouble, TroubleKind},
     machine::Machines,
-    slot::{Deletion, Slot, Standing},
+    slot::{Slot, Standing},
 };
 
 /// An order that never shows up was not carried out. If it does after all, it is taken in.
-const ORDER_TIMEOUT: Duration = Duration::from_secs(60);
-const DELETION_RETRY: Duration = Duration::from_secs(5);
+pub const ORDER_TIMEOUT: Duration = Duration::from_secs(60);
+pub const DELETION_RETRY: Duration = Duration::from_secs(5);
 const MAX_DELETIONS_UNDER_WAY: usize = 32;
 
 impl Ledger {
-    pub(super) fn review_slots(&mut self, pool: &PoolSpec, machines: &Machines) {
+    pub(super) fn review_slots(&mut self, pool: &PoolSpec, machines: &mut Machines) {
         self.slots.retain(|_, slot| {
             slot.phase != Phase::Ordered || !self.clock.reached(slot.since + ORDER_TIMEOUT)
         });
-        self.follow_the_cluster(machines);
+        self.follow_nodes(machines);
+        self.make_room_for_guests(machines);
+        self.recall_beyond_limits(&self.limit_capacities(pool));
         self.give_up_on_troubled_slots();
         self.mark_unused_slots();
         self.recall_unused_slots(pool.unused_claim_timeout.into());
     }
 
-    fn follow_the_cluster(&mut self, machines: &Machines) {
-        for slot in self.slots.values_mut() {
-            if !self.nodes.contains_key(&slot.node) {
-                slot.lose("its node was deleted", self.clock.now);
-            }
-            if matches!(slot.deletion, Some(Deletion::DueAt(due)) if self.clock.reached(due)) {
-                slot.lose("its slot was deleted", self.clock.now);
-            }
-            let has_queue = self.access_points.contains(&slot.customer.access_point);
-            let Some(machine) = machines.get(&slot.node).filter(|_| has_queue) else {
-                // With no startd or no schedd, its job could never report.
-                slot.demote(Standing::Dismissed);
-                continue;
-            };
-            if machine.node.cordoned || untolerated_taint(machine, &slot.tolerations).is_some() {
-                slot.demote(Standing::Recalled);
-            }
-        }
-    }
-
     fn give_up_on_troubled_slots(&mut self) {
-        let mut unpulled = BTreeMap::new();
+        let mut troubles = Vec::new();
         for slot in self.slots.values_mut().filter(|slot| slot.is_open()) {
             let is_heard = self.schedds.contains_key(&slot.customer.access_point);
             let trouble = lasting_trouble(slot, &self.clock).filter(|_| is_heard);
             if trouble.is_some() || slot.has_ended() {
                 slot.demote(Standing::Recalled);
             }
-            if let (Some(trouble), Some(demand)) = (trouble, self.demands.get_mut(&slot.customer)) {
+            troubles.extend(
+                trouble.map(|it| (it, slot.customer.clone(), slot.node.clone(), slot.is_probe)),
+            );
+        }
+        let mut unpulled = BTreeMap::new();
+        for (trouble, customer, node, was_probe) in troubles {
+            if self.is_the_nodes_fault(&trouble, &customer, &node) {
+                let evidence = format!("slots that work on other nodes don't: {}", trouble.message);
+                self.set_aside(node, evidence);
+            } else if let Some(demand) = self.demands.get_mut(&customer) {
                 if trouble.kind == TroubleKind::NotPulled {
-                    unpulled.insert(slot.customer.clone(), trouble.message.clone());
+                    unpulled.insert(customer, trouble.message.clone());
                 }
-                demand.suffer(trouble, slot.node.clone(), slot.is_probe, self.clock.now);
+                demand.suffer(trouble, node, was_probe, self.clock.now);
             }
         }
         for (customer, message) in unpulled {
@@ -74,6 +64,15 @@ impl Ledger {
                 self.fail_jobs(&customer, message);
             }
         }
+    }
+
+    /// Such slots work elsewhere, and no slot at all works here.
+    fn is_the_nodes_fault(&self, trouble: &Trouble, customer: &Customer, node: &NodeName) -> bool {
+        use TroubleKind::{NotAttached, NotPulled, NotStarted};
+        let working = || self.slots.values().filter(|it| matches!(it.usage, Use::Busy | Use::Idle));
+        matches!(trouble.kind, NotAttached | NotPulled | NotStarted)
+            && working().any(|slot| slot.customer == *customer)
+            && working().all(|slot| slot.node != *node)
     }
 
     pub(super) fn running_slot_of(&self, customer: &Customer) -> Option<&Slot> {
@@ -85,6 +84,11 @@ impl Ledger {
         let mut waiting: BTreeMap<_, _> =
             self.demands.iter().map(|(customer, demand)| (customer, demand.idle_jobs)).collect();
         for slot in self.slots.values_mut().filter(|slot| slot.is_vacant()) {
+            let demand = self.demands.get(&slot.customer);
+            if demand.is_some_and(|it| !it.can_finish(slot.closing, Duration::ZERO, &self.clock)) {
+                slot.demote(Standing::Recalled);
+                continue;
+            }
             let is_heard = self.schedds.contains_key(&slot.customer.access_point);
             slot.unused_since = match waiting.get_mut(&slot.customer) {
                 Some(jobs @ 1..) => {
@@ -102,34 +106,31 @@ impl Ledger {
         let refused: BTreeSet<_> = refused.map(|demand| &demand.spec.namespace).collect();
         for slot in self.slots.values_mut().filter(|slot| slot.is_open()) {
             let Some(since) = slot.unused_since else { continue };
-            if refused.contains(&slot.namespace) || self.clock.reached(since + timeout) {
+            // Kept warm, it would draw jobs that other nodes have room for, and keep its node alive.
+            let is_burst = slot.place.as_ref().is_some_and(|it| it.kind == Kind::Burst);
+            if is_burst || refused.contains(&slot.namespace) || self.clock.reached(since + timeout)
+            {
                 slot.demote(Standing::Recalled);
             }
         }
     }
 
-    pub(super) fn deletions(&mut self) -> Vec<ObjectName> {
-        let mut under_way = 0;
-        let mut due = Vec::new();
-        for (id, slot) in &mut self.slots {
-            match slot.deletion {
-                _ if slot.standing != Standing::Dismissed || slot.phase == Phase::Ordered => {}
-                Some(Deletion::DueAt(_)) => {}
-                Some(Deletion::AskedAt(at)) if !self.clock.reached(at + DELETION_RETRY) => {
-                    under_way += 1;
-                }
-                _ => due.push((id, slot)),
-            }
-        }
+    pub(super) fn deletions(&mut self) -> Vec<Deletion> {
+        let awaiting = self.slots.iter_mut().filter(|(_, slot)| slot.awaits_deletion());
+        let (mut due, under_way): (Vec<_>, Vec<_>) = awaiting.partition(|(_, slot)| {
+            slot.deletion_asked_at.is_none_or(|at| self.clock.reached(at + DELETION_RETRY))
+        });
         // Those never asked for go first, so that pods which can't be deleted hold up no others.
-        due.sort_by_key(|(_, slot)| slot.deletion.is_some());
-        due.truncate(MAX_DELETIONS_UNDER_WAY.saturating_sub(under_way));
-        let ask = |(id, slot): (&_, &mut Slot)| {
-            slot.deletion = Some(Deletion::AskedAt(self.clock.now));
+        due.sort_by_key(|(_, slot)| slot.deletion_asked_at.is_some());
+        due.truncate(MAX_DELETIONS_UNDER_WAY.saturating_sub(under_way.len()));
+        let mut deletions = Vec::new();
+        for (id, slot) in due {
+            slot.deletion_asked_at = Some(self.clock.now);
             self.clock.reached(self.clock.now + DELETION_RETRY);
-            ObjectName { namespace: slot.namespace.clone(), name: ToString::to_string(id) }
-        };
-        due.into_iter().map(ask).collect()
+            let pod = ObjectName { namespace: slot.namespace.clone(), name: id.to_string() };
+            deletions.push(Deletion { pod, grace: slot.grace });
+        }
+        deletions
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod phase;
 mod pod;
+mod quota;
 #[cfg(test)]
 mod tests;
 
@@ -11,28 +12,33 @@ use k8s_openapi::{
     api::core::v1::{Event, Node, NodeSelector, PersistentVolume, PersistentVolumeClaim},
     apimachinery::pkg::api::resource::Quantity,
 };
-use kondor_crds::Pool;
+use kondor_crds::{Pool, labels};
 
 use crate::{
     ledger::facts::{NodeFacts, ObjectName, PoolFacts, VolumeClaimFacts},
     resources::Resources,
 };
-pub use pod::pod;
+pub use pod::{guest, placeholder, pod};
+pub use quota::quota;
 
 /// The kubelet's troubles that leave no mark on a pod's status.
 const PREPARATION_FAILURES: [&str; 3] =
     ["FailedAttachVolume", "FailedCreatePodSandBox", "FailedMount"];
 
-pub fn pool(pool: Pool) -> Option<PoolFacts> {
-    let startd = pool.status.and_then(|status| status.startd_address?.parse().ok());
-    Some(PoolFacts { name: pool.metadata.name?, uid: pool.metadata.uid?, spec: pool.spec, startd })
+pub fn pool(pool: Pool) -> PoolFacts {
+    let startd = pool.status.as_ref().and_then(|it| it.startd_address.as_ref()?.parse().ok());
+    PoolFacts { object: pool.into(), startd }
 }
 
 pub fn node(node: Node) -> NodeFacts {
     let spec = node.spec.unwrap_or_default();
     let mut taints = spec.taints.unwrap_or_default();
     taints.retain(|taint| taint.effect != "PreferNoSchedule");
+    let mut annotations = node.metadata.annotations.unwrap_or_default();
+    annotations.retain(|key, _| [labels::LOAN, labels::RECLAIM].contains(&key.as_str()));
     NodeFacts {
+        uid: node.metadata.uid.unwrap_or_default(),
+        annotations,
         labels: node.metadata.labels.unwrap_or_default(),
         allocatable: amounts(node.status.and_then(|status| status.allocatable).as_ref()),
         taints,

@@ -46,7 +46,11 @@ fn condition<'a>(status: &'a PodStatus, kind: &str, value: &str) -> Option<&'a P
     status.conditions.iter().flatten().find(|it| it.type_ == kind && it.status == value)
 }
 
-fn unschedulable(status: &PodStatus) -> Option<Trouble> {
+pub fn unschedulable(status: &PodStatus) -> Option<Trouble> {
+    // It has preempted a placeholder, and is about to be bound.
+    if status.nominated_node_name.is_some() {
+        return None;
+    }
     let message = condition(status, "PodScheduled", "False")?.message.clone()?;
     let awaits_volume = VOLUME_WAITS.iter().any(|phrase| message.contains(phrase));
     let kind = if awaits_volume { TroubleKind::NotProvisioned } else { TroubleKind::Unschedulable };

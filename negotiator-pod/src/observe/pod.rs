@@ -1,18 +1,28 @@
 //! Where a pod is, what it takes, and whether it is a slot.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
-use k8s_openapi::api::core::v1::{Pod, PodSpec, ResourceRequirements};
+use k8s_openapi::api::core::v1::{NodeSelector, Pod, PodSpec, ResourceRequirements};
 use kondor_crds::labels;
 
-use super::{amounts, phase::phase};
+use super::{
+    amounts,
+    phase::{phase, unschedulable},
+};
 use crate::{
-    ledger::facts::{Customer, PodFacts, SlotFacts},
+    ledger::facts::{Customer, GuestFacts, PlaceholderFacts, PodFacts, SlotFacts},
     resources::{PODS, Resources},
+    slot_pod::{LIMIT_UNITS, NODE_UID},
 };
 
-/// `None` for another workload's pod that holds no room.
+/// How kube-scheduler says that a node is too full.
+const LACKS_OF_ROOM: [&str; 2] = ["Insufficient ", "Too many pods"];
+
+/// `None` for a placeholder, and for another workload's pod that holds no room.
 pub fn pod(pod: &Pod, pool: &str) -> Option<PodFacts> {
+    if customer(pod, pool, "burst").is_some() {
+        return None;
+    }
     let spec = pod.spec.as_ref()?;
     let status = pod.status.as_ref();
     let slot = slot(pod, pool);
@@ -26,26 +36,69 @@ pub fn pod(pod: &Pod, pool: &str) -> Option<PodFacts> {
 }
 
 fn slot(pod: &Pod, pool: &str) -> Option<SlotFacts> {
-    let label = |key| pod.metadata.labels.as_ref()?.get(key).map(String::as_str);
-    if label(labels::COMPONENT)? != "slot" || label(labels::POOL)? != pool {
-        return None;
-    }
+    let annotation = |key| pod.metadata.annotations.as_ref()?.get(key);
+    let customer = customer(pod, pool, "slot")?;
+    let units: Option<BTreeMap<_, _>> =
+        annotation(LIMIT_UNITS).and_then(|it| serde_json::from_str(it).ok());
     let grace = pod.metadata.deletion_grace_period_seconds;
     Some(SlotFacts {
-        customer: Customer {
-            access_point: label(labels::ACCESS_POINT)?.into(),
-            shape: label(labels::SHAPE)?.into(),
-        },
+        customer,
+        node_uid: annotation(NODE_UID).cloned().unwrap_or_default(),
+        units: units.as_ref().map(Resources::from).unwrap_or_default(),
         tolerations: pod.spec.as_ref()?.tolerations.clone().unwrap_or_default(),
         phase: phase(pod),
         grace: grace.map(|seconds| Duration::from_secs(seconds.unsigned_abs())),
     })
 }
 
-fn pinned_node(spec: &PodSpec) -> Option<&String> {
+pub fn placeholder(pod: &Pod, pool: &str) -> Option<PlaceholderFacts> {
+    let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
+    Some(PlaceholderFacts {
+        customer: customer(pod, pool, "burst")
+            .filter(|_| pod.metadata.deletion_timestamp.is_none())?,
+        group: label(pod, labels::GROUP)?.to_owned(),
+        node: pod.spec.as_ref()?.node_name.as_deref().map(Into::into),
+        has_ended: matches!(phase, Some("Succeeded" | "Failed")),
+    })
+}
+
+pub fn guest(pod: &Pod) -> Option<GuestFacts> {
+    let spec = pod.spec.as_ref().filter(|spec| spec.node_name.is_none())?;
+    let is_a_pools = label(pod, labels::SHAPE).is_some();
+    if is_a_pools || spec.preemption_policy.as_deref() != Some("Never") {
+        return None;
+    }
+    let why = pod.status.as_ref().and_then(unschedulable).map(|it| it.message).unwrap_or_default();
+    Some(GuestFacts {
+        requests: requests(spec),
+        node_selector: spec.node_selector.clone().unwrap_or_default(),
+        affinity: required_nodes(spec).cloned(),
+        tolerations: spec.tolerations.clone().unwrap_or_default(),
+        lacks_room: LACKS_OF_ROOM.iter().any(|phrase| why.contains(phrase)),
+    })
+}
+
+/// Set if the pod is the Pool's, and is this component.
+fn customer(pod: &Pod, pool: &str, component: &str) -> Option<Customer> {
+    if label(pod, labels::COMPONENT)? != component || label(pod, labels::POOL)? != pool {
+        return None;
+    }
+    let (access_point, shape) = (label(pod, labels::ACCESS_POINT)?, label(pod, labels::SHAPE)?);
+    Some(Customer { access_point: access_point.into(), shape: shape.into() })
+}
+
+fn label<'a>(pod: &'a Pod, key: &str) -> Option<&'a str> {
+    pod.metadata.labels.as_ref()?.get(key).map(String::as_str)
+}
+
+fn required_nodes(spec: &PodSpec) -> Option<&NodeSelector> {
     let affinity = spec.affinity.as_ref()?.node_affinity.as_ref()?;
-    let selector = affinity.required_during_scheduling_ignored_during_execution.as_ref()?;
-    selector.node_selector_terms.first()?.match_fields.as_ref()?.first()?.values.as_ref()?.first()
+    affinity.required_during_scheduling_ignored_during_execution.as_ref()
+}
+
+fn pinned_node(spec: &PodSpec) -> Option<&String> {
+    let term = required_nodes(spec)?.node_selector_terms.first()?;
+    term.match_fields.as_ref()?.first()?.values.as_ref()?.first()
 }
 
 /// As kube-scheduler counts: init containers run one at a time, beside the sidecars before them.

@@ -2,7 +2,7 @@ use k8s_openapi::api::core::v1::Pod;
 use kondor_protocol::v1::{Cause, Ending};
 use serde_json::{Value, json};
 
-use super::{phase::phase, pod};
+use super::{guest, phase::phase, pod, quota};
 use crate::{
     ledger::facts::{Phase, Trouble, TroubleKind},
     resources::{CPU, PODS, Resources},
@@ -89,5 +89,43 @@ fn a_status_gives_the_phase() {
         ),
     ] {
         assert_eq!(phase(&from(json!({"status": status}))), expected, "{status}");
+    }
+}
+
+#[test]
+fn only_a_waiting_pod_that_may_not_preempt_is_a_guest() {
+    let lacks_room = |policy: &str, why: &str| {
+        let conditions = json!([{"type": "PodScheduled", "status": "False", "message": why}]);
+        let spec = json!({"preemptionPolicy": policy, "containers": []});
+        guest(&from(json!({"spec": spec, "status": {"conditions": conditions}})))
+            .map(|it| it.lacks_room)
+    };
+    assert_eq!(lacks_room("Never", "0/2 nodes are available: 2 Insufficient cpu."), Some(true));
+    assert_eq!(lacks_room("Never", "persistentvolumeclaim not found"), Some(false));
+    assert_eq!(lacks_room("PreemptLowerPriority", "2 Insufficient cpu."), None);
+}
+
+#[test]
+fn a_quota_counts_only_if_a_burst_slot_is_in_its_scope() {
+    let by_class = |operator: &str, class: &str| {
+        let requirement =
+            json!({"scopeName": "PriorityClass", "operator": operator, "values": [class]});
+        json!({"scopeSelector": {"matchExpressions": [requirement]}})
+    };
+    for (mut spec, left) in [
+        (json!({}), Some(2500)),
+        (json!({"scopes": ["NotTerminating"]}), Some(2500)),
+        (json!({"scopes": ["BestEffort"]}), None),
+        (by_class("In", "kondor-burst-slot"), Some(2500)),
+        (by_class("In", "urgent"), None),
+        (by_class("NotIn", "urgent"), Some(2500)),
+    ] {
+        spec["hard"] = json!({"cpu": "4"});
+        let object = json!({"spec": spec, "status": {"used": {"cpu": "1500m"}}});
+        assert_eq!(
+            quota(serde_json::from_value(object).unwrap()).map(|it| it.0["cpu"]),
+            left,
+            "{spec}"
+        );
     }
 }

@@ -2,24 +2,26 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use jiff::Timestamp;
 use kondor_protocol::{
     AccessPointName, ClaimId, NodeName,
-    v1::{Grants, Needs, PoolSummary},
+    v1::{Grants, MachineList, Needs, PoolSummary},
 };
+use kube::ResourceExt;
 use tokio::{
-    sync::{mpsc, oneshot},
+    sync::{mpsc, oneshot, watch},
     time::{Instant, timeout_at},
 };
 
 use super::{metrics::Metrics, pods::Pods};
 use crate::{
     ledger::{Ledger, Moment, OrderFailure, facts::Fact},
-    slot_pod::Site,
+    slot_pod::{Installation, Site},
 };
 
 const INBOX_CAPACITY: usize = 4096;
-/// No alarm is set further ahead, as an `Instant` has its limits.
-const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
+/// A step of the wall clock is noticed within this time.
+const LONGEST_SLEEP: Duration = Duration::from_secs(10);
 
 pub type Inbox = mpsc::Sender<Request>;
 
@@ -32,12 +34,13 @@ pub enum Request {
     /// One watch has reported every object for the first time.
     Listed,
     OrderFailed(ClaimId, OrderFailure),
+    PlaceholderRefused(String),
     StartdReported(NodeName),
     StartdHungUp(NodeName),
     ScheddConnected(StreamId, Needs, mpsc::Sender<Grants>),
     ScheddSaid(StreamId, Needs),
     ScheddLost(StreamId),
-    Describe(oneshot::Sender<PoolSummary>),
+    ListMachines(oneshot::Sender<MachineList>),
 }
 
 pub fn inbox() -> (Inbox, mpsc::Receiver<Request>) {
@@ -49,7 +52,8 @@ pub struct Engine {
     requests: mpsc::Receiver<Request>,
     schedds: BTreeMap<AccessPointName, (StreamId, mpsc::Sender<Grants>)>,
     pods: Pods,
-    image: String,
+    installation: Installation,
+    summary: watch::Sender<PoolSummary>,
     metrics: Metrics,
     started: Instant,
 }
@@ -58,15 +62,20 @@ impl Engine {
     pub fn new(
         requests: mpsc::Receiver<Request>,
         pods: Pods,
-        image: String,
+        installation: Installation,
         metrics: Metrics,
     ) -> Self {
-        let ledger = Ledger::new(fastrand::u64(..));
+        let ledger = Ledger::new(installation.namespace.clone(), fastrand::u64(..));
         let (schedds, started) = (BTreeMap::new(), Instant::now());
-        Self { ledger, requests, schedds, pods, image, metrics, started }
+        let summary = watch::Sender::default();
+        Self { ledger, requests, schedds, pods, installation, summary, metrics, started }
     }
 
-    /// Returns when each of the watches has listed its objects.
+    pub fn summaries(&self) -> watch::Receiver<PoolSummary> {
+        self.summary.subscribe()
+    }
+
+    /// Returns when each of the watches has listed its objects, and the summary is true.
     pub async fn catch_up(&mut self, mut watches: usize) {
         while watches > 0
             && let Some(request) = self.requests.recv().await
@@ -74,6 +83,7 @@ impl Engine {
             watches -= usize::from(matches!(request, Request::Listed));
             self.handle(request);
         }
+        self.pass();
     }
 
     pub async fn run(&mut self) {
@@ -90,7 +100,7 @@ impl Engine {
     }
 
     fn handle(&mut self, request: Request) {
-        self.ledger.set_time(Moment(self.started.elapsed()));
+        self.ledger.set_time(Moment(self.started.elapsed()), Timestamp::now());
         match request {
             Request::Observed(fact) => self.ledger.observe(*fact),
             Request::Listed => {}
@@ -98,6 +108,7 @@ impl Engine {
                 self.metrics.failed_orders.inc();
                 self.ledger.order_failed(&claim, failure);
             }
+            Request::PlaceholderRefused(name) => self.ledger.placeholder_refused(&name),
             Request::StartdReported(node) => self.ledger.startd_reported(&node),
             Request::StartdHungUp(node) => self.ledger.startd_hung_up(&node),
             Request::ScheddConnected(stream, needs, link) => {
@@ -116,7 +127,7 @@ impl Engine {
                     self.drop_schedd(&name);
                 }
             }
-            Request::Describe(reply) => reply.send(self.ledger.summary()).unwrap_or_default(),
+            Request::ListMachines(reply) => drop(reply.send(self.ledger.machine_list())),
         }
     }
 
@@ -132,7 +143,7 @@ impl Engine {
     /// Returns when the next pass is due.
     fn pass(&mut self) -> Instant {
         let now = self.started.elapsed();
-        self.ledger.set_time(Moment(now));
+        self.ledger.set_time(Moment(now), Timestamp::now());
         let effects = self.metrics.pass_seconds.observe_closure_duration(|| self.ledger.pass());
         for (name, grants) in effects.grants {
             // One that has fallen behind connects again, and is told everything.
@@ -143,9 +154,18 @@ impl Engine {
         if let Some(site) = self.site() {
             self.metrics.orders.inc_by(effects.orders.len() as u64);
             effects.orders.into_iter().for_each(|order| self.pods.create(site.clone(), order));
+            effects
+                .placeholders
+                .iter()
+                .for_each(|order| self.pods.create_placeholder(&site, order));
         }
         effects.deletions.into_iter().for_each(|pod| self.pods.delete(pod));
-        self.metrics.observe(self.ledger.summary());
+        if let Some(pool) = self.ledger.pool() {
+            self.metrics.observe(&pool.object.spec, &effects.summary);
+        }
+        if *self.summary.borrow() != effects.summary {
+            self.summary.send_replace(effects.summary);
+        }
         let latest = Moment(now) + LONGEST_SLEEP;
         self.started + effects.alarm.map_or(latest, |alarm| alarm.min(latest)).0
     }
@@ -153,10 +173,10 @@ impl Engine {
     fn site(&self) -> Option<Site> {
         let pool = self.ledger.pool()?;
         Some(Site {
-            pool: pool.name.clone(),
-            pool_uid: pool.uid.clone(),
+            pool: pool.object.name_any(),
+            pool_uid: pool.object.uid()?,
             startd: pool.startd?,
-            kondor_image: self.image.clone(),
+            kondor: self.installation.clone(),
         })
     }
 }

@@ -1,7 +1,8 @@
+use kondor_crds::PoolSpec;
 use kondor_protocol::v1::PoolSummary;
 use prometheus::{
-    Gauge, Histogram, IntCounter, IntGauge, exponential_buckets, register_gauge,
-    register_histogram, register_int_counter, register_int_gauge,
+    Gauge, Histogram, IntCounter, IntGauge, IntGaugeVec, exponential_buckets, register_gauge,
+    register_histogram, register_int_counter, register_int_gauge, register_int_gauge_vec,
 };
 
 pub struct Metrics {
@@ -12,6 +13,7 @@ pub struct Metrics {
     slots: IntGauge,
     cores: Gauge,
     claimed_cores: Gauge,
+    burst_demand: IntGaugeVec,
 }
 
 impl Metrics {
@@ -37,10 +39,21 @@ impl Metrics {
                 "kondor_negotiator_claimed_cores",
                 "The cores that slots hold."
             )?,
+            burst_demand: register_int_gauge_vec!(
+                "kondor_negotiator_burst_demand_slots",
+                "The slots that a burst group has, and those that it asks nodes for.",
+                &["group"]
+            )?,
         })
     }
 
-    pub fn observe(&self, summary: PoolSummary) {
+    pub fn observe(&self, pool: &PoolSpec, summary: &PoolSummary) {
+        self.burst_demand.reset();
+        for group in pool.node_groups.iter().filter(|group| group.burst.is_some()) {
+            let figures = summary.groups.iter().find(|it| it.name == group.name);
+            let slots = figures.map_or(0, |it| it.slots + it.placeholders);
+            self.burst_demand.with_label_values(&[&group.name]).set(slots.into());
+        }
         self.nodes.set(summary.nodes.into());
         self.slots.set(summary.slots.into());
         self.cores.set(summary.millicpus as f64 / 1000.0);

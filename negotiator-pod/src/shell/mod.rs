@@ -10,6 +10,7 @@ use kondor_daemon::{Daemon, link};
 use kondor_protocol::{limits::MAX_MESSAGE_BYTES, v1::negotiator_server::NegotiatorServer};
 use tonic::service::Routes;
 
+use crate::slot_pod::Installation;
 use engine::Engine;
 use metrics::Metrics;
 use pods::Pods;
@@ -27,14 +28,14 @@ pub enum Error {
 pub async fn run(
     daemon: Daemon,
     client: kube::Client,
-    pool: String,
-    image: String,
+    pool: &str,
+    installation: Installation,
 ) -> Result<(), Error> {
     let (inbox, requests) = engine::inbox();
     let pods = Pods::new(client.clone(), inbox.clone());
-    let mut engine = Engine::new(requests, pods, image, Metrics::register()?);
-    let watches = watches::spawn_all(&client, &pool, &inbox);
-    let service = NegotiatorServer::new(NegotiatorService::new(inbox))
+    let watches = watches::spawn_all(&client, pool, &inbox);
+    let mut engine = Engine::new(requests, pods, installation, Metrics::register()?);
+    let service = NegotiatorServer::new(NegotiatorService::new(inbox, engine.summaries()))
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let work = async {
         engine.catch_up(watches).await;

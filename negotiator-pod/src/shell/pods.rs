@@ -1,15 +1,15 @@
-//! Creates and deletes slot pods. The ledger bounds how many calls are under way, and learns of
+//! Creates and deletes pods. The ledger bounds how many calls are under way, and learns of
 //! each success from its watch.
 
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
-use kube::{Api, Client};
+use kube::{Api, Client, ResourceExt, api::DeleteParams};
 use tokio::time::timeout;
 
 use super::engine::{Inbox, Request};
 use crate::{
-    ledger::{Order, OrderFailure, facts::ObjectName},
+    ledger::{Deletion, Order, OrderFailure, PlaceholderOrder, facts::ObjectName},
     slot_pod::{self, Limits, Site},
 };
 
@@ -29,9 +29,9 @@ impl Pods {
         let api = Api::namespaced(self.client.clone(), &order.spec.namespace);
         let inbox = self.inbox.clone();
         tokio::spawn(async move {
-            let created = match create(&api, &site, &order, Limits::Hard).await {
+            let created = match create(&api, slot_pod::build(&site, &order, Limits::Hard)).await {
                 Err(OrderFailure::Refused(why)) if Limits::are_called_for_by(&why) => {
-                    create(&api, &site, &order, Limits::All).await
+                    create(&api, slot_pod::build(&site, &order, Limits::All)).await
                 }
                 created => created,
             };
@@ -46,32 +46,40 @@ impl Pods {
         });
     }
 
-    pub fn delete(&self, ObjectName { namespace, name }: ObjectName) {
+    pub fn create_placeholder(&self, site: &Site, order: &PlaceholderOrder) {
+        let api = Api::namespaced(self.client.clone(), &site.kondor.namespace);
+        let pod = slot_pod::placeholder::build(site, order);
+        let (inbox, name) = (self.inbox.clone(), order.name.clone());
+        tokio::spawn(async move {
+            if let Err(failure) = create(&api, pod).await {
+                tracing::warn!(?failure, "could not make a placeholder");
+                drop(inbox.send(Request::PlaceholderRefused(name)).await);
+            }
+        });
+    }
+
+    pub fn delete(&self, Deletion { pod: ObjectName { namespace, name }, grace }: Deletion) {
         let api = Api::<Pod>::namespaced(self.client.clone(), &namespace);
+        let grace_period_seconds = grace.and_then(|grace| grace.as_secs().try_into().ok());
+        let options = DeleteParams { grace_period_seconds, ..DeleteParams::default() };
         tokio::spawn(timeout(CALL_TIMEOUT, async move {
-            match api.delete(&name, &Default::default()).await {
-                Ok(_) => tracing::debug!(claim = name, namespace, "deleted a slot"),
+            match api.delete(&name, &options).await {
+                Ok(_) => tracing::debug!(name, namespace, "deleted a pod"),
                 Err(kube::Error::Api(status)) if status.is_not_found() => {}
-                Err(error) => tracing::warn!(claim = name, %error, "could not delete a slot"),
+                Err(error) => tracing::warn!(name, %error, "could not delete a pod"),
             }
         }));
     }
 }
 
-async fn create(
-    api: &Api<Pod>,
-    site: &Site,
-    order: &Order,
-    limits: Limits,
-) -> Result<(), OrderFailure> {
-    let pod = slot_pod::build(site, order, limits);
+async fn create(api: &Api<Pod>, pod: Pod) -> Result<(), OrderFailure> {
     let why = match timeout(CALL_TIMEOUT, api.create(&Default::default(), &pod)).await {
         Ok(Ok(_)) => return Ok(()),
         Ok(Err(kube::Error::Api(status))) if status.code == 409 => {
             return Err(OrderFailure::Conflict);
         }
         // Without the pod's name the message stays the same, and so does the batch's status.
-        Ok(Err(kube::Error::Api(status))) => status.message.replace(order.claim.as_str(), "slot"),
+        Ok(Err(kube::Error::Api(status))) => status.message.replace(&pod.name_any(), "slot"),
         Ok(Err(error)) => error.to_string(),
         Err(_) => "the API server did not answer".to_owned(),
     };

@@ -1,37 +1,43 @@
 //! Serves the schedds, the startds and the operator.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::{
+    sync::atomic::{AtomicU64, Ordering},
+    time::Duration,
+};
 
 use futures::{StreamExt, stream::BoxStream};
 use kondor_protocol::NodeName;
 use kondor_protocol::v1::{
-    DescribeRequest, Grants, Heartbeat, HeartbeatReply, Needs, PoolSummary,
-    negotiator_server::Negotiator,
+    Grants, Heartbeat, HeartbeatReply, ListMachinesRequest, MachineList, Needs, PoolSummary,
+    WatchPoolRequest, negotiator_server::Negotiator,
 };
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Response, Status, Streaming};
 
 use super::engine::{Inbox, Request, StreamId};
 
 const UNSENT_GRANTS: usize = 1024;
+const SUMMARY_INTERVAL: Duration = Duration::from_millis(100);
 
 type Replies<T> = BoxStream<'static, Result<T, Status>>;
 
 pub struct NegotiatorService {
     inbox: Inbox,
+    summaries: watch::Receiver<PoolSummary>,
     opened: AtomicU64,
 }
 
 impl NegotiatorService {
-    pub fn new(inbox: Inbox) -> Self {
-        Self { inbox, opened: AtomicU64::new(0) }
+    pub fn new(inbox: Inbox, summaries: watch::Receiver<PoolSummary>) -> Self {
+        Self { inbox, summaries, opened: AtomicU64::new(0) }
     }
 }
 
 #[tonic::async_trait]
 impl Negotiator for NegotiatorService {
     type NegotiateStream = Replies<Grants>;
+    type WatchPoolStream = Replies<PoolSummary>;
     type ReportStream = Replies<HeartbeatReply>;
 
     async fn negotiate(
@@ -59,13 +65,28 @@ impl Negotiator for NegotiatorService {
         Ok(Response::new(ReceiverStream::new(replies).map(Ok).boxed()))
     }
 
-    async fn describe(
+    async fn watch_pool(
         &self,
-        _: tonic::Request<DescribeRequest>,
-    ) -> Result<Response<PoolSummary>, Status> {
-        let (reply, summary) = oneshot::channel();
-        deliver(&self.inbox, Request::Describe(reply)).await?;
-        summary.await.map(Response::new).map_err(|_| stopping())
+        _: tonic::Request<WatchPoolRequest>,
+    ) -> Result<Response<Self::WatchPoolStream>, Status> {
+        let mut summaries = self.summaries.clone();
+        let first = summaries.borrow_and_update().clone();
+        let changes = futures::stream::unfold(summaries, |mut summaries| async {
+            tokio::time::sleep(SUMMARY_INTERVAL).await;
+            summaries.changed().await.ok()?;
+            let summary = summaries.borrow_and_update().clone();
+            Some((summary, summaries))
+        });
+        Ok(Response::new(tokio_stream::once(first).chain(changes).map(Ok).boxed()))
+    }
+
+    async fn list_machines(
+        &self,
+        _: tonic::Request<ListMachinesRequest>,
+    ) -> Result<Response<MachineList>, Status> {
+        let (reply, machines) = oneshot::channel();
+        deliver(&self.inbox, Request::ListMachines(reply)).await?;
+        machines.await.map(Response::new).map_err(|_| stopping())
     }
 }
 

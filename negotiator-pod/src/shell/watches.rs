@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, fmt::Debug, mem::take, pin::pin};
 
 use futures::StreamExt;
-use k8s_openapi::api::core::v1::{self, Node, PersistentVolume, PersistentVolumeClaim, Pod};
+use k8s_openapi::api::{
+    coordination::v1::Lease,
+    core::v1::{self, Node, PersistentVolume, PersistentVolumeClaim, Pod, ResourceQuota},
+};
 use kondor_crds::{AccessPoint, Pool};
 use kondor_daemon::Backoff;
 use kube::{
@@ -23,7 +26,7 @@ use crate::{
 pub fn spawn_all(client: &Client, pool: &str, inbox: &Inbox) -> usize {
     let mut watches = Watches { client, inbox, spawned: 0 };
     watches.spawn(&format!("metadata.name={pool}"), |_, it: Option<Pool>| {
-        Some(Fact::Pool(it.and_then(observe::pool)))
+        Some(Fact::Pool(it.map(observe::pool)))
     });
     let own_pool = pool.to_owned();
     watches.spawn("", move |key, it: Option<AccessPoint>| {
@@ -32,9 +35,25 @@ pub fn spawn_all(client: &Client, pool: &str, inbox: &Inbox) -> usize {
     watches.spawn("", |key, it: Option<Node>| {
         Some(Fact::Node(key.name.into(), it.map(observe::node)))
     });
-    let own_pool = pool.to_owned();
+    let (own_pool, own_namespace) = (pool.to_owned(), client.default_namespace().to_owned());
     watches.spawn("", move |key, it: Option<Pod>| {
-        Some(Fact::Pod(key, it.and_then(|it| observe::pod(&it, &own_pool))))
+        let pod = it.as_ref();
+        let placeholder = (key.namespace == own_namespace).then(|| {
+            Fact::Placeholder(
+                key.name.clone(),
+                pod.and_then(|it| observe::placeholder(it, &own_pool)),
+            )
+        });
+        let guest = Fact::Guest(key.clone(), pod.and_then(observe::guest));
+        [Fact::Pod(key, pod.and_then(|it| observe::pod(it, &own_pool))), guest]
+            .into_iter()
+            .chain(placeholder)
+    });
+    watches.spawn("", |key, it: Option<Lease>| {
+        Some(Fact::Lease(key, it.and_then(|it| Some(it.spec?.renew_time?.0))))
+    });
+    watches.spawn("", |key, it: Option<ResourceQuota>| {
+        Some(Fact::Quota(key, it.and_then(observe::quota)))
     });
     watches.spawn("type=Warning,involvedObject.kind=Pod", |_, it: Option<v1::Event>| {
         it.and_then(observe::pod_warning).map(|(pod, message)| Fact::PodWarning(pod, message))
@@ -55,11 +74,11 @@ struct Watches<'a> {
 }
 
 impl Watches<'_> {
-    /// `to_fact` is given `None` for an object that is gone.
-    fn spawn<K>(
+    /// `to_facts` is given `None` for an object that is gone.
+    fn spawn<K, F: IntoIterator<Item = Fact>>(
         &mut self,
         fields: &str,
-        to_fact: impl Fn(ObjectName, Option<K>) -> Option<Fact> + Send + 'static,
+        to_facts: impl Fn(ObjectName, Option<K>) -> F + Send + 'static,
     ) where
         K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static,
     {
@@ -82,11 +101,11 @@ impl Watches<'_> {
                 }
                 let is_first_list = matches!(event, Event::InitDone) && !has_listed;
                 has_listed |= is_first_list;
-                let changes = names.changes(event).into_iter();
-                let facts = changes.filter_map(|(name, object)| to_fact(name, object));
-                let requests = facts.map(|fact| Request::Observed(Box::new(fact)));
-                let requests: Vec<_> =
-                    requests.chain(is_first_list.then_some(Request::Listed)).collect();
+                let requests: Vec<_> = (names.changes(event).into_iter())
+                    .flat_map(|(name, object)| to_facts(name, object))
+                    .map(|fact| Request::Observed(Box::new(fact)))
+                    .chain(is_first_list.then_some(Request::Listed))
+                    .collect();
                 for request in requests {
                     inbox.send(request).await.ok()?;
                 }

@@ -1,53 +1,67 @@
-//! The pod that an order stands for. With a job's defaults it passes Pod Security `restricted`.
+//! The pods that orders stand for. With a job's defaults they pass Pod Security `restricted`.
 
+mod metadata;
 mod mounts;
+pub mod placeholder;
 mod resources;
 mod security;
 #[cfg(test)]
 mod tests;
 
-use std::net::{IpAddr, SocketAddr};
-
-use k8s_openapi::{
-    api::core::v1::{
-        Affinity, Container, EnvVar, NodeAffinity, NodeSelector, NodeSelectorRequirement,
-        NodeSelectorTerm, Pod, PodSpec,
-    },
-    apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference},
+use std::{
+    net::{IpAddr, SocketAddr},
+    time::Duration,
 };
-use kondor_crds::{Pool, labels};
+
+use k8s_openapi::api::core::v1::{
+    Affinity, Container, EnvVar, NodeAffinity, NodeSelector, NodeSelectorRequirement,
+    NodeSelectorTerm, Pod, PodSpec,
+};
+use kondor_crds::tenure::Kind;
 use kondor_protocol::address::PEER_PORT;
-use kube::Resource;
 
 use crate::ledger::Order;
-pub use resources::{Limits, requests};
+pub use metadata::{LIMIT_UNITS, NODE_UID};
+pub use resources::{Limits, quota_charge, requests};
 
 pub const SLOT_CONTAINER: &str = "slot";
+pub const GRACE: Duration = Duration::from_secs(30);
 const PRIORITY_CLASS: &str = "kondor-slot";
-const GRACE_SECONDS: i64 = 30;
+/// As low as the other, but it preempts placeholders. One that was only deleted would leave its
+/// room to the next placeholder.
+pub const BURST_SLOT_PRIORITY_CLASS: &str = "kondor-burst-slot";
 
-/// What all of a Pool's slots have in common.
+#[derive(Clone)]
+pub struct Installation {
+    pub namespace: String,
+    pub image: String,
+    pub image_pull_secrets: Vec<String>,
+}
+
+/// What all of a Pool's pods have in common.
 #[derive(Clone)]
 pub struct Site {
     pub pool: String,
     pub pool_uid: String,
     pub startd: IpAddr,
-    pub kondor_image: String,
+    pub kondor: Installation,
 }
 
 pub fn build(site: &Site, order: &Order, limits: Limits) -> Pod {
     let job = &order.spec.job;
     let wants_token = job.service_account_name.is_some();
+    let priority_class =
+        if order.kind == Kind::Burst { BURST_SLOT_PRIORITY_CLASS } else { PRIORITY_CLASS };
     let spec = PodSpec {
         init_containers: Some(vec![installer(site, order, limits)]),
         containers: vec![slot(site, order, limits)],
         volumes: Some(mounts::volumes(job)),
-        affinity: Some(pin_to(order.node.as_str())),
+        affinity: pin_to(order.node.as_str()),
         node_selector: Some(job.node_selector.clone()),
         tolerations: Some(order.tolerations.clone()),
-        priority_class_name: Some(PRIORITY_CLASS.into()),
+        priority_class_name: Some(priority_class.into()),
         restart_policy: Some("Never".into()),
-        termination_grace_period_seconds: Some(GRACE_SECONDS),
+        termination_grace_period_seconds: Some(GRACE.as_secs().cast_signed()),
         security_context: Some(security::of_pod(job)),
         service_account_name: job.service_account_name.clone(),
         automount_service_account_token: job.automount_service_account_token.or(Some(wants_token)),
@@ -55,45 +69,13 @@ pub fn build(site: &Site, order: &Order, limits: Limits) -> Pod {
         enable_service_links: Some(false),
         ..PodSpec::default()
     };
-    Pod { metadata: metadata(site, order), spec: Some(spec), status: None }
-}
-
-fn metadata(site: &Site, order: &Order) -> ObjectMeta {
-    let mut given = order.spec.job.pod_metadata.clone().unwrap_or_default();
-    if !given.annotations.contains_key("sidecar.istio.io/inject") {
-        given.labels.entry("sidecar.istio.io/inject".into()).or_insert("false".into());
-    }
-    given.annotations.entry("linkerd.io/inject".into()).or_insert("disabled".into());
-    let own = [
-        (labels::COMPONENT, "slot"),
-        (labels::POOL, &site.pool),
-        (labels::ACCESS_POINT, order.customer.access_point.as_str()),
-        (labels::SHAPE, order.customer.shape.as_str()),
-    ];
-    given.labels.extend(own.map(|(key, value)| (key.to_owned(), value.to_owned())));
-    let owner = OwnerReference {
-        api_version: Pool::api_version(&()).into(),
-        kind: Pool::kind(&()).into(),
-        name: site.pool.clone(),
-        uid: site.pool_uid.clone(),
-        // `kubectl drain` refuses a pod that has no controller.
-        controller: Some(true),
-        block_owner_deletion: None,
-    };
-    ObjectMeta {
-        name: Some(order.claim.to_string()),
-        namespace: Some(order.spec.namespace.clone()),
-        labels: Some(given.labels),
-        annotations: Some(given.annotations),
-        owner_references: Some(vec![owner]),
-        ..ObjectMeta::default()
-    }
+    Pod { metadata: metadata::of_slot(site, order), spec: Some(spec), status: None }
 }
 
 fn installer(site: &Site, order: &Order, limits: Limits) -> Container {
     Container {
         name: "install-starter".into(),
-        image: Some(site.kondor_image.clone()),
+        image: Some(site.kondor.image.clone()),
         // The node's startd runs this image, and the job's namespace may have no right to pull it.
         image_pull_policy: Some("IfNotPresent".into()),
         command: Some(["kondor-starter", "install", mounts::BIN].map(String::from).into()),
@@ -140,18 +122,22 @@ fn starter_command(site: &Site, order: &Order) -> Vec<String> {
 }
 
 /// As a DaemonSet does it. kube-scheduler still checks the node, and binds the volumes.
-fn pin_to(node: &str) -> Affinity {
+fn pin_to(node: &str) -> Option<Affinity> {
     let by_name = NodeSelectorRequirement {
         key: "metadata.name".into(),
         operator: "In".into(),
         values: Some(vec![node.into()]),
     };
-    let term = NodeSelectorTerm { match_fields: Some(vec![by_name]), match_expressions: None };
+    require(vec![NodeSelectorTerm { match_fields: Some(vec![by_name]), match_expressions: None }])
+}
+
+/// With no terms, any node will do.
+fn require(node_selector_terms: Vec<NodeSelectorTerm>) -> Option<Affinity> {
+    let selector =
+        (!node_selector_terms.is_empty()).then_some(NodeSelector { node_selector_terms })?;
     let node_affinity = NodeAffinity {
-        required_during_scheduling_ignored_during_execution: Some(NodeSelector {
-            node_selector_terms: vec![term],
-        }),
+        required_during_scheduling_ignored_during_execution: Some(selector),
         ..NodeAffinity::default()
     };
-    Affinity { node_affinity: Some(node_affinity), ..Affinity::default() }
+    Some(Affinity { node_affinity: Some(node_affinity), ..Affinity::default() })
 }

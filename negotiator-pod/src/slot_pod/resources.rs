@@ -7,7 +7,11 @@ use k8s_openapi::{
 };
 use kondor_crds::JobTemplate;
 
-use crate::resources::{CPU, DISK, MEMORY};
+use crate::{
+    ledger::facts::Charge,
+    quantity,
+    resources::{BadQuantity, CPU, DISK, MEMORY},
+};
 
 const DEFAULT_REQUESTS: [(&str, &str); 2] = [(CPU, "1"), (MEMORY, "128Mi")];
 /// How a ResourceQuota or a LimitRange refuses a pod for a limit that it left out.
@@ -35,12 +39,28 @@ pub fn requests(job: &JobTemplate) -> BTreeMap<String, Quantity> {
     defaults.into_iter().chain(given.limits.into_iter().chain(given.requests).flatten()).collect()
 }
 
-pub fn of_slot(job: &JobTemplate, which: Limits) -> ResourceRequirements {
-    let requests = requests(job);
+pub fn with_limits(requests: BTreeMap<String, Quantity>, which: Limits) -> ResourceRequirements {
     let mut limits = requests.clone();
     limits.retain(|name, _| which == Limits::All || (name != CPU && name != DISK));
-    limits.extend(job.resources.iter().flat_map(|it| it.limits.clone()).flatten());
     ResourceRequirements { requests: Some(requests), limits: Some(limits), claims: None }
+}
+
+pub fn of_slot(job: &JobTemplate, which: Limits) -> ResourceRequirements {
+    let mut resources = with_limits(requests(job), which);
+    let given = job.resources.iter().flat_map(|it| it.limits.clone()).flatten();
+    resources.limits.get_or_insert_default().extend(given);
+    resources
+}
+
+pub fn quota_charge(job: &JobTemplate) -> Result<Charge, BadQuantity> {
+    let ResourceRequirements { requests, limits, .. } = of_slot(job, Limits::All);
+    let mut charge = Charge::from(["pods", "count/pods"].map(|name| (name.into(), 1000)));
+    for (prefix, amounts) in [("", &requests), ("requests.", &requests), ("limits.", &limits)] {
+        for (name, Quantity(amount)) in amounts.iter().flatten() {
+            charge.insert(format!("{prefix}{name}"), quantity::parse(amount, 3)?);
+        }
+    }
+    Ok(charge)
 }
 
 /// The slot's own amounts pass any LimitRange that the slot passes, and add nothing to the pod's.

@@ -4,25 +4,42 @@ use kondor_crds::SlotSpec;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::{ledger::facts::Customer, observe};
+use crate::{
+    ledger::{PlaceholderOrder, facts::Customer},
+    observe,
+    resources::Resources,
+};
 
-fn pod(mut job: Value, limits: Limits) -> Pod {
+fn site() -> Site {
+    let kondor = Installation {
+        namespace: "kondor".into(),
+        image: "kondor:1".into(),
+        image_pull_secrets: Vec::new(),
+    };
+    Site { pool: "pool".into(), pool_uid: "uid".into(), startd: "fd00::1".parse().unwrap(), kondor }
+}
+
+fn customer() -> Customer {
+    Customer { access_point: "queue".into(), shape: "key".into() }
+}
+
+fn slot_spec(mut job: Value) -> Arc<SlotSpec> {
     job["image"] = json!("app:1");
     job["command"] = json!(["true"]);
-    let site = Site {
-        pool: "pool".into(),
-        pool_uid: "uid".into(),
-        startd: "fd00::1".parse().unwrap(),
-        kondor_image: "kondor:1".into(),
-    };
+    Arc::new(SlotSpec::new("lab", "uid", &serde_json::from_value(job).unwrap()))
+}
+
+fn pod(job: Value, limits: Limits) -> Pod {
     let order = Order {
         claim: "claim".into(),
-        customer: Customer { access_point: "queue".into(), shape: "key".into() },
-        spec: Arc::new(SlotSpec::new("lab", "uid", &serde_json::from_value(job).unwrap())),
+        customer: customer(),
+        spec: slot_spec(job),
         node: "a".into(),
+        node_uid: "node-uid".into(),
+        kind: Kind::Own,
         tolerations: Vec::new(),
     };
-    build(&site, &order, limits)
+    build(&site(), &order, limits)
 }
 
 fn spec(job: Value, limits: Limits) -> Value {
@@ -96,4 +113,46 @@ fn a_job_can_choose_its_user_but_not_root_or_a_writable_root() {
             "capabilities": {"drop": ["ALL"]},
         })
     );
+}
+
+#[test]
+fn a_slot_carries_its_units_and_its_node_whatever_the_job_says() {
+    let annotations = json!({LIMIT_UNITS: "{}", NODE_UID: "other"});
+    let job = json!({"concurrencyLimits": {"DB": 3}, "podMetadata": {"annotations": annotations}});
+    let slot = observe::pod(&pod(job, Limits::Hard), "pool").unwrap().slot.unwrap();
+    assert_eq!((slot.units.get("db"), slot.node_uid.as_str()), (3, "node-uid"));
+}
+
+fn placeholder_pod(selector: Value, volumes: Value) -> Pod {
+    let order = PlaceholderOrder {
+        name: "name".into(),
+        customer: customer(),
+        spec: slot_spec(json!({})),
+        requests: Resources::default().with("cpu", 1500).with("a.io/gpu", 1).with("pods", 1),
+        group: serde_json::from_value(json!({"name": "cloud", "selector": selector})).unwrap(),
+        volumes: serde_json::from_value(volumes).unwrap(),
+    };
+    placeholder::build(&site(), &order)
+}
+
+#[test]
+fn a_placeholder_asks_for_a_node_of_the_group_that_its_volumes_can_reach() {
+    let one_of = |key: &str, value: &str| json!({"key": key, "operator": "In", "values": [value]});
+    let zones = ["a", "b"].map(|zone| json!({"matchExpressions": [one_of("zone", zone)]}));
+    let selector = json!({"matchLabels": {"pool": "burst"}});
+    let pod = placeholder_pod(selector, json!([{"nodeSelectorTerms": zones}]));
+    assert_eq!(observe::placeholder(&pod, "pool").unwrap().group, "cloud");
+
+    let spec = json!(pod.spec);
+    let terms = ["a", "b"].map(|zone| {
+        json!({"matchExpressions": [one_of("pool", "burst"), one_of("zone", zone)], "matchFields": []})
+    });
+    let required =
+        &spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+    assert_eq!(required["nodeSelectorTerms"], json!(terms));
+    assert_eq!(
+        spec["containers"][0]["resources"],
+        json!({"requests": {"cpu": "1500m", "a.io/gpu": "1"}, "limits": {"a.io/gpu": "1"}})
+    );
+    assert_eq!(placeholder_pod(json!({}), json!([])).spec.unwrap().affinity, None);
 }

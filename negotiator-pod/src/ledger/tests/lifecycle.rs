@@ -39,31 +39,12 @@ fn each_job_restarts_the_timeout() {
 fn a_deletion_is_repeated_until_it_shows() {
     let mut world = World::new([("a", node(2))]);
     let claims = world.run("x", job(1), 1);
-    world.reporting.clear();
-    world.wait(10);
     world.report(&claims, Use::Released);
     world.wait(5);
     assert_eq!(world.deleted.len(), 2);
     world.change(&claims[0], |slot| slot.grace = Some(Duration::from_secs(30)));
     world.wait(60);
     assert_eq!(world.deleted.len(), 2);
-}
-
-#[test]
-fn a_cordon_lets_jobs_finish() {
-    let mut world = World::new([("a", node(1))]);
-    let claims = world.run("x", job(1), 5);
-    world.observe(Fact::Node("a".into(), Some(NodeFacts { cordoned: true, ..node(1) })));
-    assert_eq!((world.recalled(), world.deleted.len()), (claims, 0));
-}
-
-#[test]
-fn a_deleted_node_takes_its_claims_with_it() {
-    let mut world = World::new([("a", node(1))]);
-    let claims = world.run("x", job(1), 1);
-    world.observe(Fact::Node("a".into(), None));
-    assert_eq!(world.grants[&claims[0]].ending.as_ref().unwrap().detail, "its node was deleted");
-    assert_eq!(world.deleted, claims);
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! The ledger under a virtual clock, with a stand-in for the cluster and the schedds.
 
+mod borrowing;
+mod burst;
+mod departures;
 mod lifecycle;
+mod limits;
 mod placement;
 mod properties;
 mod sharing;

@@ -1,6 +1,5 @@
 //! Which nodes get slots, and how many.
 
-use kondor_protocol::v1::PoolSummary;
 use serde_json::json;
 
 use super::world::*;
@@ -25,8 +24,9 @@ fn a_deep_queue_fills_the_pool_at_the_pace_of_the_api_server() {
     world.want("x", job(1), 1_000_000);
     assert_eq!(world.orders.len(), 16);
     assert_eq!(world.admit(&Phase::Running).len(), 40);
-    let full = PoolSummary { nodes: 1, millicpus: 40_000, claimed_millicpus: 40_000, slots: 40 };
-    assert_eq!(world.ledger.summary(), full);
+    let summary = &world.summary;
+    assert_eq!((summary.nodes, summary.slots), (1, 40));
+    assert_eq!((summary.millicpus, summary.claimed_millicpus), (40_000, 40_000));
     assert_eq!(world.obstacle("x"), "none");
 }
 
@@ -154,7 +154,7 @@ fn a_silent_startd_gets_no_slots_and_keeps_its_jobs() {
     world.want("x", job(1), 1);
     assert!(world.obstacle("x").starts_with("StartdUnreachable: no startd is reporting"));
     assert_eq!((world.orders.len(), world.recalled().len()), (0, 0));
-    assert_eq!(world.ledger.summary().nodes, 0);
+    assert_eq!(world.summary.nodes, 0);
     world.reporting.push("a".into());
     world.wait(1);
     assert_eq!((world.orders.len(), world.obstacle("x")), (1, "none".into()));

@@ -2,6 +2,7 @@
 
 use kondor_protocol::v1::Use;
 use proptest::prelude::*;
+use serde_json::{Value, json};
 
 use super::world::*;
 use crate::{ledger::facts::Phase, resources::CPU};
@@ -34,10 +35,19 @@ fn step() -> impl Strategy<Value = Step> {
     ]
 }
 
+/// Two of the shapes share a limit, and take a unit for each core.
+fn limited(cpus: i64) -> Value {
+    let mut job = job(cpus);
+    if cpus % 2 == 0 {
+        job["concurrencyLimits"] = json!({"db": cpus});
+    }
+    job
+}
+
 fn play(world: &mut World, step: Step) {
     let claims: Vec<_> = world.pods.keys().cloned().collect();
     match step {
-        Step::Want { cpus, jobs } => world.want(&cpus.to_string(), job(cpus), jobs),
+        Step::Want { cpus, jobs } => world.want(&cpus.to_string(), limited(cpus), jobs),
         Step::Admit => drop(world.admit(&Phase::Running)),
         Step::Report(..) | Step::Remove(_) if claims.is_empty() => {}
         Step::Report(slot, usage) => world.report(&[slot.get(&claims).clone()], usage),
@@ -56,12 +66,19 @@ fn millicpus_taken(world: &World, node: &str) -> i64 {
 
 proptest! {
     #[test]
-    fn no_node_is_oversubscribed_and_no_slot_is_left_over(
+    fn no_node_or_limit_is_oversubscribed_and_no_slot_is_left_over(
         steps in prop::collection::vec(step(), 1..30)
     ) {
         let mut world = World::new(NODES.map(|(name, cpus)| (name, node(cpus))));
+        let groups = json!([{"name": "all", "selector": {}}]);
+        world.observe(pool_with(json!({"spec": {"nodeGroups": groups, "limits": {"db": {"capacity": 6}}}})));
         for step in steps {
             play(&mut world, step);
+            let held = world.pods.values().map(|pod| pod.slot.as_ref().unwrap().units.get("db"));
+            let ordered = world.orders.iter().flat_map(|it| it.spec.job.concurrency_limits.values());
+            let used = held.sum::<i64>() + i64::from(ordered.sum::<u32>());
+            prop_assert!(used <= 6);
+            prop_assert_eq!(world.summary.limits[0].used, used.unsigned_abs());
             for (name, cpus) in NODES {
                 prop_assert!(millicpus_taken(&world, name) <= cpus * 1000);
             }

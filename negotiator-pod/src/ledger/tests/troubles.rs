@@ -1,6 +1,6 @@
 //! Slots that don't come to work.
 
-use kondor_protocol::v1::{Ending, Use};
+use kondor_protocol::v1::{Ending, Needs, Use, Verdict};
 use serde_json::json;
 
 use super::world::*;
@@ -171,4 +171,43 @@ fn an_order_for_a_node_that_was_deleted_leaves_nothing_behind() {
     refuse_all(&mut world);
     world.wait(30);
     assert_eq!((world.deleted.len(), world.grants.len()), (0, 0));
+}
+
+fn verdict(world: &mut World, is_sound: bool) {
+    let verdict = Verdict { node: "bad".into(), is_sound, evidence: "it fails".into() };
+    world.ledger.schedd_said(&QUEUE.into(), Needs { verdicts: vec![verdict], ..Needs::default() });
+    world.settle();
+}
+
+#[test]
+fn a_black_hole_is_set_aside_and_probed_ever_more_seldom_until_a_job_succeeds() {
+    let mut world = World::new([("bad", node(4))]);
+    world.run("x", job(1), 100);
+    for pause in [60, 120, 240] {
+        verdict(&mut world, false);
+        world.release_recalled();
+        world.wait(pause - 1);
+        assert_eq!((world.pods.len(), world.orders.len()), (0, 0));
+        assert_eq!(world.summary.troubled[0].detail, "it fails");
+        assert!(world.obstacle("x").ends_with("1 set aside for failing jobs"));
+        world.wait(1);
+        let probe = world.run("x", job(1), 100);
+        assert_eq!((probe.len(), world.grants[&probe[0]].probe), (1, true));
+    }
+    verdict(&mut world, true);
+    assert_eq!((world.orders.len(), world.summary.troubled.len()), (3, 0));
+}
+
+#[test]
+fn a_node_whose_slots_never_start_is_set_aside_and_slows_no_other() {
+    let mut world = World::new([("good", node(1))]);
+    world.run("x", job(1), 100);
+    world.observe(Fact::Node("bad".into(), Some(node(2))));
+    world.reporting.push("bad".into());
+    world.wait(1);
+    world.admit(&Phase::Ended(Ending::default()));
+    assert_eq!(
+        (world.summary.troubled[0].state.as_str(), world.obstacle("x")),
+        ("SetAside", "none".into())
+    );
 }

@@ -1,15 +1,16 @@
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use jiff::Timestamp;
 use kondor_crds::SlotSpec;
 use kondor_protocol::{
     ClaimId, NodeName,
-    v1::{ClaimUse, Demand, Grant, Needs, Obstacle, Shape, Use},
+    v1::{ClaimUse, Demand, Grant, Needs, Obstacle, PoolSummary, Shape, Use},
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
-    ledger::{Ledger, Moment, Order, facts::*},
+    ledger::{Ledger, Moment, Order, PlaceholderOrder, facts::*},
     resources::{CPU, MEMORY, PODS, Resources},
     slot_pod,
 };
@@ -41,12 +42,28 @@ pub fn object(name: &str) -> ObjectName {
 }
 
 pub fn pool(groups: Value) -> Fact {
-    Fact::Pool(Some(PoolFacts {
-        name: "pool".into(),
-        uid: "uid".into(),
-        spec: from(json!({"nodeGroups": groups, "unusedClaimTimeout": "10s"})),
-        startd: "10.0.0.1".parse().ok(),
-    }))
+    pool_with(json!({"spec": {"nodeGroups": groups}}))
+}
+
+pub fn pool_with(mut object: Value) -> Fact {
+    object["metadata"]["name"] = json!("pool");
+    Fact::Pool(Some(PoolFacts { object: Arc::new(from(object)), startd: "10.0.0.1".parse().ok() }))
+}
+
+/// A member whose label `kind` has this value, for [`group`] to select.
+pub fn node_of(kind: &str, cpus: i64) -> NodeFacts {
+    NodeFacts { labels: from(json!({"kondor.dev/pool": "pool", "kind": kind})), ..node(cpus) }
+}
+
+pub fn group(kind: &str, mut fields: Value) -> Value {
+    fields["name"] = json!(kind);
+    fields["selector"] = json!({"matchLabels": {"kind": kind}});
+    fields
+}
+
+/// The wall clock, so many seconds after the start.
+pub fn time(seconds: u64) -> Timestamp {
+    Timestamp::constant(1_800_000_000, 0) + Duration::from_secs(seconds)
 }
 
 #[derive(Default)]
@@ -55,6 +72,12 @@ pub struct World {
     now: Moment,
     alarm: Option<Moment>,
     pub reporting: Vec<NodeName>,
+    /// The holders of Leases that are renewed, every 2 s.
+    pub renewing: Vec<&'static str>,
+    pub summary: PoolSummary,
+    pub placeholders: BTreeMap<String, PlaceholderOrder>,
+    pub placeholders_made: usize,
+    pub graces: BTreeMap<ClaimId, Option<Duration>>,
     /// Orders that the cluster has neither carried out nor refused.
     pub orders: Vec<Order>,
     pub added_by_admission: Resources,
@@ -68,12 +91,16 @@ pub struct World {
 
 impl World {
     pub fn new(nodes: impl IntoIterator<Item = (&'static str, NodeFacts)>) -> Self {
-        let mut world = Self { ledger: Ledger::new(fastrand::u64(..)), ..Self::default() };
+        let mut world =
+            Self { ledger: Ledger::new("kondor".into(), fastrand::u64(..)), ..Self::default() };
+        world.ledger.set_time(world.now, time(0));
+        world.renewing.push("control-plane");
         world.ledger.observe(pool(json!([{"name": "all", "selector": {}}])));
         for (name, node) in nodes {
             world.ledger.observe(Fact::Node(name.into(), Some(node)));
             world.ledger.startd_reported(&name.into());
             world.reporting.push(name.into());
+            world.renewing.push(name);
         }
         world.ledger.observe(Fact::AccessPoint(QUEUE.into(), true));
         world.ledger.schedd_connected(&QUEUE.into());
@@ -88,7 +115,20 @@ impl World {
         let effects = self.ledger.pass();
         self.alarm = effects.alarm;
         self.orders.extend(effects.orders);
-        self.deleted.extend(effects.deletions.into_iter().map(|pod| pod.name.into()));
+        self.summary = effects.summary;
+        for deletion in effects.deletions {
+            if self.placeholders.remove(&deletion.pod.name).is_some() {
+                self.ledger.observe(Fact::Placeholder(deletion.pod.name, None));
+            } else {
+                self.deleted.push(deletion.pod.name.as_str().into());
+                self.graces.insert(deletion.pod.name.into(), deletion.grace);
+            }
+        }
+        for order in effects.placeholders {
+            self.placeholders_made += 1;
+            self.placeholders.insert(order.name.clone(), order.clone());
+            self.show_placeholder(&order.name, None);
+        }
         for (_, said) in effects.grants {
             self.grants.extend(said.grants.into_iter().map(|it| (it.claim.as_str().into(), it)));
             self.failures.extend(said.failures.into_iter().map(|it| it.detail));
@@ -99,10 +139,38 @@ impl World {
         }
     }
 
+    pub fn show_placeholder(&mut self, name: &str, node: Option<&str>) {
+        let PlaceholderOrder { customer, group, .. } = self.placeholders[name].clone();
+        let facts = PlaceholderFacts {
+            customer,
+            group: group.name,
+            node: node.map(Into::into),
+            has_ended: false,
+        };
+        self.ledger.observe(Fact::Placeholder(name.into(), Some(facts)));
+    }
+
+    /// Its startd and its kubelet both stop.
+    pub fn cut_power(&mut self, node: &str) {
+        self.reporting.retain(|it| it.as_str() != node);
+        self.renewing.retain(|it| *it != node);
+    }
+
+    /// Why the schedd was told that the slot has ended.
+    pub fn ending(&self, claim: &ClaimId) -> Option<&str> {
+        self.grants[claim].ending.as_ref().map(|it| it.detail.as_str())
+    }
+
     pub fn wait(&mut self, seconds: u64) {
         for _ in 0..seconds {
             self.now = self.now + Duration::from_secs(1);
-            self.ledger.set_time(self.now);
+            let wall = time(self.now.0.as_secs());
+            self.ledger.set_time(self.now, wall);
+            for holder in self.renewing.iter().filter(|_| self.now.0.as_secs().is_multiple_of(2)) {
+                let lease =
+                    ObjectName { namespace: "kube-node-lease".into(), name: (*holder).into() };
+                self.ledger.observe(Fact::Lease(lease, Some(wall)));
+            }
             self.reporting.iter().for_each(|node| self.ledger.startd_reported(node));
             self.settle();
         }
@@ -133,11 +201,20 @@ impl World {
     pub fn admit(&mut self, phase: &Phase) -> Vec<ClaimId> {
         let mut claims = Vec::new();
         while !self.orders.is_empty() {
-            let Order { claim, customer, spec, node, tolerations } = self.orders.remove(0);
+            let Order { claim, customer, spec, node, node_uid, tolerations, .. } =
+                self.orders.remove(0);
             let mut requests =
                 Resources::parse(&slot_pod::requests(&spec.job)).unwrap().with(PODS, 1);
             requests += &self.added_by_admission;
-            let slot = SlotFacts { customer, tolerations, phase: phase.clone(), grace: None };
+            let units = (&spec.job.concurrency_limits).into();
+            let slot = SlotFacts {
+                customer,
+                node_uid,
+                units,
+                tolerations,
+                phase: phase.clone(),
+                grace: None,
+            };
             self.pods.insert(claim.clone(), PodFacts { node, requests, slot: Some(slot) });
             self.change(&claim, |_| {});
             claims.push(claim);
@@ -198,5 +275,5 @@ pub fn demand(shape: &str, mut job: Value, idle_jobs: u64) -> Demand {
     job["image"] = json!("image:1");
     job["command"] = json!([]);
     let spec = serde_json::to_string(&SlotSpec::new("lab", "uid", &from(job))).unwrap();
-    Demand { shape: Some(Shape { key: shape.into(), spec }), idle_jobs }
+    Demand { shape: Some(Shape { key: shape.into(), spec }), idle_jobs, shortest_runtime_millis: 0 }
 }

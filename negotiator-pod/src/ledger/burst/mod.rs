@@ -1,0 +1,187 @@
+//! Asks for nodes, in the one way that autoscalers understand: pods that can't be scheduled.
+//!
+//! There is a placeholder for each job that has waited long enough for a node and lacks nothing
+//! else. It counts whether it is pending or bound, so a node that is on its way is not asked for
+//! twice. The ledger does not count its room: a slot that is put there preempts it.
+
+mod allotment;
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use k8s_openapi::api::core::v1::NodeSelector;
+use kondor_crds::{NodeGroup, PoolSpec, SlotSpec};
+
+use super::{
+    Deletion, Ledger, Moment,
+    facts::{Customer, ObjectName, PlaceholderFacts},
+    machine::Machines,
+    matching::Unplaced,
+    review::{DELETION_RETRY, ORDER_TIMEOUT},
+};
+use crate::resources::Resources;
+
+const MAX_CALLS_UNDER_WAY: usize = 16;
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(10);
+/// How long a schedd can be away before its request for nodes is taken back.
+const SCHEDD_ABSENCE: Duration = Duration::from_secs(60);
+
+/// A placeholder pod to create.
+#[derive(Clone, Debug)]
+pub struct PlaceholderOrder {
+    pub name: String,
+    pub customer: Customer,
+    pub spec: Arc<SlotSpec>,
+    pub requests: Resources,
+    pub group: NodeGroup,
+    /// The nodes that the job's volumes are confined to.
+    pub volumes: Vec<NodeSelector>,
+}
+
+pub struct Placeholder {
+    pub facts: PlaceholderFacts,
+    stage: Stage,
+    last_wanted: Moment,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    OrderedAt(Moment),
+    Present,
+    DeletedAt(Moment),
+}
+
+impl Placeholder {
+    pub fn is_asking(&self) -> bool {
+        !matches!(self.stage, Stage::DeletedAt(_)) && !self.facts.has_ended
+    }
+}
+
+/// Numbers of placeholders, by customer and group.
+type Counts = BTreeMap<(Customer, String), u64>;
+
+impl Ledger {
+    pub(super) fn observe_placeholder(
+        &mut self,
+        name: String,
+        facts: Option<PlaceholderFacts>,
+    ) -> bool {
+        let before = self.placeholders.remove(&name);
+        let Some(facts) = facts else { return before.is_some() };
+        let stage = match before.map(|it| it.stage) {
+            Some(deleted @ Stage::DeletedAt(_)) => deleted,
+            _ => Stage::Present,
+        };
+        self.placeholders.insert(name, Placeholder { facts, stage, last_wanted: self.clock.now });
+        true
+    }
+
+    pub fn placeholder_refused(&mut self, name: &str) {
+        self.changed = true;
+        self.placeholders.remove(name);
+        self.burst_paused_until = self.clock.now + PAUSE_AFTER_REFUSAL;
+    }
+
+    pub(super) fn ask_for_nodes(
+        &mut self,
+        pool: &PoolSpec,
+        machines: &Machines,
+        unplaced: &Unplaced,
+    ) -> (Vec<PlaceholderOrder>, Vec<Deletion>) {
+        self.placeholders.retain(|_, it| match it.stage {
+            Stage::OrderedAt(at) => !self.clock.reached(at + ORDER_TIMEOUT),
+            _ => true,
+        });
+        for (customer, demand) in &mut self.demands {
+            let waits = unplaced.jobs.get(customer).is_some_and(|jobs| *jobs > 0);
+            demand.unplaced_since = waits.then(|| demand.unplaced_since.unwrap_or(self.clock.now));
+        }
+        let mut missing = self.allot(pool, unplaced);
+        let surplus = self.surplus(&mut missing, machines);
+        let deletions = self.delete_placeholders(surplus);
+        let may_order = unplaced.is_final && self.clock.reached(self.burst_paused_until);
+        (if may_order { self.order_placeholders(pool, missing) } else { Vec::new() }, deletions)
+    }
+
+    /// Takes those that exist off `wanted`, and returns the ones that are left over.
+    fn surplus(&mut self, wanted: &mut Counts, machines: &Machines) -> Vec<String> {
+        let mut placeholders: Vec<_> = self.placeholders.iter_mut().collect();
+        // One that holds a node on its way is worth most, and one on a node that has come, least.
+        placeholders.sort_by_key(|(_, it)| match &it.facts.node {
+            Some(node) if machines.get(node).is_some_and(|machine| machine.is_present()) => 2,
+            None => 1,
+            Some(_) => 0,
+        });
+        let mut surplus = Vec::new();
+        for (name, placeholder) in placeholders {
+            let PlaceholderFacts { customer, group, .. } = &placeholder.facts;
+            let is_unheard = !self.schedds.contains_key(&customer.access_point)
+                && !self.clock.reached(placeholder.last_wanted + SCHEDD_ABSENCE);
+            match wanted.get_mut(&(customer.clone(), group.clone())) {
+                Some(count @ 1..) if placeholder.is_asking() => {
+                    *count -= 1;
+                    placeholder.last_wanted = self.clock.now;
+                }
+                _ if is_unheard => {}
+                _ => surplus.push(name.clone()),
+            }
+        }
+        surplus
+    }
+
+    fn delete_placeholders(&mut self, surplus: Vec<String>) -> Vec<Deletion> {
+        let mut deletions = Vec::new();
+        let mut under_way = 0;
+        // Those on nodes that have come go first.
+        for name in surplus.into_iter().rev() {
+            let Some(placeholder) = self.placeholders.get_mut(&name) else { continue };
+            match placeholder.stage {
+                Stage::OrderedAt(_) => {}
+                Stage::DeletedAt(at) if !self.clock.reached(at + DELETION_RETRY) => under_way += 1,
+                _ if under_way + deletions.len() >= MAX_CALLS_UNDER_WAY => break,
+                _ => {
+                    placeholder.stage = Stage::DeletedAt(self.clock.now);
+                    self.clock.reached(self.clock.now + DELETION_RETRY);
+                    let pod = ObjectName { namespace: self.namespace.clone(), name };
+                    deletions.push(Deletion { pod, grace: Some(Duration::ZERO) });
+                }
+            }
+        }
+        deletions
+    }
+
+    fn order_placeholders(&mut self, pool: &PoolSpec, missing: Counts) -> Vec<PlaceholderOrder> {
+        let stages = self.placeholders.values().map(|it| it.stage);
+        let under_way = stages.filter(|stage| matches!(stage, Stage::OrderedAt(_))).count();
+        let each = missing.iter().flat_map(|(key, count)| (0..*count).map(move |_| key));
+        each.take(MAX_CALLS_UNDER_WAY.saturating_sub(under_way))
+            .filter_map(|(customer, group)| {
+                self.order_placeholder(
+                    customer,
+                    pool.node_groups.iter().find(|it| it.name == *group)?,
+                )
+            })
+            .collect()
+    }
+
+    fn order_placeholder(
+        &mut self,
+        customer: &Customer,
+        group: &NodeGroup,
+    ) -> Option<PlaceholderOrder> {
+        let name = self.new_name("kondor-burst");
+        let demand = self.demands.get(customer)?;
+        let order = PlaceholderOrder {
+            name: name.clone(),
+            customer: customer.clone(),
+            spec: demand.spec.clone(),
+            requests: demand.requests.clone(),
+            group: group.clone(),
+            volumes: self.volume_affinities(&demand.spec).ok()?.into_iter().cloned().collect(),
+        };
+        let (customer, group, now) = (customer.clone(), group.name.clone(), self.clock.now);
+        let facts = PlaceholderFacts { customer, group, node: None, has_ended: false };
+        self.placeholders
+            .insert(name, Placeholder { facts, stage: Stage::OrderedAt(now), last_wanted: now });
+        Some(order)
+    }
+}

@@ -1,0 +1,111 @@
+//! Asking for nodes, and using those that come.
+
+use kondor_protocol::v1::Use;
+use serde_json::{Value, json};
+
+use super::world::*;
+use crate::ledger::{OrderFailure, facts::*};
+
+fn cloud(max_slots: u32) -> Fact {
+    let burst = json!({"burst": {"after": "30s", "maxSlots": max_slots}});
+    let groups = json!([group("cloud", burst), group("own", json!({}))]);
+    pool_with(json!({"spec": {"nodeGroups": groups, "limits": {"db": {"capacity": 5}}}}))
+}
+
+/// Two jobs run on an own node, and the rest have waited for long enough.
+fn overflowing(max_slots: u32, job: Value, jobs: u64) -> World {
+    let mut world = World::new([("o", node_of("own", 2))]);
+    world.observe(cloud(max_slots));
+    world.run("x", job, jobs);
+    world.wait(29);
+    assert_eq!(world.placeholders_made, 0);
+    world.wait(10);
+    world
+}
+
+fn add_node(world: &mut World, name: &'static str, cpus: i64) {
+    world.observe(Fact::Node(name.into(), Some(node_of("cloud", cpus))));
+    world.reporting.push(name.into());
+}
+
+#[test]
+fn what_is_asked_for_is_bounded_by_the_jobs_the_cap_and_the_limits() {
+    for (max_slots, job, jobs, asked) in [
+        (100, job(1), 9, 7),
+        (40, job(1), 1_000_000, 40),
+        (100, json!({"concurrencyLimits": {"db": 1}}), 100, 3),
+        (100, json!({"nodeSelector": {"kind": "own"}}), 100, 0),
+        (
+            100,
+            json!({"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "no"}}]}),
+            9,
+            0,
+        ),
+    ] {
+        assert_eq!(overflowing(max_slots, job.clone(), jobs).placeholders.len(), asked, "{job}");
+    }
+}
+
+#[test]
+fn a_quota_bounds_it_too_and_a_refusal_ends_it() {
+    let mut world = overflowing(100, job(1), 100);
+    let left = from(json!({"requests.cpu": 3500, "services": 0}));
+    world.observe(Fact::Quota(object("quota"), Some(QuotaFacts(left))));
+    world.wait(10);
+    assert_eq!(world.placeholders.len(), 3);
+
+    add_node(&mut world, "c", 1);
+    world.wait(1);
+    let order = world.orders.remove(0);
+    world.ledger.order_failed(&order.claim, OrderFailure::Refused("forbidden".into()));
+    world.settle();
+    assert!(world.placeholders.is_empty());
+}
+
+#[test]
+fn slots_replace_the_placeholders_on_a_new_node_and_nothing_is_asked_for_twice() {
+    let mut world = overflowing(100, job(1), 12);
+    let names: Vec<_> = world.placeholders.keys().cloned().collect();
+    let (bound, pending) = names.split_at(7);
+    world.observe(Fact::Node("c".into(), Some(node_of("cloud", 7))));
+    bound.iter().for_each(|name| world.show_placeholder(name, Some("c")));
+    world.wait(60);
+    assert_eq!(world.placeholders.len(), 10, "the node's startd has yet to report");
+    world.reporting.push("c".into());
+    world.wait(1);
+    assert_eq!(world.run("x", job(1), 10).len(), 7);
+    world.wait(60);
+    assert_eq!(world.placeholders.keys().collect::<Vec<_>>(), Vec::from_iter(pending));
+    assert_eq!(world.placeholders_made, 10);
+    world.want("x", job(1), 0);
+    assert!(world.placeholders.is_empty());
+}
+
+#[test]
+fn burst_nodes_come_last_are_packed_and_keep_no_idle_slot() {
+    let mut world = World::new([("o", node_of("own", 1))]);
+    world.observe(cloud(5));
+    add_node(&mut world, "c", 4);
+    add_node(&mut world, "d", 4);
+    world.wait(1);
+    world.want("x", job(1), 4);
+    assert_eq!(world.ordered(), ["x@c", "x@c", "x@c", "x@o"]);
+    let claims = world.run("x", job(1), 100);
+    assert_eq!(claims.len(), 1 + 5);
+    world.say(vec![demand("x", job(1), 0)], &claims, Use::Idle);
+    assert_eq!(world.recalled().len(), 5);
+}
+
+#[test]
+fn a_restart_of_the_schedd_changes_nothing_but_a_long_absence_ends_the_request() {
+    let mut world = overflowing(100, job(1), 5);
+    let claims: Vec<_> = world.pods.keys().cloned().collect();
+    world.ledger.schedd_lost(&QUEUE.into());
+    world.wait(20);
+    world.ledger.schedd_connected(&QUEUE.into());
+    world.say(vec![demand("x", job(1), 3)], &claims, Use::Busy);
+    assert_eq!((world.placeholders.len(), world.placeholders_made), (3, 3));
+    world.ledger.schedd_lost(&QUEUE.into());
+    world.wait(60);
+    assert!(world.placeholders.is_empty());
+}
