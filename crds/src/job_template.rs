@@ -4,6 +4,7 @@ use k8s_openapi::api::core::v1::{
     EnvFromSource, EnvVar, LocalObjectReference, PodSecurityContext, ResourceRequirements,
     SecurityContext, Toleration, Volume, VolumeMount,
 };
+use kube::core::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +68,13 @@ pub struct JobTemplate {
     /// How often a job that fails is run again. An eviction or a lost node uses no retry.
     #[serde(default)]
     pub max_retries: u32,
+    /// The units of the Pool's `limits` that one job uses, by names that ignore case.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub concurrency_limits: BTreeMap<String, u32>,
+    /// How long one job takes, such as `90m`. It is not started on a node that leaves sooner, and
+    /// not stopped if it takes longer. Unset: judged by the batch's finished jobs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_runtime: Option<Duration>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,15 +4,20 @@ mod access_point;
 mod job_batch;
 mod job_template;
 pub mod labels;
+mod node_group;
 mod pool;
+mod pool_status;
 pub mod queue;
 pub mod schema;
 mod slot_spec;
+pub mod tenure;
 
 pub use access_point::*;
 pub use job_batch::*;
 pub use job_template::*;
+pub use node_group::*;
 pub use pool::*;
+pub use pool_status::*;
 pub use slot_spec::*;
 
 /// The name of the chart's Pool and of its AccessPoint.

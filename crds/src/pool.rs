@@ -1,15 +1,10 @@
 use std::collections::BTreeMap;
 
-use k8s_openapi::{
-    api::core::v1::Toleration,
-    apimachinery::pkg::apis::meta::v1::{Condition, LabelSelector},
-};
-use kube::{
-    CustomResource,
-    core::{Duration, Selector, SelectorExt},
-};
+use kube::{CustomResource, core::Duration};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::{NodeGroup, PoolStatus};
 
 /// Which nodes are members, and how their slots are kept.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,49 +25,33 @@ pub struct PoolSpec {
     /// How long a slot with no job is kept for the next one, such as `10s` or `2m30s`.
     #[serde(default = "default_unused_claim_timeout")]
     pub unused_claim_timeout: Duration,
+    /// How long the Lease of a node whose startd is silent goes unrenewed before its jobs are
+    /// requeued. Keep it well above the 10 s between a kubelet's renewals.
+    #[serde(default = "default_node_lost_after")]
+    pub node_lost_after: Duration,
+    /// Things of which running jobs may use only so much, by names that ignore case. Jobs ask for
+    /// them in `concurrencyLimits`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub limits: BTreeMap<String, Limit>,
 }
 
 fn default_unused_claim_timeout() -> Duration {
     std::time::Duration::from_secs(10).into()
 }
 
-/// Nodes that are treated alike.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct NodeGroup {
-    /// Unique in the Pool. Members have it as their label `kondor.dev/group`.
-    pub name: String,
-    /// The group's nodes, by their labels. `{}` selects every node.
-    pub selector: LabelSelector,
-    /// The taints that any job may tolerate on the group's nodes.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub tolerations: Vec<Toleration>,
+fn default_node_lost_after() -> Duration {
+    std::time::Duration::from_secs(20).into()
 }
 
-/// What the operator last saw.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", default)]
-pub struct PoolStatus {
-    /// The members whose startd is reporting.
-    pub nodes: u32,
-    /// Their allocatable cores.
-    pub cpus: u32,
-    /// The cores that slots hold, rounded up.
-    pub claimed_cpus: u32,
-    /// The slots that are starting, idle or running a job.
-    pub slots: u32,
-    /// The cluster IP at which starters reach their node's startd.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub startd_address: Option<String>,
-    /// `Ready` is true while the negotiator serves and, if there are nodes, a startd is ready.
-    pub conditions: Vec<Condition>,
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Limit {
+    /// The units that the Pool's slots may hold at once.
+    pub capacity: u32,
 }
 
 impl PoolSpec {
-    /// The group of a node with these labels. A selector that can't be read selects nothing.
+    /// The group of a node with these labels.
     pub fn group_of(&self, node_labels: &BTreeMap<String, String>) -> Option<&NodeGroup> {
-        self.node_groups.iter().find(|group| {
-            Selector::try_from(group.selector.clone()).is_ok_and(|it| it.matches(node_labels))
-        })
+        self.node_groups.iter().find(|group| group.selects(node_labels))
     }
 }

@@ -18,12 +18,15 @@ pub struct SlotSpec {
 
 impl SlotSpec {
     pub fn new(namespace: &str, batch_uid: &str, template: &JobTemplate) -> Self {
+        let limits = template.concurrency_limits.iter();
         let job = JobTemplate {
             command: Vec::new(),
             args: Vec::new(),
             env: template.env.iter().filter(|it| it.value_from.is_some()).cloned().collect(),
             working_dir: None,
             max_retries: 0,
+            concurrency_limits: limits.map(|(name, it)| (name.to_ascii_lowercase(), *it)).collect(),
+            expected_runtime: None,
             ..template.clone()
         };
         let only_for_batch = can_go_stale(&job).then(|| batch_uid.to_owned());
@@ -64,6 +67,20 @@ mod tests {
             json!({"image": "a:1", "command": ["x"], "maxRetries": 2, "workingDir": "w"}),
             json!({"image": "a:1", "command": ["y"], "env": [{"name": "A", "value": "1"}]}),
         ));
+    }
+
+    #[test]
+    fn limits_shape_a_slot_whatever_their_case_and_the_runtime_does_not() {
+        let job = |limit: &str, units, runtime| {
+            json!({
+                "image": "a:1",
+                "command": ["x"],
+                "concurrencyLimits": {limit: units},
+                "expectedRuntime": runtime,
+            })
+        };
+        assert!(shares_slots(job("Net", 2, "1h"), job("NET", 2, "5s")));
+        assert!(!shares_slots(job("Net", 2, "1h"), job("Net", 3, "1h")));
     }
 
     #[test]
