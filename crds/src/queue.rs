@@ -2,16 +2,18 @@
 
 mod batch;
 mod columns;
+mod machine;
 mod names;
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
 use jiff::Timestamp;
-use kube::core::{ListMeta, ObjectMeta};
+use kube::core::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
 pub use batch::*;
 pub use columns::*;
+pub use machine::*;
 pub use names::*;
 
 pub const GROUP: &str = "queue.kondor.dev";
@@ -49,15 +51,6 @@ pub struct BatchJob {
     pub ended_at: Option<Timestamp>,
     /// The variables of the job's item.
     pub variables: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct BatchJobList {
-    pub api_version: String,
-    pub kind: String,
-    pub metadata: ListMeta,
-    pub items: Vec<BatchJob>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use axum::{
 };
 use http::StatusCode;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
-use kondor_crds::queue::{NOT_QUEUED, NameError, UnknownState};
+use kondor_crds::queue::{NOT_QUEUED, NameError, UnavailablePool, UnknownState};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Failure {
@@ -23,6 +23,8 @@ pub enum Failure {
     NoSuchRoute,
     #[error("the queue API supports only the verbs get and list, not {0}")]
     UnsupportedVerb(String),
+    #[error("machines can only be listed")]
+    ListOnly,
     #[error("the queue API answers only with application/json, plain or as a meta.k8s.io/v1 Table")]
     NotAcceptable,
     #[error("there is no JobBatch {name:?} in the namespace {namespace:?}")]
@@ -39,6 +41,8 @@ pub enum Failure {
     Expired(&'static str),
     #[error("the schedd of the AccessPoint {access_point:?} is unavailable: {why}")]
     ScheddUnavailable { access_point: String, why: String },
+    #[error(transparent)]
+    NegotiatorUnavailable(#[from] UnavailablePool),
     #[error("the queue API's own call to the Kubernetes API server failed: {0}")]
     ApiServer(String),
     #[error("the queue API has too many calls under way: try again")]
@@ -56,14 +60,17 @@ impl Failure {
             Self::NoSuchRoute | Self::NoSuchBatch { .. } | Self::NotInBatch(_) => {
                 (StatusCode::NOT_FOUND, "NotFound")
             }
-            Self::UnsupportedVerb(_) => (StatusCode::METHOD_NOT_ALLOWED, "MethodNotAllowed"),
+            Self::UnsupportedVerb(_) | Self::ListOnly => {
+                (StatusCode::METHOD_NOT_ALLOWED, "MethodNotAllowed")
+            }
             Self::NotAcceptable => (StatusCode::NOT_ACCEPTABLE, "NotAcceptable"),
             Self::NotQueued { .. } => (StatusCode::CONFLICT, NOT_QUEUED),
             Self::CannotRun { .. } => (StatusCode::CONFLICT, "CannotRun"),
             Self::Expired(_) => (StatusCode::GONE, "Expired"),
-            Self::NoFrontProxy(_) | Self::ScheddUnavailable { .. } | Self::ApiServer(_) => {
-                (StatusCode::SERVICE_UNAVAILABLE, "ServiceUnavailable")
-            }
+            Self::NoFrontProxy(_)
+            | Self::ScheddUnavailable { .. }
+            | Self::NegotiatorUnavailable(_)
+            | Self::ApiServer(_) => (StatusCode::SERVICE_UNAVAILABLE, "ServiceUnavailable"),
             Self::Busy => (StatusCode::TOO_MANY_REQUESTS, "TooManyRequests"),
             Self::Timeout => (StatusCode::GATEWAY_TIMEOUT, "Timeout"),
         }

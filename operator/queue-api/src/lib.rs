@@ -1,11 +1,14 @@
 //! The aggregated API `queue.kondor.dev`, through which users reach their jobs.
 //!
 //! The API server proxies each call here. [`auth`] learns who made it and asks whether they may,
-//! [`queue`] finds the JobBatch and asks its schedd, and [`routes`] words the answer.
+//! [`queue`] finds the JobBatch and asks its schedd, [`pools`] asks the negotiators, and [`routes`]
+//! words the answer.
 
 mod auth;
 mod failure;
 mod metrics;
+mod peers;
+mod pools;
 mod queue;
 mod routes;
 mod server;
@@ -19,7 +22,7 @@ use kondor_daemon::link;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::{auth::Gate, metrics::Metrics, queue::Queue};
+use crate::{auth::Gate, metrics::Metrics, pools::Pools, queue::Queue};
 
 pub struct Config {
     pub client: kube::Client,
@@ -49,8 +52,12 @@ pub async fn serve(config: Config, shutdown: CancellationToken) -> Result<(), Er
     let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, port))
         .await
         .map_err(|error| Error::Listen(port, error))?;
+    let pools = Pools::new(client.clone(), {
+        let token = token.clone();
+        move |pool| token.negotiator(pool)
+    });
     let queue = Queue::new(client.clone(), move |access_point| token.queue(access_point));
-    run(listener, tls, client, queue, shutdown).await
+    run(listener, tls, client, queue, pools, shutdown).await
 }
 
 async fn run(
@@ -58,10 +65,11 @@ async fn run(
     tls: tokio_rustls::TlsAcceptor,
     client: kube::Client,
     queue: Queue,
+    pools: Pools,
     shutdown: CancellationToken,
 ) -> Result<(), Error> {
     let (gate, follow_settings) = Gate::new(client);
-    let routes = routes::router(gate.clone(), queue, Metrics::shared()?, shutdown.clone());
+    let routes = routes::router(gate.clone(), queue, pools, Metrics::shared()?, shutdown.clone());
     tokio::join!(
         shutdown.run_until_cancelled(follow_settings),
         server::Server { tls, gate, routes, shutdown: shutdown.clone() }.run(listener),

@@ -1,7 +1,7 @@
 use std::{sync::LazyLock, time::Duration};
 
 use http::StatusCode;
-use kondor_crds::queue::PLURAL;
+use kondor_crds::queue::{MACHINES, PLURAL};
 use prometheus::{
     HistogramVec, IntCounterVec, exponential_buckets, register_histogram_vec,
     register_int_counter_vec,
@@ -17,6 +17,7 @@ impl Route {
             [_, _, _, PLURAL] | [_, _, _, _, _, PLURAL] => "list",
             [_, _, _, _, _, PLURAL, _] => "get",
             [_, _, _, _, _, PLURAL, _, "log"] => "log",
+            [_, _, _, MACHINES] => "machines",
             _ => "unknown",
         })
     }

@@ -3,26 +3,31 @@
 use k8s_openapi::api::authorization::v1::{
     ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec,
 };
-use kondor_crds::queue::{GROUP, PLURAL, VERSION};
+use kondor_crds::queue::{GROUP, VERSION};
 
 use super::User;
 
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
     pub verb: &'static str,
-    /// `None` is every namespace.
+    pub resource: &'static str,
+    /// `None` is the whole cluster.
     pub namespace: Option<&'a str>,
     pub name: Option<&'a str>,
     pub subresource: Option<&'static str>,
 }
 
-impl Access<'_> {
+impl<'a> Access<'a> {
+    pub fn list(resource: &'static str, namespace: Option<&'a str>) -> Self {
+        Self { verb: "list", resource, namespace, name: None, subresource: None }
+    }
+
     pub(super) fn review(self, user: &User) -> SubjectAccessReview {
         let attributes = ResourceAttributes {
             verb: Some(self.verb.into()),
             group: Some(GROUP.into()),
             version: Some(VERSION.into()),
-            resource: Some(PLURAL.into()),
+            resource: Some(self.resource.into()),
             subresource: self.subresource.map(Into::into),
             namespace: self.namespace.map(Into::into),
             name: self.name.map(Into::into),
@@ -42,10 +47,10 @@ impl Access<'_> {
     pub(super) fn denial(self, user: &User) -> String {
         let subresource = self.subresource.map(|name| format!("/{name}")).unwrap_or_default();
         let scope = match self.namespace {
-            Some(namespace) => format!("the namespace {namespace:?}"),
-            None => "all namespaces".into(),
+            Some(namespace) => format!("in the namespace {namespace:?}"),
+            None => "at the cluster scope".into(),
         };
-        let (user, verb) = (&user.name, self.verb);
-        format!("the user {user:?} cannot {verb} {PLURAL}{subresource} of {GROUP} in {scope}")
+        let (user, Self { verb, resource, .. }) = (&user.name, self);
+        format!("the user {user:?} cannot {verb} {resource}{subresource} of {GROUP} {scope}")
     }
 }

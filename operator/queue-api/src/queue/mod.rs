@@ -15,8 +15,8 @@ pub use batch::Batch;
 pub use cursor::Cursor;
 pub use listing::{Page, Selection};
 
-use crate::failure::Failure;
-use schedds::{Dial, Schedds};
+use crate::{failure::Failure, peers::Dial};
+use schedds::Schedds;
 
 /// How long a JobBatch that was applied a moment ago gets to reach the queue.
 const SUBMIT_GRACE: Duration = Duration::from_secs(3);
@@ -28,7 +28,7 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(client: Client, dial: impl Dial) -> Self {
+    pub fn new(client: Client, dial: impl Dial<schedds::Client>) -> Self {
         Self { client, schedds: Schedds::new(dial) }
     }
 

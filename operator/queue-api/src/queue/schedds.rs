@@ -1,38 +1,31 @@
-//! Calls to the schedds, over one connection to each.
+//! Calls to the schedds.
 
-use std::{collections::HashMap, error::Error, iter, time::Duration};
+use std::time::Duration;
 
 use kondor_crds::queue::{JobState, LogProgress, LogQuery, LogStream};
 use kondor_daemon::link::Link;
-use kondor_protocol::{
-    AccessPointName,
-    v1::{JobPage, ListJobsRequest, ReadOutputRequest, Stream, queue_client::QueueClient},
+use kondor_protocol::v1::{
+    JobPage, ListJobsRequest, ReadOutputRequest, Stream, queue_client::QueueClient,
 };
-use tokio::{sync::Mutex, time::timeout};
-use tonic::{Code, Response, Status, transport};
+use tonic::Code;
 
 use super::batch::{Batch, api_state, schedd_state};
-use crate::failure::Failure;
+use crate::{
+    failure::Failure,
+    peers::{Clients, Dial, cause, within},
+};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
-/// Nothing says when an AccessPoint is gone, so the cache starts over at this size.
-const MAX_CLIENTS: usize = 256;
 
-type Client = QueueClient<Link>;
-
-/// Makes the client for an AccessPoint's schedd.
-pub trait Dial: Fn(&str) -> Result<Client, transport::Error> + Send + Sync + 'static {}
-
-impl<F: Fn(&str) -> Result<Client, transport::Error> + Send + Sync + 'static> Dial for F {}
+pub type Client = QueueClient<Link>;
 
 pub struct Schedds {
-    dial: Box<dyn Dial>,
-    clients: Mutex<HashMap<AccessPointName, Client>>,
+    clients: Clients<Client>,
 }
 
 impl Schedds {
-    pub(super) fn new(dial: impl Dial) -> Self {
-        Self { dial: Box::new(dial), clients: Mutex::default() }
+    pub(super) fn new(dial: impl Dial<Client>) -> Self {
+        Self { clients: Clients::new(dial) }
     }
 
     pub async fn jobs(
@@ -45,12 +38,14 @@ impl Schedds {
         let state = state.map(|state| schedd_state(state).into());
         let request = ListJobsRequest { uid: batch.uid.to_string(), first_index, limit, state };
         let mut client = self.client(batch).await?;
-        in_time(client.list_jobs(request)).await.map_err(|status| match status.code() {
-            Code::NotFound => Failure::CannotRun {
-                name: batch.name.clone(),
-                why: "its schedd has no record of it".into(),
-            },
-            _ => unavailable(batch, cause(&status)),
+        within(CALL_TIMEOUT, client.list_jobs(request)).await.map_err(|status| {
+            match status.code() {
+                Code::NotFound => Failure::CannotRun {
+                    name: batch.name.clone(),
+                    why: "its schedd has no record of it".into(),
+                },
+                _ => unavailable(batch, cause(&status)),
+            }
         })
     }
 
@@ -71,7 +66,8 @@ impl Schedds {
             attempt: query.attempt,
             offset: query.offset,
         };
-        let page = match in_time(self.client(batch).await?.read_output(request)).await {
+        let page = match within(CALL_TIMEOUT, self.client(batch).await?.read_output(request)).await
+        {
             Ok(page) => page,
             Err(status) if status.code() == Code::NotFound => {
                 // The code is the same when the whole batch is missing. Only then does a list fail.
@@ -91,29 +87,9 @@ impl Schedds {
     }
 
     async fn client(&self, batch: &Batch) -> Result<Client, Failure> {
-        let mut clients = self.clients.lock().await;
-        if let Some(client) = clients.get(&batch.access_point) {
-            return Ok(client.clone());
-        }
-        let client = (self.dial)(batch.access_point.as_str())
-            .map_err(|error| unavailable(batch, error.to_string()))?;
-        if clients.len() >= MAX_CLIENTS {
-            clients.clear();
-        }
-        clients.insert(batch.access_point.clone(), client.clone());
-        Ok(client)
+        let client = self.clients.get(batch.access_point.as_str()).await;
+        client.map_err(|error| unavailable(batch, error.to_string()))
     }
-}
-
-async fn in_time<T>(call: impl Future<Output = Result<Response<T>, Status>>) -> Result<T, Status> {
-    let late = |_| Status::deadline_exceeded(format!("it did not answer in {CALL_TIMEOUT:?}"));
-    Ok(timeout(CALL_TIMEOUT, call).await.map_err(late)??.into_inner())
-}
-
-/// A transport's own message says only that it failed. The innermost error says why.
-fn cause(status: &Status) -> String {
-    let innermost = iter::successors(status.source(), |&error| error.source()).last();
-    innermost.map_or_else(|| status.message().into(), ToString::to_string)
 }
 
 fn unavailable(batch: &Batch, why: String) -> Failure {

@@ -6,7 +6,7 @@ use axum::Json;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{
     APIGroup, APIGroupList, APIResource, APIResourceList, GroupVersionForDiscovery,
 };
-use kondor_crds::queue::{API_VERSION, GROUP, KIND, PLURAL, VERSION};
+use kondor_crds::queue::{API_VERSION, GROUP, KIND, MACHINE_KIND, MACHINES, PLURAL, VERSION};
 
 pub async fn groups() -> Json<APIGroupList> {
     Json(APIGroupList { groups: vec![group().await.0] })
@@ -37,6 +37,11 @@ pub async fn resources() -> Json<APIResourceList> {
         resources: vec![
             resource(PLURAL.into(), KIND.to_lowercase(), &["get", "list"]),
             resource(format!("{PLURAL}/log"), String::new(), &["get"]),
+            APIResource {
+                kind: MACHINE_KIND.into(),
+                namespaced: false,
+                ..resource(MACHINES.into(), MACHINE_KIND.to_lowercase(), &["list"])
+            },
         ],
     })
 }

@@ -7,7 +7,7 @@ use axum::{
 };
 use http::{header::ACCEPT, request::Parts};
 use jiff::Timestamp;
-use kondor_crds::queue::{BatchJob, JOB_COLUMNS};
+use kondor_crds::queue::{API_VERSION, BatchJob, Column, JOB_COLUMNS, MACHINE_COLUMNS, Machine};
 use kube::core::{ListMeta, ObjectMeta};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ pub enum Format {
     Table(IncludeObject),
 }
 
-/// How much of its job a row carries. kubectl needs the metadata for `-A`, and all for `--sort-by`.
+/// How much of its object a row carries. kubectl needs the metadata for `-A`, and all for `--sort-by`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 pub enum IncludeObject {
     None,
@@ -66,34 +66,72 @@ fn negotiate(accept: &str, objects: IncludeObject) -> Option<Format> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Table {
+pub struct List<T> {
+    api_version: &'static str,
+    kind: String,
+    metadata: ListMeta,
+    #[serde(flatten)]
+    contents: T,
+}
+
+impl<T> List<T> {
+    pub fn of(item_kind: &str, metadata: ListMeta, contents: T) -> Self {
+        Self { api_version: API_VERSION, kind: format!("{item_kind}List"), metadata, contents }
+    }
+}
+
+pub trait Tabular: Serialize + Sized + 'static {
+    const COLUMNS: &[Column<Self>];
+
+    fn into_metadata(self) -> ObjectMeta;
+}
+
+impl Tabular for BatchJob {
+    const COLUMNS: &[Column<Self>] = JOB_COLUMNS;
+
+    fn into_metadata(self) -> ObjectMeta {
+        self.metadata
+    }
+}
+
+impl Tabular for Machine {
+    const COLUMNS: &[Column<Self>] = MACHINE_COLUMNS;
+
+    fn into_metadata(self) -> ObjectMeta {
+        self.metadata
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Table<T> {
     api_version: &'static str,
     kind: &'static str,
     metadata: ListMeta,
     column_definitions: Vec<Value>,
-    rows: Vec<Row>,
+    rows: Vec<Row<T>>,
 }
 
 #[derive(Serialize)]
-struct Row {
+struct Row<T> {
     cells: Vec<String>,
-    object: Option<RowObject>,
+    object: Option<RowObject<T>>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-enum RowObject {
+enum RowObject<T> {
     Metadata { api_version: &'static str, kind: &'static str, metadata: Box<ObjectMeta> },
-    Whole(Box<BatchJob>),
+    Whole(T),
 }
 
-pub fn table(
-    jobs: Vec<BatchJob>,
+pub fn table<T: Tabular>(
+    items: Vec<T>,
     metadata: ListMeta,
     objects: IncludeObject,
     now: Timestamp,
 ) -> Response {
-    let columns = JOB_COLUMNS.iter().map(|column| {
+    let columns = T::COLUMNS.iter().map(|column| {
         json!({
             "name": column.name,
             "type": "string",
@@ -102,16 +140,16 @@ pub fn table(
             "priority": i32::from(column.wide),
         })
     });
-    let rows = jobs.into_iter().map(|job| Row {
-        cells: JOB_COLUMNS.iter().map(|column| column.cell(&job, now)).collect(),
+    let rows = items.into_iter().map(|item| Row {
+        cells: T::COLUMNS.iter().map(|column| column.cell(&item, now)).collect(),
         object: match objects {
             IncludeObject::None => None,
             IncludeObject::Metadata => Some(RowObject::Metadata {
                 api_version: META_VERSION,
                 kind: "PartialObjectMetadata",
-                metadata: job.metadata.into(),
+                metadata: item.into_metadata().into(),
             }),
-            IncludeObject::Object => Some(RowObject::Whole(job.into())),
+            IncludeObject::Object => Some(RowObject::Whole(item)),
         },
     });
     Json(Table {

@@ -13,15 +13,15 @@ use axum::{
 use http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use jiff::Timestamp;
 use kondor_crds::queue::{
-    API_VERSION, BatchJobList, JobName, KIND, LOG_PROGRESS_HEADER, LogQuery, dns_label,
+    BatchJob, JobName, KIND, LOG_PROGRESS_HEADER, LogQuery, PLURAL, dns_label,
 };
 use kube::core::ListMeta;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 
 use super::{
     Context,
-    format::{Format, table},
+    format::{Format, List, table},
     list_query::ListQuery,
 };
 use crate::{
@@ -45,6 +45,11 @@ pub struct JobPath {
     name: String,
 }
 
+#[derive(Serialize)]
+struct Jobs {
+    items: Vec<BatchJob>,
+}
+
 impl JobPath {
     async fn authorize(
         self,
@@ -55,6 +60,7 @@ impl JobPath {
         let namespace = dns_label(&self.namespace)?;
         let access = Access {
             verb: "get",
+            resource: PLURAL,
             namespace: Some(&namespace),
             name: Some(&self.name),
             subresource,
@@ -72,18 +78,13 @@ pub async fn list(
     query: Result<Query<ListQuery>, QueryRejection>,
 ) -> Result<Response, Failure> {
     let selection = query?.selection(path?.namespace.as_deref())?;
-    let namespace = selection.namespace.as_deref();
-    let access = Access { verb: "list", namespace, name: None, subresource: None };
-    context.gate.authorize(&user, access).await?;
+    context.gate.authorize(&user, Access::list(PLURAL, selection.namespace.as_deref())).await?;
 
     let Page { jobs, next } = context.queue.list(&selection).await?;
     let metadata = ListMeta { continue_: next.map(|it| it.to_string()), ..ListMeta::default() };
     Ok(match format {
         Format::Table(objects) => table(jobs, metadata, objects, Timestamp::now()),
-        Format::Json => {
-            let (api_version, kind) = (API_VERSION.into(), format!("{KIND}List"));
-            Json(BatchJobList { api_version, kind, metadata, items: jobs }).into_response()
-        }
+        Format::Json => Json(List::of(KIND, metadata, Jobs { items: jobs })).into_response(),
     })
 }
 

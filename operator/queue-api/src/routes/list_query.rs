@@ -1,7 +1,10 @@
 //! The query of a list. What it cannot honour is refused, since ignoring a selector would answer
 //! another question.
 
-use kondor_crds::queue::{BATCH_LABEL, STATE_FIELD, dns_label, dns_subdomain};
+use kondor_crds::{
+    labels,
+    queue::{BATCH_LABEL, STATE_FIELD, dns_label, dns_subdomain},
+};
 use kondor_protocol::limits::MAX_PAGE_JOBS;
 use serde::Deserialize;
 
@@ -24,12 +27,7 @@ pub struct ListQuery {
 
 impl ListQuery {
     pub fn selection(&self, namespace: Option<&str>) -> Result<Selection, Failure> {
-        if self.watch.as_ref().is_some_and(|it| it != "0" && !it.eq_ignore_ascii_case("false")) {
-            return Err(Failure::UnsupportedVerb("watch".into()));
-        }
-        if self.resource_version_match == "Exact" {
-            return Err(Failure::BadRequest("jobs can only be listed as they are now".into()));
-        }
+        self.refuse_other_times()?;
         let batch = equality("label", &self.label_selector, BATCH_LABEL)?;
         let state = equality("field", &self.field_selector, STATE_FIELD)?;
         Ok(Selection {
@@ -42,6 +40,28 @@ impl ListQuery {
             },
             from: if self.token.is_empty() { Cursor::default() } else { self.token.parse()? },
         })
+    }
+
+    /// The Pool that a list of machines is narrowed to. As Kubernetes allows, `limit` has no effect.
+    pub fn pool(&self) -> Result<Option<String>, Failure> {
+        self.refuse_other_times()?;
+        if !self.field_selector.trim().is_empty() {
+            return Err(Failure::BadRequest("a list of machines takes no field selector".into()));
+        }
+        if !self.token.is_empty() {
+            return Err(Failure::BadRequest("a list of machines has only one page".into()));
+        }
+        Ok(equality("label", &self.label_selector, labels::POOL)?.map(dns_subdomain).transpose()?)
+    }
+
+    fn refuse_other_times(&self) -> Result<(), Failure> {
+        if self.watch.as_ref().is_some_and(|it| it != "0" && !it.eq_ignore_ascii_case("false")) {
+            return Err(Failure::UnsupportedVerb("watch".into()));
+        }
+        if self.resource_version_match == "Exact" {
+            return Err(Failure::BadRequest("a list can only show things as they are now".into()));
+        }
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@ mod discovery;
 mod format;
 mod jobs;
 mod list_query;
+mod machines;
 
 use std::{sync::Arc, time::Duration};
 
@@ -15,7 +16,7 @@ use axum::{
     routing::get,
 };
 use http::Method;
-use kondor_crds::queue::{API_VERSION, GROUP, PLURAL};
+use kondor_crds::queue::{API_VERSION, GROUP, MACHINES, PLURAL};
 use tokio::{
     sync::Semaphore,
     time::{Instant, timeout},
@@ -26,6 +27,7 @@ use crate::{
     auth::{Gate, Peer},
     failure::Failure,
     metrics::{Metrics, Route},
+    pools::Pools,
     queue::Queue,
 };
 
@@ -34,16 +36,19 @@ const DEADLINE: Duration = Duration::from_secs(45);
 const MAX_JOB_CALLS: usize = 64;
 /// These are counted apart, so that those who follow output cannot crowd out a list.
 const MAX_LOG_CALLS: usize = 128;
+const MAX_MACHINE_CALLS: usize = 32;
 
 struct Context {
     gate: Gate,
     queue: Queue,
+    pools: Pools,
     shutdown: CancellationToken,
 }
 
 pub fn router(
     gate: Gate,
     queue: Queue,
+    pools: Pools,
     metrics: &'static Metrics,
     shutdown: CancellationToken,
 ) -> Router {
@@ -58,19 +63,24 @@ pub fn router(
     let logs = Router::new()
         .route(&format!("{namespaced}/{{name}}/log"), get(jobs::log))
         .route_layer(at_most(MAX_LOG_CALLS));
+    let machines = Router::new()
+        .route(&format!("{version}/{MACHINES}"), get(machines::list))
+        .route(&format!("{version}/{MACHINES}/{{name}}"), get(async || Failure::ListOnly))
+        .route_layer(at_most(MAX_MACHINE_CALLS));
     Router::new()
         .route("/apis", get(discovery::groups))
         .route(&format!("/apis/{GROUP}"), get(discovery::group))
         .route(&version, get(discovery::resources))
         .merge(jobs)
         .merge(logs)
+        .merge(machines)
         .fallback(async || Failure::NoSuchRoute)
         .method_not_allowed_fallback(async |method: Method| {
             Failure::UnsupportedVerb(method.to_string())
         })
         .layer(from_fn_with_state(gate.clone(), authenticate))
         .layer(from_fn_with_state(metrics, measure))
-        .with_state(Arc::new(Context { gate, queue, shutdown }))
+        .with_state(Arc::new(Context { gate, queue, pools, shutdown }))
 }
 
 async fn measure(

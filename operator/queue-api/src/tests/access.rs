@@ -69,7 +69,7 @@ async fn every_route_to_a_job_asks_rbac_first() {
     let bed = Bed::start().await;
     bed.add_batch("lab", "sweep", &[JobState::Idle]);
     for (path, words) in [
-        (format!("{API}/batchjobs"), "list batchjobs of queue.kondor.dev in all namespaces"),
+        (format!("{API}/batchjobs"), "list batchjobs of queue.kondor.dev at the cluster scope"),
         (JOBS.into(), r#"list batchjobs of queue.kondor.dev in the namespace "lab""#),
         (format!("{JOBS}/sweep-0"), "get batchjobs of"),
         (format!("{JOBS}/absent-0"), "get batchjobs of"),
@@ -95,6 +95,13 @@ async fn discovery_needs_neither_rights_nor_a_schedd() {
     assert_eq!(version["kind"], "APIResourceList");
     assert_eq!(version["resources"][0]["verbs"], json!(["get", "list"]));
     assert_eq!(version["resources"][1]["name"], "batchjobs/log");
+    assert_eq!(
+        version["resources"][2],
+        json!({
+            "name": "machines", "singularName": "machine", "kind": "Machine",
+            "namespaced": false, "verbs": ["list"],
+        })
+    );
 }
 
 #[tokio::test]

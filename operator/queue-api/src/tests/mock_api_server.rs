@@ -23,6 +23,7 @@ type Mock = State<Arc<ApiServer>>;
 #[derive(Default)]
 pub struct ApiServer {
     pub reviews: Mutex<Vec<Value>>,
+    pub pools: Mutex<Vec<String>>,
     batches: Mutex<BTreeMap<String, Value>>,
     settings: watch::Sender<Value>,
 }
@@ -35,6 +36,7 @@ impl ApiServer {
             .route("/api/v1/namespaces/kube-system/configmaps", get(settings))
             .route("/apis/authorization.k8s.io/v1/subjectaccessreviews", post(review))
             .route("/apis/kondor.dev/v1alpha1/accesspoints", get(access_points))
+            .route("/apis/kondor.dev/v1alpha1/pools", get(pools))
             .route("/apis/kondor.dev/v1alpha1/jobbatches", get(list))
             .route("/apis/kondor.dev/v1alpha1/namespaces/{namespace}/jobbatches", get(list))
             .route("/apis/kondor.dev/v1alpha1/namespaces/{namespace}/jobbatches/{name}", get(one))
@@ -108,6 +110,12 @@ async fn review(State(mock): Mock, Json(mut review): Json<Value>) -> Json<Value>
 
 async fn access_points() -> Json<Value> {
     Json(json!({"metadata": {}, "items": [{"metadata": {"name": "default"}}]}))
+}
+
+async fn pools(State(mock): Mock) -> Json<Value> {
+    let names = mock.pools.lock().unwrap();
+    let items: Vec<_> = names.iter().map(|name| json!({"metadata": {"name": name}})).collect();
+    Json(json!({"metadata": {}, "items": items}))
 }
 
 async fn one(State(mock): Mock, Path((namespace, name)): Path<(String, String)>) -> Response {

@@ -1,22 +1,32 @@
-//! The whole server, over TLS, between a mock API server and a mock schedd on loopback.
+//! The whole server, over TLS, between a mock API server and mock daemons on loopback.
 
 mod access;
 mod jobs;
 mod logs;
+mod machines;
 mod mock_api_server;
+mod mock_negotiator;
 mod mock_schedd;
 mod pki;
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    net::SocketAddr,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use http::{HeaderMap, Request, StatusCode};
-use kondor_protocol::v1::{Job, JobState, queue_client::QueueClient};
+use kondor_daemon::link::Link;
+use kondor_protocol::v1::{
+    Job, JobState, negotiator_client::NegotiatorClient, queue_client::QueueClient,
+};
 use serde_json::Value;
 use tokio::{net::TcpListener, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
 use tonic::{service::interceptor::InterceptedService, transport::Endpoint};
 
-use crate::{Error, queue::Queue, tls};
+use crate::{Error, pools::Pools, queue::Queue, tls};
 use mock_api_server::ApiServer;
 use mock_schedd::Schedd;
 use pki::{Authority, Identity};
@@ -27,6 +37,8 @@ const JOBS: &str = "/apis/queue.kondor.dev/v1alpha1/namespaces/lab/batchjobs";
 struct Bed {
     api_server: Arc<ApiServer>,
     schedd: Arc<Schedd>,
+    /// By Pool.
+    negotiators: Arc<Mutex<HashMap<String, SocketAddr>>>,
     authority: Authority,
     address: SocketAddr,
     /// Calls with the front proxy's certificate.
@@ -40,20 +52,24 @@ impl Bed {
         let authority = Authority::new();
         let (api_server, client) = ApiServer::start(&authority.pem()).await;
         let (schedd, schedd_address) = Schedd::start().await;
-        let queue = Queue::new(client.clone(), move |_: &str| {
-            let channel = Endpoint::from_shared(format!("http://{schedd_address}"))?.connect_lazy();
-            Ok(QueueClient::new(InterceptedService::new(channel, "token".parse().unwrap())))
+        let queue =
+            Queue::new(client.clone(), move |_: &str| Ok(QueueClient::new(link(schedd_address))));
+        let negotiators = Arc::new(Mutex::new(HashMap::<String, _>::new()));
+        let addresses = negotiators.clone();
+        let pools = Pools::new(client.clone(), move |pool: &str| {
+            Ok(NegotiatorClient::new(link(addresses.lock().unwrap()[pool])))
         });
         let serving = authority.issue("queue");
         let tls = tls::acceptor(&serving.certificate, &serving.key).unwrap();
         let (listener, address) = listen().await;
         let shutdown = CancellationToken::new();
-        let server = tokio::spawn(crate::run(listener, tls, client, queue, shutdown.clone()));
+        let server =
+            tokio::spawn(crate::run(listener, tls, client, queue, pools, shutdown.clone()));
         let identity = authority.issue("front-proxy");
         // A connection made before the settings are read is soon closed, so tests get another.
         let [probe, proxy] = [(); 2].map(|()| authority.client(address, Some(&identity)));
         eventually(async || call(&probe, as_ada(API)).await.code == 200).await;
-        Self { api_server, schedd, authority, address, proxy, shutdown, server }
+        Self { api_server, schedd, negotiators, authority, address, proxy, shutdown, server }
     }
 
     /// A batch that both the API server and the schedd know. Its UID is `NAMESPACE.NAME`.
@@ -79,6 +95,11 @@ impl Bed {
     async fn get(&self, path: &str) -> Answer {
         call(&self.proxy, as_ada(path)).await
     }
+}
+
+fn link(address: SocketAddr) -> Link {
+    let channel = Endpoint::from_shared(format!("http://{address}")).unwrap().connect_lazy();
+    InterceptedService::new(channel, "token".parse().unwrap())
 }
 
 fn as_ada(path: &str) -> http::request::Builder {

@@ -1,0 +1,52 @@
+//! Calls to Kondor's daemons, over one connection to each.
+
+use std::{collections::HashMap, error::Error, iter, time::Duration};
+
+use tokio::{sync::Mutex, time::timeout};
+use tonic::{Response, Status, transport};
+
+/// Nothing says when an AccessPoint or a Pool is gone, so the cache starts over at this size.
+const MAX_CLIENTS: usize = 256;
+
+/// Makes the client for the daemon of an AccessPoint, or of a Pool.
+pub trait Dial<C>: Fn(&str) -> Result<C, transport::Error> + Send + Sync + 'static {}
+
+impl<C, F: Fn(&str) -> Result<C, transport::Error> + Send + Sync + 'static> Dial<C> for F {}
+
+pub struct Clients<C> {
+    dial: Box<dyn Dial<C>>,
+    by_name: Mutex<HashMap<String, C>>,
+}
+
+impl<C: Clone> Clients<C> {
+    pub fn new(dial: impl Dial<C>) -> Self {
+        Self { dial: Box::new(dial), by_name: Mutex::default() }
+    }
+
+    pub async fn get(&self, name: &str) -> Result<C, transport::Error> {
+        let mut clients = self.by_name.lock().await;
+        if let Some(client) = clients.get(name) {
+            return Ok(client.clone());
+        }
+        let client = (self.dial)(name)?;
+        if clients.len() >= MAX_CLIENTS {
+            clients.clear();
+        }
+        clients.insert(name.into(), client.clone());
+        Ok(client)
+    }
+}
+
+pub async fn within<T>(
+    limit: Duration,
+    call: impl Future<Output = Result<Response<T>, Status>>,
+) -> Result<T, Status> {
+    let late = |_| Status::deadline_exceeded(format!("it did not answer in {limit:?}"));
+    Ok(timeout(limit, call).await.map_err(late)??.into_inner())
+}
+
+/// A transport's own message says only that it failed. The innermost error says why.
+pub fn cause(status: &Status) -> String {
+    let innermost = iter::successors(status.source(), |&error| error.source()).last();
+    innermost.map_or_else(|| status.message().into(), ToString::to_string)
+}
