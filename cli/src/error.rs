@@ -1,13 +1,18 @@
 use std::{io, iter};
 
 use http::StatusCode;
+use jiff::Timestamp;
 use kondor_crds::queue::NOT_QUEUED;
 use kube::core::Status;
+
+use crate::time::local;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]
     Usage(&'static str),
+    #[error(transparent)]
+    Objection(#[from] Objection),
     #[error("cannot use the kubeconfig: {0}")]
     Kubeconfig(String),
     #[error("cannot reach the cluster at {server}: {why}")]
@@ -20,6 +25,44 @@ pub enum Error {
     Answer(#[from] serde_json::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
+}
+
+/// Why what was asked of nodes or Pools can't be done.
+#[derive(Debug, thiserror::Error)]
+pub enum Objection {
+    #[error("there is no Node named {}; nothing was changed", .0.join(" or "))]
+    NoSuchNodes(Vec<String>),
+    #[error("there is no Pool {0:?}: choose one of `kubectl get pools.kondor.dev` with --pool")]
+    NoSuchPool(String),
+    #[error("there is no node group {0:?}: `kubectl kondor status` shows them")]
+    NoSuchGroup(String),
+    #[error("the Pools {} each have a group {group}: choose one with --pool", .pools.join(" and "))]
+    SeveralPools { group: String, pools: Vec<String> },
+    #[error("{node} is in the Pool {pool}, not the one that --pool names; nothing was changed")]
+    OtherPool { node: String, pool: String },
+    #[error("cannot work out when the loan ends: {0}")]
+    NoSuchTime(jiff::Error),
+    #[error("{} is in the past", local(*.0))]
+    Past(Timestamp),
+    #[error(
+        "{node} is a permanent member of the Pool {pool}, by its group {group}, and would stay \
+         after the loan. Run `kubectl kondor reclaim {node}` first, or change the group's selector \
+         or `borrow`; nothing was changed"
+    )]
+    Permanent { node: String, pool: String, group: String },
+    #[error(
+        "a reclaim of {0} or of its group can't be read, and holds until `kubectl kondor reclaim \
+         --cancel` removes it; nothing was changed"
+    )]
+    UnreadableReclaim(String),
+    #[error(
+        "{node} closes at {}, which this reclaim would put off: repeat it after that, or use \
+         --now; nothing was changed",
+        local(*.close)
+    )]
+    WouldPostpone { node: String, close: Timestamp },
+    #[error("{0} is open again: it was lent, or its reclaim was cancelled or has run out")]
+    Reopened(String),
 }
 
 impl Error {

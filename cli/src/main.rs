@@ -4,7 +4,9 @@ mod cluster;
 mod commands;
 mod connection;
 mod error;
+mod nodes;
 mod output;
+mod time;
 
 use std::{io::ErrorKind, process::ExitCode};
 
@@ -12,7 +14,7 @@ use clap::Parser;
 
 use crate::{commands::Command, connection::Connection, error::Error};
 
-/// Shows Kondor's batches, their jobs and the jobs' output.
+/// Shows Kondor's jobs and Pools, and lends and reclaims nodes.
 #[derive(Parser)]
 #[command(name = "kubectl-kondor", bin_name = "kubectl kondor", version)]
 struct Cli {

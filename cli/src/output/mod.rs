@@ -26,3 +26,8 @@ pub fn note(text: impl Display) {
     // There is nowhere left to report a failure to.
     let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
 }
+
+/// A line on stdout about a change. A reader that has gone must not stop the changes that follow.
+pub fn say(text: impl Display) {
+    let _ = writeln!(io::stdout(), "{}", printable(&text.to_string()));
+}

@@ -1,7 +1,13 @@
-//! The program itself, against an API server on loopback that answers from a script.
+//! The program itself, against an API server on loopback that answers from a script, or
+//! keeps Nodes and Pools.
 #![cfg(test)]
 
 mod connection;
+mod lend;
 mod logs;
 mod q;
+mod reclaim;
 mod script;
+mod site;
+mod status;
+mod wait;

@@ -37,6 +37,11 @@ impl Script {
             let answer = answers.lock().unwrap().pop_front();
             answer.unwrap_or_else(|| status(400, "BadRequest", "the script has ended"))
         });
+        Self { requests, ..Self::serving(routes) }
+    }
+
+    /// Answers by `routes`, and records nothing.
+    pub fn serving(routes: Router) -> Self {
         let runtime = Runtime::new().unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let server = format!("http://{}", listener.local_addr().unwrap());
@@ -52,12 +57,13 @@ impl Script {
             ],
         });
         fs::write(&kubeconfig, config.to_string()).unwrap();
-        Self { kubeconfig, requests, _runtime: runtime }
+        Self { kubeconfig, requests: Arc::default(), _runtime: runtime }
     }
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kubectl-kondor"));
-        command.env_clear().env("KUBECONFIG", self.kubeconfig.path()).args(arguments.split(' '));
+        command.env_clear().env("TZ", "CET-1").env("KUBECONFIG", self.kubeconfig.path());
+        command.args(arguments.split(' '));
         command
     }
 

@@ -1,5 +1,7 @@
 //! Calls to the API server, which passes those for the queue API on.
 
+mod nodes;
+
 use std::{marker::PhantomData, time::Duration};
 
 use http::{Request, Response};
@@ -21,7 +23,7 @@ use crate::error::{Error, innermost};
 /// Longer than the API server's own limit, whose error says more.
 const CALL_TIMEOUT: Duration = Duration::from_secs(70);
 const PAGE_JOBS: u32 = 5_000;
-const PAGE_BATCHES: u32 = 200;
+const PAGE_OBJECTS: u32 = 200;
 
 pub struct Cluster {
     client: Client,
@@ -46,7 +48,7 @@ impl Cluster {
 
     pub fn batches(&self, limit: Option<u32>) -> Pages<'_, BatchOutline> {
         let path = BatchOutline::url_path(&(), self.namespace());
-        Pages::new(self, path, ListParams::default(), PAGE_BATCHES, limit)
+        Pages::new(self, path, ListParams::default(), PAGE_OBJECTS, limit)
     }
 
     pub fn jobs(

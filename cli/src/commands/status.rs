@@ -1,0 +1,145 @@
+//! `kubectl kondor status`. All but the nodes comes from the Pool itself, so it needs no negotiator.
+
+use std::io::{self, BufWriter, Write};
+
+use jiff::Timestamp;
+use kondor_crds::{
+    GroupStatus, LimitStatus, Pool, PoolStatus, TroubledNode,
+    queue::{Column, Machine, MachineList, dns_subdomain, printable},
+};
+use kube::ResourceExt;
+use serde::Serialize;
+
+use crate::{
+    connection::Connection,
+    error::Error,
+    output::{JsonItems, Table, note},
+    time::local,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show only this Pool
+    #[arg(long, value_parser = dns_subdomain)]
+    pool: Option<String>,
+    /// How to print it [default: tables]
+    #[arg(short, long, value_name = "FORMAT", value_parser = ["json"])]
+    output: Option<String>,
+}
+
+const GROUPS: &[Column<GroupStatus>] = &[
+    Column::new("Group", |it, _| Some(it.name.clone())),
+    Column::new("State", |it, _| Some(it.state.clone())),
+    Column::new("Nodes", |it, _| Some(it.nodes.to_string())),
+    Column::new("Slots", |it, _| Some(it.slots.to_string())),
+    Column::new("Placeholders", |it, _| Some(it.placeholders.to_string())),
+    Column::new("Next-Change", |it, _| Some(local(it.next_change.as_ref()?.0))),
+    Column::new("Core-Hours", |it, _| Some(hours(it.core_seconds_given))),
+    Column::new("Lost", |it, _| Some(hours(it.core_seconds_lost))),
+];
+
+const NODES: &[Column<Machine>] = &[
+    Column::new("Node", |it, _| it.metadata.name.clone()),
+    Column::new("Group", |it, _| Some(it.group.clone())),
+    Column::new("State", |it, _| Some(it.state.clone())),
+    Column::new("Until", |it, _| it.next_change.map(local)),
+    Column::new("Cores", |it, _| Some(it.cores())),
+    Column::new("Slots", |it, _| Some(it.slots.to_string())),
+    Column::new("Reason", |it, _| it.reason.clone()),
+];
+
+const TROUBLED_NODES: &[Column<TroubledNode>] = &[
+    Column::new("Troubled-Node", |it, _| Some(it.name.clone())),
+    Column::new("State", |it, _| Some(it.state.clone())),
+    Column::new("Reason", |it, _| Some(it.detail.clone())),
+];
+
+const LIMITS: &[Column<LimitStatus>] = &[
+    Column::new("Limit", |it, _| Some(it.name.clone())),
+    Column::new("Used", |it, _| Some(it.used.to_string())),
+    Column::new("Capacity", |it, _| Some(it.capacity.map_or("uncapped".into(), |n| n.to_string()))),
+];
+
+fn hours(seconds: u64) -> String {
+    format!("{:.2}", seconds as f64 / 3600.0)
+}
+
+pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
+    let cluster = connection.open().await?;
+    let pools = cluster.pools().await?;
+    let pools = pools.narrowed(args.pool.as_deref())?;
+    let machines = cluster.machines(args.pool.as_deref()).await;
+    let reports: Vec<_> = pools.iter().map(|pool| Report::new(pool, &machines)).collect();
+
+    let mut out = BufWriter::new(io::stdout());
+    if args.output.is_some() {
+        let mut json = JsonItems::default();
+        json.write(&mut out, &reports)?;
+        json.finish(&mut out)?;
+    } else if let Some((first, others)) = reports.split_first() {
+        first.write(&mut out)?;
+        others.iter().try_for_each(|report| writeln!(out).and_then(|()| report.write(&mut out)))?;
+    } else {
+        note("No Pools found.");
+    }
+    Ok(out.flush()?)
+}
+
+#[derive(Serialize)]
+struct Report {
+    name: String,
+    warnings: Vec<String>,
+    #[serde(flatten)]
+    status: PoolStatus,
+    /// `None` if they can't be had.
+    machines: Option<Vec<Machine>>,
+}
+
+impl Report {
+    fn new(pool: &Pool, list: &Result<MachineList, Error>) -> Self {
+        let (name, status) = (pool.name_any(), pool.status.clone().unwrap_or_default());
+        let bad =
+            status.conditions.iter().filter(|it| (it.type_ == "Ready") != (it.status == "True"));
+        let mut warnings: Vec<_> = bad.map(|it| format!("{}: {}", it.reason, it.message)).collect();
+        if pool.status.is_none() {
+            warnings.push("it has no status yet: is Kondor's operator running?".into());
+        }
+        let machines = machines_of(&name, list)
+            .map_err(|why| warnings.push(format!("its nodes are not shown: {why}")))
+            .ok();
+        Self { name, warnings, status, machines }
+    }
+
+    fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let PoolStatus { nodes, cpus, claimed_cpus, slots, .. } = self.status;
+        let name = printable(&self.name);
+        writeln!(
+            out,
+            "Pool {name}: {nodes} nodes, {claimed_cpus} of {cpus} cores claimed, {slots} slots"
+        )?;
+        for warning in &self.warnings {
+            writeln!(out, "Warning: {}", printable(warning))?;
+        }
+        section(out, GROUPS, &self.status.groups)?;
+        match &self.machines {
+            Some(machines) => section(out, NODES, machines)?,
+            None => section(out, TROUBLED_NODES, &self.status.troubled_nodes)?,
+        }
+        section(out, LIMITS, &self.status.limits)
+    }
+}
+
+fn machines_of(pool: &str, list: &Result<MachineList, Error>) -> Result<Vec<Machine>, String> {
+    let list = list.as_ref().map_err(Error::to_string)?;
+    match list.unavailable.iter().find(|it| it.pool == pool) {
+        Some(unavailable) => Err(unavailable.to_string()),
+        None => Ok(list.items.iter().filter(|it| it.pool == pool).cloned().collect()),
+    }
+}
+
+fn section<T>(out: &mut impl Write, columns: &[Column<T>], rows: &[T]) -> io::Result<()> {
+    if !rows.is_empty() {
+        writeln!(out)?;
+    }
+    Table::new(columns, false).write(out, rows, Timestamp::now())
+}
