@@ -11,12 +11,15 @@ enum Command {
     Install { folder: PathBuf },
     /// Runs the jobs that a schedd sends, until the slot ends.
     Run(Settings),
+    /// Sleeps until SIGTERM, as the process of a placeholder pod.
+    Wait,
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Install { folder } => shell::install(&folder),
         Command::Run(settings) => shell::run(settings),
+        Command::Wait => shell::wait(),
     };
     result.inspect_err(|error| shell::log(error)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

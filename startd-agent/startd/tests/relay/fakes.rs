@@ -9,8 +9,8 @@ use kondor_daemon::link::Link;
 use kondor_protocol::{
     AccessPointName,
     v1::{
-        Attach, DescribeRequest, FromNode, FromSlot, Grants, Heartbeat, HeartbeatReply, Needs,
-        PoolSummary, ToNode, ToSlot,
+        Attach, FromNode, FromSlot, Grants, Heartbeat, HeartbeatReply, ListMachinesRequest,
+        MachineList, Needs, PoolSummary, ToNode, ToSlot, WatchPoolRequest,
         from_node::Event,
         from_slot::Message as Said,
         negotiator_server::{Negotiator, NegotiatorServer},
@@ -232,6 +232,7 @@ impl Relay for Calls<FromNode, ToNode> {
 impl Negotiator for Calls<Heartbeat, HeartbeatReply> {
     type NegotiateStream = Replies<Grants>;
     type ReportStream = Replies<HeartbeatReply>;
+    type WatchPoolStream = Replies<PoolSummary>;
 
     async fn report(&self, request: Request<Streaming<Heartbeat>>) -> Answer<Self::ReportStream> {
         Ok(self.take(request))
@@ -241,7 +242,11 @@ impl Negotiator for Calls<Heartbeat, HeartbeatReply> {
         panic!("a startd does not negotiate")
     }
 
-    async fn describe(&self, _: Request<DescribeRequest>) -> Answer<PoolSummary> {
+    async fn list_machines(&self, _: Request<ListMachinesRequest>) -> Answer<MachineList> {
+        panic!("a startd does not ask about other nodes")
+    }
+
+    async fn watch_pool(&self, _: Request<WatchPoolRequest>) -> Answer<Self::WatchPoolStream> {
         panic!("a startd does not ask about the pool")
     }
 }

@@ -6,8 +6,9 @@ mod fakes;
 use std::time::Duration;
 
 use kondor_protocol::v1::{
-    AttemptId, Detached, HeartbeatReply, Leaving, Output, Process, Run, from_node::Event,
-    from_slot::Message as Said, negotiator_client::NegotiatorClient, to_slot::Message as Order,
+    AttemptId, Closing, Detached, HeartbeatReply, Leaving, Output, Process, Reschedule, Run,
+    from_node::Event, from_slot::Message as Said, negotiator_client::NegotiatorClient,
+    to_slot::Message as Order,
 };
 use kondor_startd::{heartbeat, starters::Limits};
 
@@ -42,6 +43,17 @@ async fn starters_share_one_stream_and_get_their_own_messages() {
         assert_eq!(stream.event().await, (first_id, event));
     }
     assert_eq!(node.dialled(), ["a"]);
+}
+
+#[tokio::test]
+async fn a_new_closing_reaches_the_starter() {
+    let mut node = Node::start(Limits::default()).await;
+    let (mut starter, stream, id) = node.attach_first("a").await;
+    for closing in [Some(Closing { vacate_unix_millis: 1, close_unix_millis: 2 }), None] {
+        let order = Order::Reschedule(Reschedule { closing });
+        stream.tell(id, Some(order.clone())).await;
+        assert_eq!(starter.next().await, Some(order));
+    }
 }
 
 #[tokio::test]

@@ -5,7 +5,7 @@ use std::{
     net::SocketAddr,
     os::fd::AsFd,
     process::ExitStatus,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use kondor_protocol::{limits::MAX_CHUNK_BYTES, v1::Run};
@@ -37,6 +37,9 @@ pub struct EventLoop {
     /// Keeps an outage to one line of the log.
     outage_logged: bool,
     job: Option<Job>,
+    /// Between SIGTERM and SIGKILL a job lasts as long as any of its processes, so that one can save
+    /// its work although the shell that started it has died.
+    in_grace: bool,
     buffer: Vec<u8>,
 }
 
@@ -60,6 +63,7 @@ impl EventLoop {
             link: None,
             outage_logged: false,
             job: None,
+            in_grace: false,
             buffer: vec![0; MAX_CHUNK_BYTES],
         })
     }
@@ -72,8 +76,15 @@ impl EventLoop {
                     Action::Dial => self.dial(),
                     Action::HangUp => self.drop_link("the schedd gave no fitting answer in time"),
                     Action::Start(run) => self.start(run),
-                    Action::Terminate => self.job.iter().for_each(Job::terminate),
-                    Action::Kill => _ = self.first.kill_others(),
+                    Action::Terminate => {
+                        self.in_grace = true;
+                        self.first.terminate_others();
+                    }
+                    Action::Kill => {
+                        self.in_grace = false;
+                        self.first.kill_others();
+                        self.reap();
+                    }
                     Action::GiveUp => return Err(Error::LeaseExpired),
                     Action::Exit => {
                         self.send();
@@ -83,6 +94,7 @@ impl EventLoop {
             }
             self.send();
             let ready = self.wait().to("wait for events")?;
+            self.slot.set_wall_clock(unix_millis(), Instant::now());
             if ready.signals {
                 self.handle_signals()?;
             }
@@ -127,20 +139,26 @@ impl EventLoop {
         if self.signals.drain().to("read signals")? {
             self.slot.evict(Instant::now());
         }
-        match self.job.as_ref().map(Job::reap) {
+        self.reap();
+        Ok(())
+    }
+
+    fn reap(&mut self) {
+        match self.job.as_mut().map(Job::reap) {
+            Some(Some(_)) if self.in_grace && self.first.has_children() => {}
             Some(Some(status)) => self.finish(status),
             Some(None) => {}
             None => while sys::reap().is_some() {},
         }
-        Ok(())
     }
 
     fn start(&mut self, run: Run) {
+        self.in_grace = false;
         match self.launcher.launch(run) {
             Ok(job) => self.job = Some(job),
             Err(cause) => {
                 self.restore_slate();
-                self.slot.job_ended(Ending::CannotStart(cause.to_string()));
+                self.slot.job_ended(Ending::CannotStart(cause.to_string()), Instant::now());
             }
         }
     }
@@ -153,13 +171,14 @@ impl EventLoop {
     }
 
     fn finish(&mut self, status: ExitStatus) {
+        let ended = Instant::now();
         if let Err(error) = self.first.be_alone() {
             self.retire(&error);
         }
         self.read_output();
         self.restore_slate();
         if let Some(job) = self.job.take() {
-            self.slot.job_ended(self.launcher.ending(&job, status));
+            self.slot.job_ended(self.launcher.ending(&job, status), ended);
         }
     }
 
@@ -219,4 +238,8 @@ impl EventLoop {
             log(format_args!("no link through the startd at {}: {why}; retrying", self.startd));
         }
     }
+}
+
+fn unix_millis() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
 }

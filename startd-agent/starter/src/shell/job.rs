@@ -18,7 +18,7 @@ use nix::{
     errno::Errno,
     fcntl::{FcntlArg, OFlag, fcntl},
     spawn::{PosixSpawnAttr, PosixSpawnFileActions, PosixSpawnFlags, posix_spawn},
-    sys::signal::{SigSet, Signal, kill},
+    sys::signal::SigSet,
     unistd::{AccessFlags, Pid, access},
 };
 
@@ -105,7 +105,7 @@ impl Launcher {
         let earlier_oom_kills = self.oom_kills();
         let pid = posix_spawn(program, &files, &attributes, &invocation.argv, &invocation.env)?;
         let pipes = vec![(Stream::Stdout, stdout), (Stream::Stderr, stderr)];
-        Ok(Job { pid, pipes, earlier_oom_kills })
+        Ok(Job { pid, status: None, pipes, earlier_oom_kills })
     }
 
     /// Under cgroup v2 a memory kill takes the whole container. So that v1 gives the same result,
@@ -141,6 +141,7 @@ fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
 
 pub struct Job {
     pid: Pid,
+    status: Option<ExitStatus>,
     /// Those that are still open.
     pipes: Vec<(Stream, PipeReader)>,
     earlier_oom_kills: Option<u64>,
@@ -169,16 +170,11 @@ impl Job {
         });
     }
 
-    /// As in a pod, the main process alone is told. It knows best how to stop its children.
-    pub fn terminate(&self) {
-        if let Err(error) = kill(self.pid, Signal::SIGTERM) {
-            log(format_args!("could not signal the job: {error}"));
-        }
-    }
-
-    /// Collects every child that has ended, orphans included, and gives the main process's status.
-    pub fn reap(&self) -> Option<ExitStatus> {
+    /// Collects every child that has ended, orphans included, and gives the main process's status
+    /// once it has one.
+    pub fn reap(&mut self) -> Option<ExitStatus> {
         let own = std::iter::from_fn(sys::reap).filter(|(pid, _)| *pid == self.pid);
-        own.last().map(|(_, status)| status)
+        self.status = self.status.or(own.last().map(|(_, status)| status));
+        self.status
     }
 }

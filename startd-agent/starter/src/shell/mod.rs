@@ -19,6 +19,7 @@ use std::{
 };
 
 use kondor_protocol::{AccessPointName, ClaimId};
+use nix::sys::signal::{SigSet, Signal};
 
 use crate::slot::LEASE;
 
@@ -72,6 +73,12 @@ pub fn install(folder: &Path) -> Result<(), Error> {
 pub fn run(settings: Settings) -> Result<(), Error> {
     sys::release_large_buffers();
     event_loop::EventLoop::new(settings)?.run()
+}
+
+/// The signal is blocked and then taken, since PID 1 never gets one that has its default action.
+pub fn wait() -> Result<(), Error> {
+    let term = SigSet::from(Signal::SIGTERM);
+    term.thread_block().and_then(|()| term.wait()).map(drop).to("wait for SIGTERM")
 }
 
 /// Writes to the container's log. Unlike `eprintln!`, it survives the loss of that log.

@@ -6,9 +6,11 @@ use std::{
 };
 
 use nix::{
+    errno::Errno,
     sys::{
         prctl,
         signal::{Signal, kill},
+        wait::{Id, WaitPidFlag, waitid},
     },
     unistd::Pid,
 };
@@ -36,6 +38,18 @@ impl FirstProcess {
     /// Says whether there was any other process, dead or alive.
     pub fn kill_others(self) -> bool {
         kill(Pid::from_raw(-1), Signal::SIGKILL).is_ok()
+    }
+
+    /// A shell passes no signal on to the program that it waits for, so each process is told.
+    pub fn terminate_others(self) {
+        // It fails only if there is none.
+        let _ = kill(Pid::from_raw(-1), Signal::SIGTERM);
+    }
+
+    /// Every process of a job descends from this one, which also inherits the orphans.
+    pub fn has_children(self) -> bool {
+        let peek = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+        waitid(Id::All, peek | WaitPidFlag::__WALL) != Err(Errno::ECHILD)
     }
 
     pub fn be_alone(self) -> Result<(), Error> {

@@ -13,6 +13,7 @@ const OUT_OF_MEMORY: &str = "a process was killed for going over the job's memor
 
 pub struct Attempt {
     pub id: AttemptId,
+    began: Instant,
     /// By [`Stream`].
     output: [Capture; 2],
     release_at: Option<Instant>,
@@ -24,9 +25,10 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub fn new(id: AttemptId) -> Self {
+    pub fn new(id: AttemptId, now: Instant) -> Self {
         Self {
             id,
+            began: now,
             output: Default::default(),
             release_at: None,
             vacated: None,
@@ -37,9 +39,9 @@ impl Attempt {
     }
 
     /// An attempt that is handed back without being started.
-    pub fn declined(id: AttemptId, why: &str) -> Self {
-        let mut attempt = Self::new(id);
-        attempt.finish(Outcome::Vacated, None, why);
+    pub fn declined(id: AttemptId, why: &str, now: Instant) -> Self {
+        let mut attempt = Self::new(id, now);
+        attempt.finish(Outcome::Vacated, None, why, now);
         attempt
     }
 
@@ -57,32 +59,33 @@ impl Attempt {
     }
 
     /// A second order to stop can only bring the kill forward.
-    pub fn vacate(&mut self, why: &'static str, kill_at: Instant) -> Option<Action> {
+    pub fn vacate(&mut self, why: &'static str, kill_at: Option<Instant>) -> Option<Action> {
         if !self.is_running() {
             return None;
         }
-        self.kill_at = Some(self.kill_at.map_or(kill_at, |earlier| earlier.min(kill_at)));
+        self.kill_at = self.kill_at.into_iter().chain(kill_at).min();
         self.vacated.replace(why).is_none().then_some(Action::Terminate)
     }
 
-    pub fn ended(&mut self, ending: Ending) {
+    pub fn ended(&mut self, ending: Ending, now: Instant) {
         match (ending, self.vacated) {
-            (Ending::CannotStart(why), _) => self.finish(Outcome::CannotStart, None, &why),
+            (Ending::CannotStart(why), _) => self.finish(Outcome::CannotStart, None, &why, now),
             (Ending::Exited(code) | Ending::OutOfMemory(code), Some(why)) => {
-                self.finish(Outcome::Vacated, Some(code), why);
+                self.finish(Outcome::Vacated, Some(code), why, now);
             }
             (Ending::OutOfMemory(code), None) => {
-                self.finish(Outcome::OutOfMemory, Some(code), OUT_OF_MEMORY);
+                self.finish(Outcome::OutOfMemory, Some(code), OUT_OF_MEMORY, now);
             }
-            (Ending::Exited(code), None) => self.finish(Outcome::Exited, Some(code), ""),
+            (Ending::Exited(code), None) => self.finish(Outcome::Exited, Some(code), "", now),
         }
     }
 
-    fn finish(&mut self, outcome: Outcome, exit_code: Option<i32>, detail: &str) {
+    fn finish(&mut self, outcome: Outcome, exit_code: Option<i32>, detail: &str, now: Instant) {
         self.output.iter_mut().for_each(Capture::close);
         (self.release_at, self.kill_at) = (None, None);
         let (attempt, outcome, detail) = (Some(self.id), outcome.into(), detail.into());
-        self.result = Some(Finished { attempt, outcome, exit_code, detail });
+        let runtime_millis = now.duration_since(self.began).as_millis() as u64;
+        self.result = Some(Finished { attempt, outcome, exit_code, detail, runtime_millis });
     }
 
     pub fn deadline(&self) -> Option<Instant> {

@@ -3,6 +3,7 @@
 mod attempt;
 mod capture;
 mod contact;
+mod stay;
 #[cfg(test)]
 mod tests;
 
@@ -20,10 +21,12 @@ use kondor_protocol::{
 use attempt::Attempt;
 pub use contact::LEASE;
 use contact::{Contact, Due};
+use stay::{Phase, Stay};
 
 /// Leaves 5 s of the pod's 30 for the report.
 const EVICTION_GRACE: Duration = Duration::from_secs(25);
 
+const CLOSING: &str = "its node is leaving the pool";
 const EVICTED: &str = "its slot pod was told to stop";
 const STOPPED: &str = "the queue stopped it";
 
@@ -34,7 +37,7 @@ pub enum Action {
     HangUp,
     /// To be followed by [`Slot::job_ended`].
     Start(Run),
-    /// SIGTERM for the job's main process.
+    /// SIGTERM for all of the job.
     Terminate,
     /// SIGKILL for all of the job.
     Kill,
@@ -56,6 +59,7 @@ pub struct Slot {
     access_point: AccessPointName,
     claim: ClaimId,
     contact: Contact,
+    stay: Stay,
     held: Option<Attempt>,
     leaving: bool,
     attach_due: bool,
@@ -74,12 +78,18 @@ impl Slot {
             access_point,
             claim,
             contact: Contact::new(now, jitter),
+            stay: Stay::new(now),
             held: None,
             leaving: false,
             attach_due: false,
             leaving_due: false,
             actions: VecDeque::new(),
         }
+    }
+
+    /// To be called after every wait, before anything else is reported.
+    pub fn set_wall_clock(&mut self, unix_millis: i64, now: Instant) {
+        self.stay.set_clock(unix_millis, now);
     }
 
     pub fn connected(&mut self, now: Instant) {
@@ -103,28 +113,33 @@ impl Slot {
                     self.contact.lost(now);
                     return self.actions.push_back(Action::HangUp);
                 }
-                self.accept(run);
+                self.accept(run, now);
             }
             Some(to_slot::Message::Stop(stop)) => {
                 let kill_at = now + Duration::from_millis(stop.grace_millis.into());
                 let named = self.held.as_mut().filter(|held| Some(held.id) == stop.attempt);
-                self.actions.extend(named.and_then(|held| held.vacate(STOPPED, kill_at)));
+                self.actions.extend(named.and_then(|held| held.vacate(STOPPED, Some(kill_at))));
             }
             Some(to_slot::Message::Settled(id)) => {
                 self.held.take_if(|held| held.id == id && !held.is_running());
             }
+            Some(to_slot::Message::Reschedule(it)) => return self.stay.reschedule(it.closing),
             None => {}
         }
         self.contact.answered(self.held.as_ref().is_some_and(Attempt::awaits_settling), now);
     }
 
-    fn accept(&mut self, run: Run) {
+    fn accept(&mut self, run: Run, now: Instant) {
         let unheld = |id: &_| self.held.as_ref().is_none_or(|held| held.id != *id);
         let Some(id) = run.attempt.filter(unheld) else { return };
-        if self.leaving {
-            self.held = Some(Attempt::declined(id, EVICTED));
+        self.stay.reschedule(run.closing);
+        if !self.stay.is_open() {
+            self.retire();
+            self.held = Some(Attempt::declined(id, CLOSING, now));
+        } else if self.leaving {
+            self.held = Some(Attempt::declined(id, EVICTED, now));
         } else {
-            self.held = Some(Attempt::new(id));
+            self.held = Some(Attempt::new(id, now));
             self.actions.push_back(Action::Start(run));
         }
     }
@@ -136,21 +151,24 @@ impl Slot {
     }
 
     /// By now the slot must be clean again, or retired.
-    pub fn job_ended(&mut self, ending: Ending) {
+    pub fn job_ended(&mut self, ending: Ending, now: Instant) {
         // The container stays marked as killed for memory, and a later job could be blamed.
         if matches!(ending, Ending::OutOfMemory(_)) {
             self.retire();
         }
         if let Some(held) = &mut self.held {
-            held.ended(ending);
+            held.ended(ending, now);
         }
     }
 
     /// The kubelet wants the pod gone.
     pub fn evict(&mut self, now: Instant) {
+        self.leave(EVICTED, Some(now + EVICTION_GRACE));
+    }
+
+    fn leave(&mut self, why: &'static str, kill_at: Option<Instant>) {
         self.retire();
-        let kill_at = now + EVICTION_GRACE;
-        self.actions.extend(self.held.as_mut().and_then(|held| held.vacate(EVICTED, kill_at)));
+        self.actions.extend(self.held.as_mut().and_then(|held| held.vacate(why, kill_at)));
     }
 
     /// The slot is to take no further job.
@@ -165,10 +183,13 @@ impl Slot {
     /// When [`Self::next_action`] has to be called even if nothing happens.
     pub fn deadline(&self) -> Option<Instant> {
         let attempt = self.held.as_ref().and_then(Attempt::deadline);
-        self.contact.deadline().into_iter().chain(attempt).min()
+        self.contact.deadline().into_iter().chain(attempt).chain(self.stay.deadline()).min()
     }
 
     pub fn next_action(&mut self, now: Instant) -> Option<Action> {
+        while let Some(phase) = self.stay.advance() {
+            self.leave(CLOSING, (phase == Phase::Closed).then_some(now));
+        }
         if self.leaving && self.held.is_none() {
             return Some(Action::Exit);
         }

@@ -8,12 +8,12 @@ use std::{
     path::PathBuf,
     process::{Child, Command, Stdio},
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use kondor_protocol::v1::{
-    Attach, AttemptId, Finished, FromSlot, Outcome, Process, Run, ToSlot, Variable,
-    from_slot::Message as Said, to_slot::Message as Order,
+    Attach, AttemptId, Closing, Finished, FromSlot, Outcome, Process, Reschedule, Run, ToSlot,
+    Variable, from_slot::Message as Said, to_slot::Message as Order,
 };
 use nix::{
     sys::signal::{Signal, kill},
@@ -124,6 +124,7 @@ impl Container {
             attempt: Some(self.attempt),
             process: Some(process),
             variables,
+            closing: None,
         }));
     }
 
@@ -172,6 +173,15 @@ impl Container {
         kill(Pid::from_raw(pid), signal).unwrap();
     }
 
+    /// Both times are counted from now.
+    pub fn close(&mut self, vacate: Duration, close: Duration) {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap();
+        let [vacate_unix_millis, close_unix_millis] =
+            [vacate, close].map(|it| (now + it).as_millis() as i64);
+        let closing = Some(Closing { vacate_unix_millis, close_unix_millis });
+        self.send(Order::Reschedule(Reschedule { closing }));
+    }
+
     pub fn exit_code(&mut self) -> Option<i32> {
         eventually(|| self.unshare.try_wait().unwrap()).code()
     }
@@ -215,7 +225,7 @@ fn accept(startd: &TcpListener, unshare: &mut Child) -> TcpStream {
     link
 }
 
-fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
+pub fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + PATIENCE;
     loop {
         if let Some(found) = probe() {

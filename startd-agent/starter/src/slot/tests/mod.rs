@@ -1,9 +1,12 @@
+mod closings;
+
 use std::iter::from_fn;
 
 use kondor_protocol::v1::{AttemptId, Finished, Outcome, Output, Stop};
 
 use super::{attempt::OUTPUT_DELAY, contact::*, *};
 
+const EPOCH: i64 = 1_800_000_000_000;
 const NOTHING: AttemptId = AttemptId { batch: 0, index: 0, number: 0 };
 const FIRST: AttemptId = AttemptId { batch: 7, index: 0, number: 1 };
 const SECOND: AttemptId = AttemptId { batch: 7, index: 1, number: 1 };
@@ -13,12 +16,16 @@ const LEAVING: Message = Message::Leaving(Leaving {});
 struct Bench {
     slot: Slot,
     now: Instant,
+    began: Instant,
+    /// The wall clock at `began`.
+    epoch: i64,
 }
 
 impl Bench {
     fn new() -> Self {
         let now = Instant::now();
-        Self { slot: Slot::new("ap".into(), "pod".into(), fastrand::Rng::with_seed(1), now), now }
+        let slot = Slot::new("ap".into(), "pod".into(), fastrand::Rng::with_seed(1), now);
+        Self { slot, now, began: now, epoch: EPOCH }
     }
 
     fn idle() -> Self {
@@ -42,6 +49,7 @@ impl Bench {
     }
 
     fn action(&mut self) -> Option<Action> {
+        self.slot.set_wall_clock(self.epoch + (self.now - self.began).as_millis() as i64, self.now);
         self.slot.next_action(self.now)
     }
 
@@ -53,7 +61,7 @@ impl Bench {
     fn wait(&mut self) -> (Duration, Action) {
         let start = self.now;
         loop {
-            if let Some(action) = self.slot.next_action(self.now) {
+            if let Some(action) = self.action() {
                 return (self.now - start, action);
             }
             self.now = self.slot.deadline().expect("the slot would wait for ever");
@@ -67,7 +75,7 @@ impl Bench {
     }
 
     fn end(&mut self, ending: Ending) -> Vec<Message> {
-        self.slot.job_ended(ending);
+        self.slot.job_ended(ending, self.now);
         self.messages()
     }
 
@@ -107,7 +115,14 @@ fn output(stream: Stream, offset: u32, data: &str) -> Message {
 
 fn finished(id: AttemptId, outcome: Outcome, exit_code: Option<i32>, detail: &str) -> Message {
     let (attempt, outcome, detail) = (Some(id), outcome.into(), detail.into());
-    Message::Finished(Finished { attempt, outcome, exit_code, detail })
+    Message::Finished(Finished { attempt, outcome, exit_code, detail, runtime_millis: 0 })
+}
+
+fn after(runtime: Duration, mut result: Message) -> Message {
+    if let Message::Finished(result) = &mut result {
+        result.runtime_millis = runtime.as_millis() as u64;
+    }
+    result
 }
 
 fn exited(code: i32) -> Message {
@@ -136,8 +151,9 @@ fn output_is_streamed_and_all_is_repeated_until_it_is_settled() {
     }
     bench.slot.disconnected(bench.now);
     assert_eq!(bench.end(Ending::Exited(0)), []);
+    let result = after(bench.now - bench.began, exited(0));
     for settled in [NOTHING, SECOND, FIRST] {
-        let all = [attach(Some(FIRST), false), output(Stream::Stdout, 0, "abc"), exited(0)];
+        let all = [attach(Some(FIRST), false), output(Stream::Stdout, 0, "abc"), result.clone()];
         assert_eq!(bench.connect(), all);
         bench.settle(settled);
         bench.slot.disconnected(bench.now);
@@ -171,7 +187,8 @@ fn a_stopped_job_gets_one_term_and_the_earliest_kill() {
     }
     assert_eq!(bench.wait(), (Duration::ZERO, Action::Terminate));
     assert_eq!(bench.wait(), (Duration::from_secs(3), Action::Kill));
-    let vacated = finished(FIRST, Outcome::Vacated, Some(137), STOPPED);
+    let vacated =
+        after(Duration::from_secs(3), finished(FIRST, Outcome::Vacated, Some(137), STOPPED));
     assert_eq!(bench.end(Ending::OutOfMemory(137)), [Message::Leaving(Leaving {}), vacated]);
 }
 
@@ -182,7 +199,7 @@ fn an_evicted_job_is_vacated_and_the_slot_stays_until_that_is_settled() {
     assert_eq!(bench.messages(), [LEAVING]);
     assert_eq!(bench.wait(), (Duration::ZERO, Action::Terminate));
     assert_eq!(bench.wait(), (EVICTION_GRACE, Action::Kill));
-    let vacated = finished(FIRST, Outcome::Vacated, Some(0), EVICTED);
+    let vacated = after(EVICTION_GRACE, finished(FIRST, Outcome::Vacated, Some(0), EVICTED));
     assert_eq!(bench.end(Ending::Exited(0)), std::slice::from_ref(&vacated));
     bench.slot.disconnected(bench.now);
     assert_eq!(bench.connect(), [attach(Some(FIRST), true), vacated]);
