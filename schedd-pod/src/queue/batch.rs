@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use kondor_protocol::{
     NodeName, ShapeKey,
     v1::{
-        AttemptId, BatchSummary, Counts, Finished, JobState, Obstacle, Outcome, Run, Template,
-        Variable,
+        AttemptId, BatchSummary, Closing, Counts, Finished, JobState, Obstacle, Outcome, Run,
+        Template, Variable,
     },
 };
 
 use super::{
+    black_holes::{Finding, Refund, Streaks},
     items,
-    records::{Attempt, BatchRecord, JobRecord, Progress, Tries},
+    records::{Attempt, BatchRecord, JobRecord, Progress, Tries, UnixMillis},
 };
 
 const MAX_DETAIL_BYTES: usize = 2048;
@@ -21,19 +22,26 @@ pub struct Batch {
     pub record: BatchRecord,
     pub progress: Progress,
     pub shape: ShapeKey,
+    pub streaks: Streaks,
     /// Jobs that ran and wait again. They go before new ones, which keeps this map small.
     requeued: BTreeMap<u32, Tries>,
 }
 
 impl Batch {
     pub fn new(record: BatchRecord, progress: Progress, requeued: BTreeMap<u32, Tries>) -> Self {
-        Self { shape: shape_key(&record.template), record, progress, requeued }
+        let streaks = Streaks::new(record.generation, &progress.first_failure);
+        Self { shape: shape_key(&record.template), record, progress, streaks, requeued }
     }
 
     pub fn edit(&mut self, generation: i64, template: Template) {
+        let Template { shape, process, .. } = &self.record.template;
+        let runs_something_else = *shape != template.shape || *process != template.process;
         self.shape = shape_key(&template);
         self.record.generation = generation;
         self.record.template = template;
+        if runs_something_else {
+            self.forget_streaks();
+        }
     }
 
     pub fn idle(&self) -> u32 {
@@ -64,18 +72,49 @@ impl Batch {
         !self.is_suspended() && self.idle() > 0
     }
 
-    /// Takes the next idle job, if there is one.
-    pub fn start(&mut self, node: NodeName) -> Option<(Attempt, JobRecord)> {
-        let (index, before) = self.requeued.pop_first().or_else(|| self.materialize(1))?;
-        let tries = Tries { starts: before.starts + 1, ..before };
-        let attempt = Attempt {
-            id: AttemptId { batch: self.record.cluster.0, index, number: tries.starts },
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.record.namespace, self.record.name)
+    }
+
+    /// Never 0, since even a job of unknown length does not start at vacate time.
+    pub fn expected_runtime_millis(&self) -> u64 {
+        let stated = self.record.template.expected_runtime_millis;
+        stated.unwrap_or_else(|| self.progress.runtimes.expected_millis()).max(1)
+    }
+
+    /// For the negotiator. 0 if it is not known.
+    pub fn coarse_runtime_millis(&self) -> u64 {
+        let stated = self.record.template.expected_runtime_millis;
+        stated.unwrap_or_else(|| self.progress.runtimes.coarse_millis())
+    }
+
+    pub fn waiting_trials(&self) -> Vec<u32> {
+        self.streaks.trials().filter(|index| self.requeued.contains_key(index)).collect()
+    }
+
+    /// The first idle job that is not a trial.
+    pub fn next_job(&self) -> Option<u32> {
+        let requeued = self.requeued.keys().copied().find(|index| !self.streaks.is_trial(*index));
+        requeued.or((self.unmaterialized() > 0).then_some(self.progress.materialized))
+    }
+
+    /// `index` is the next job or a waiting trial.
+    pub fn start(&mut self, index: u32, node: NodeName, now: UnixMillis) -> Option<Attempt> {
+        let before = self.requeued.remove(&index).or_else(|| Some(self.materialize(1)?.1))?;
+        self.streaks.started(&node);
+        Some(Attempt {
+            id: AttemptId { batch: self.record.cluster.0, index, number: before.starts + 1 },
             node,
+            started: now,
+            suspended: false,
             generation: self.record.generation,
-            failures: tries.failures,
+            failures: before.failures,
             output_bytes: [0, 0],
-        };
-        Some((attempt, self.job(index, JobState::Running, tries, String::new())))
+        })
+    }
+
+    pub fn running_job(&self, attempt: &Attempt) -> JobRecord {
+        self.job(attempt.id.index, JobState::Running, attempt.tries(), String::new())
     }
 
     fn materialize(&mut self, jobs: u32) -> Option<(u32, Tries)> {
@@ -85,7 +124,7 @@ impl Batch {
         })
     }
 
-    pub fn run(&self, id: AttemptId) -> Run {
+    pub fn run(&self, id: AttemptId, closing: Option<Closing>) -> Run {
         let mut variables = items::variables(&self.record.items, id.index);
         variables.push(Variable::new("Process", id.index.to_string()));
         variables.push(Variable::new("Cluster", id.batch.to_string()));
@@ -93,24 +132,61 @@ impl Batch {
         let index = ["KONDOR_INDEX", "JOB_COMPLETION_INDEX"]
             .map(|name| Variable::new(name, id.index.to_string()));
         process.env.splice(..0, index);
-        Run { attempt: Some(id), process: Some(process), variables }
+        Run { attempt: Some(id), process: Some(process), variables, closing }
     }
 
-    pub fn finish(&mut self, attempt: &Attempt, result: &Finished) -> JobRecord {
-        let index = attempt.id.index;
-        let mut tries = Tries { starts: attempt.id.number, failures: attempt.failures };
-        if result.outcome() == Outcome::Exited && result.exit_code == Some(0) {
-            self.progress.succeeded += 1;
-            return self.job(index, JobState::Succeeded, tries, String::new());
-        }
-        if result.outcome() != Outcome::Vacated {
-            tries.failures += 1;
-            if tries.failures > self.record.template.max_retries {
-                return self.fail(index, 1, tries, describe(result));
-            }
-        }
+    pub fn succeed(&mut self, attempt: &Attempt, runtime_millis: u64) -> JobRecord {
+        self.progress.succeeded += 1;
+        self.progress.runtimes.add(runtime_millis);
+        self.streaks.succeeded(attempt);
+        self.job(attempt.id.index, JobState::Succeeded, attempt.tries(), String::new())
+    }
+
+    /// The attempt has failed, and uses a retry if there is one.
+    pub fn charge(&mut self, attempt: &Attempt, detail: String) -> JobRecord {
+        let tries = Tries { failures: attempt.failures + 1, ..attempt.tries() };
+        let job = if tries.failures > self.record.template.max_retries {
+            self.fail(attempt.id.index, 1, tries, detail)
+        } else {
+            self.requeue(attempt.id.index, tries, detail)
+        };
+        self.streaks.failed(attempt, &job);
+        job
+    }
+
+    pub fn requeue(&mut self, index: u32, tries: Tries, detail: String) -> JobRecord {
         self.requeued.insert(index, tries);
-        self.job(index, JobState::Idle, tries, describe(result))
+        self.job(index, JobState::Idle, tries, detail)
+    }
+
+    pub fn examine(&mut self, suspect: &NodeName) -> Option<Finding> {
+        self.streaks.examine(suspect, |index| self.requeued.contains_key(&index))
+    }
+
+    pub fn refund_running(&self, attempt: &mut Attempt, refund: &Refund) -> JobRecord {
+        attempt.failures = attempt.failures.saturating_sub(refund.failures);
+        self.running_job(attempt)
+    }
+
+    /// For a job that is idle or has failed. To be followed by [`Self::correct_first_failure`].
+    pub fn refund_stopped(&mut self, refund: &Refund, why: &str) -> Option<JobRecord> {
+        let mut tries = refund.failed_with.or_else(|| self.requeued.get(&refund.index).copied())?;
+        tries.failures = tries.failures.saturating_sub(refund.failures);
+        self.progress.failed -= u32::from(refund.failed_with.is_some());
+        Some(self.requeue(refund.index, tries, why.to_owned()))
+    }
+
+    pub fn correct_first_failure(&mut self) {
+        // The streaks keep only the beginning of the text.
+        let first = self.streaks.first_failure();
+        if first.is_empty() || !self.progress.first_failure.starts_with(first) {
+            self.progress.first_failure = first.to_owned();
+        }
+    }
+
+    /// The failures so far become final.
+    pub fn forget_streaks(&mut self) {
+        self.streaks = Streaks::new(self.record.generation, &self.progress.first_failure);
     }
 
     /// Fails every idle job, in a number of records that does not grow with the batch.
@@ -123,6 +199,7 @@ impl Batch {
         if let Some((index, tries)) = self.materialize(span) {
             records.push(self.fail(index, span, tries, clip(detail)));
         }
+        self.forget_streaks();
         records
     }
 
@@ -163,7 +240,7 @@ fn shape_key(template: &Template) -> ShapeKey {
     template.shape.as_ref().map_or("", |shape| &shape.key).into()
 }
 
-fn describe(result: &Finished) -> String {
+pub fn describe(result: &Finished) -> String {
     let headline = match result.outcome() {
         Outcome::Vacated => "was vacated".to_owned(),
         Outcome::Exited => format!("exited with code {}", result.exit_code.unwrap_or(-1)),

@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, btree_set::Range};
 
 use kondor_protocol::ShapeKey;
 
@@ -23,12 +23,20 @@ impl<T: Ord + Clone> ByShape<T> {
         }
     }
 
+    pub fn has(&self, shape: &ShapeKey) -> bool {
+        self.0.contains_key(shape)
+    }
+
     pub fn first(&self, shape: &ShapeKey) -> Option<T> {
         self.0.get(shape)?.first().cloned()
     }
 
     pub fn members(&self, shape: &ShapeKey) -> impl Iterator<Item = &T> {
         self.0.get(shape).into_iter().flatten()
+    }
+
+    pub fn members_from(&self, shape: &ShapeKey, first: &T) -> Range<'_, T> {
+        self.0.get(shape).map(|members| members.range(first..)).unwrap_or_default()
     }
 
     pub fn shapes(&self) -> impl Iterator<Item = &ShapeKey> {

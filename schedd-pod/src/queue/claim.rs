@@ -3,10 +3,10 @@
 
 use kondor_protocol::{
     NodeName, ShapeKey,
-    v1::{AttemptId, Finished, Use},
+    v1::{AttemptId, Closing, Finished, Grant, Tier, Use},
 };
 
-use super::records::Attempt;
+use super::records::{Attempt, UnixMillis};
 
 /// One stream from a startd.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,6 +28,8 @@ pub struct Claim {
     pub retired: bool,
     /// The negotiator retired it, and so knows why it stops.
     pub recalled: bool,
+    /// Its node was set aside, so the failure of its job is given back.
+    pub distrusted: bool,
     /// The kubelet stopped its job. Only the pod's end tells whether the job was at fault.
     pub unexplained: Option<Finished>,
 }
@@ -35,11 +37,37 @@ pub struct Claim {
 pub struct Granted {
     pub shape: ShapeKey,
     pub node: NodeName,
+    pub closing: Option<Closing>,
+    pub tier: Tier,
+    /// Its next result is to give a verdict on its node.
+    pub probe: bool,
+    pub group: String,
+    pub millicpus: u64,
+}
+
+impl Granted {
+    pub fn new(grant: &Grant) -> Self {
+        Self {
+            shape: grant.shape.as_str().into(),
+            node: grant.node.as_str().into(),
+            closing: grant.closing,
+            tier: grant.tier(),
+            probe: grant.probe,
+            group: grant.group.clone(),
+            millicpus: grant.millicpus,
+        }
+    }
+
+    pub fn vacate_at(&self) -> UnixMillis {
+        self.closing.map_or(UnixMillis::NEVER, |it| UnixMillis(it.vacate_unix_millis))
+    }
 }
 
 pub struct Attached {
     pub route: Route,
     pub node: NodeName,
+    /// Its Run was lost, and can't be sent again until a grant tells what closing to put in it.
+    pub awaits_run: bool,
 }
 
 pub enum Work {
@@ -75,6 +103,13 @@ impl Claim {
     /// Where the slot is, by the word of someone other than its starter.
     pub fn node(&self) -> Option<&NodeName> {
         self.granted.as_ref().map(|it| &it.node).or(self.attempt().map(|it| &it.node))
+    }
+
+    /// If its job is vacated now, no word from the negotiator is needed to clear the job.
+    pub fn is_expected_to_stop(&self, now: UnixMillis) -> bool {
+        self.recalled
+            || self.distrusted
+            || self.granted.as_ref().is_some_and(|it| it.vacate_at() <= now)
     }
 
     pub fn can_take_a_job(&self) -> bool {

@@ -3,14 +3,15 @@
 use std::mem::take;
 
 use kondor_protocol::{
-    ClaimId, ShapeKey,
-    v1::{Finished, Stop, ToSlot, to_slot::Message},
+    ClaimId,
+    v1::{Finished, Outcome, Reschedule, Stop, ToSlot, to_slot::Message},
 };
 
 use super::{
     Effects, Queue, Route,
+    batch::describe,
     claim::Work,
-    records::{Attempt, Write},
+    records::{Attempt, ClusterId, Write},
 };
 
 const STOP_GRACE_MILLIS: u32 = 10_000;
@@ -19,7 +20,7 @@ impl Queue {
     /// Gives waiting jobs to the slots that are ready, and hands over all that is to be done.
     pub fn flush(&mut self) -> Effects {
         for shape in self.ready.shapes().cloned().collect::<Vec<_>>() {
-            while self.start_one(&shape).is_some() {}
+            self.fill_slots(&shape);
         }
         for (route, attempt) in take(&mut self.unanswered) {
             self.send(route, Message::Settled(attempt));
@@ -31,33 +32,71 @@ impl Queue {
         take(&mut self.effects)
     }
 
-    /// Starts the oldest batch's next job. Always taking the first slot lets the others time out.
-    fn start_one(&mut self, shape: &ShapeKey) -> Option<()> {
-        let (cluster, id) = (self.waiting.first(shape)?, self.ready.first(shape)?);
-        let (batch, claim) = (self.batches.get_mut(&cluster)?, self.claims.get_mut(&id)?);
-        let attached = claim.attached.as_ref()?;
-        let (attempt, job) = batch.start(attached.node.clone())?;
-        let (route, run) = (attached.route, batch.run(attempt.id));
+    pub(super) fn start(&mut self, id: &ClaimId, cluster: ClusterId, index: u32) -> Option<()> {
+        let (batch, claim) = (self.batches.get_mut(&cluster)?, self.claims.get_mut(id)?);
+        let (attached, granted) = (claim.attached.as_ref()?, claim.granted.as_ref()?);
+        let attempt = batch.start(index, attached.node.clone(), self.now)?;
+        let (route, run) = (attached.route, batch.run(attempt.id, granted.closing));
         claim.work = Some(Work::Counting(attempt.clone()));
-        let start = Write::Start { claim: id.clone(), attempt, at: self.now };
-        self.effects.writes.extend([Write::Job(job), start]);
+        let job = Write::Job(batch.running_job(&attempt));
+        self.effects.writes.extend([job, Write::Start { claim: id.clone(), attempt }]);
         self.unanswered.remove(&route);
         self.send(route, Message::Run(run));
         self.batch_changed(cluster);
-        self.claim_changed(&id);
+        self.claim_changed(id);
         Some(())
     }
 
-    pub(super) fn settle(&mut self, attempt: &Attempt, result: &Finished) {
-        let Some(batch) = self.batches.get_mut(&attempt.cluster()) else { return };
-        let end = Write::End {
-            id: attempt.id,
-            outcome: result.outcome(),
-            exit_code: result.exit_code,
-            at: self.now,
+    /// Records the end of an attempt, which has been taken out of claim `id`.
+    pub(super) fn settle(&mut self, id: &ClaimId, attempt: &Attempt, result: &Finished) {
+        let cluster = attempt.cluster();
+        let (Some(batch), Some(claim)) = (self.batches.get_mut(&cluster), self.claims.get(id))
+        else {
+            return;
         };
-        self.effects.writes.extend([Write::Job(batch.finish(attempt, result)), end]);
-        self.batch_changed(attempt.cluster());
+        let (index, tries) = (attempt.id.index, attempt.tries());
+        let is_probe = claim.granted.as_ref().is_some_and(|it| it.probe);
+        let job = match (result.outcome(), result.exit_code) {
+            (Outcome::Exited, Some(0)) => {
+                let job = batch.succeed(attempt, result.runtime_millis);
+                if is_probe {
+                    self.probe_ended(id, None);
+                }
+                job
+            }
+            (Outcome::Vacated, _) => {
+                if let Some(granted) = claim.granted.as_ref().filter(|_| !attempt.suspended) {
+                    self.unreported.note_loss(granted, result.runtime_millis);
+                }
+                batch.requeue(index, tries, describe(result))
+            }
+            _ if is_probe || claim.distrusted => {
+                let (what, name) = (describe(result), batch.full_name());
+                let detail = format!("failed on node {}, which is set aside: {what}", attempt.node);
+                let job = batch.requeue(index, tries, detail);
+                if is_probe {
+                    self.probe_ended(id, Some(format!("its probe, job {index} of {name}, {what}")));
+                }
+                job
+            }
+            _ => batch.charge(attempt, describe(result)),
+        };
+        let (outcome, exit_code) = (result.outcome(), result.exit_code);
+        let end = Write::End { id: attempt.id, outcome, exit_code, at: self.now };
+        self.effects.writes.extend([Write::Job(job), end]);
+        self.review_streaks(cluster);
+        if let Some(batch) = self.batches.get_mut(&cluster).filter(|it| it.is_finished()) {
+            batch.forget_streaks();
+        }
+        self.batch_changed(cluster);
+    }
+
+    /// Passes the granted closing on. A slot that is out of reach is told when it attaches.
+    pub(super) fn reschedule(&mut self, id: &ClaimId) {
+        let Some(claim) = self.claims.get(id) else { return };
+        if let (Some(attached), Some(granted)) = (&claim.attached, &claim.granted) {
+            self.send(attached.route, Message::Reschedule(Reschedule { closing: granted.closing }));
+        }
     }
 
     /// Tells the slot to stop its job. One that is out of reach is told when it attaches.

@@ -9,7 +9,8 @@ use kondor_protocol::{
 
 use super::{
     Queue,
-    claim::{Granted, Work},
+    claim::{Claim, Granted, Work},
+    placement::Rank,
     records::Write,
 };
 
@@ -18,6 +19,12 @@ impl Queue {
     pub fn negotiator_lost(&mut self) {
         self.obstacles = None;
         self.unreported.batches.extend(self.batches.keys());
+        // No explanation may ever come, so the jobs get the benefit of the doubt.
+        let held =
+            |(id, claim): (&ClaimId, &mut Claim)| Some((id.clone(), claim.unexplained.take()?));
+        for (id, result) in self.claims.iter_mut().filter_map(held).collect::<Vec<_>>() {
+            self.take_result(&id, &result);
+        }
     }
 
     pub fn negotiator_said(&mut self, grants: Grants) {
@@ -39,29 +46,49 @@ impl Queue {
     }
 
     fn accept(&mut self, grant: Grant) {
-        let id = ClaimId::from(grant.claim);
+        let id = ClaimId::from(grant.claim.as_str());
         let claim = self.claims.entry(id.clone()).or_default();
-        if let Some(ending) = grant.ending {
-            return self.end_claim(&id, ending);
-        }
-        if claim.granted.is_none() {
-            claim.granted = Some(Granted { shape: grant.shape.into(), node: grant.node.into() });
-            // The negotiator ignores news of a claim until it knows the claim.
-            self.unreported.repeat_use(&id);
-        }
+        let earlier = claim.granted.replace(Granted::new(&grant));
         claim.retired |= grant.recalled;
         claim.recalled |= grant.recalled;
-        match claim.unexplained.take_if(|_| grant.recalled) {
-            Some(result) => self.take_result(&id, &result),
-            None => self.claim_changed(&id),
+        match &earlier {
+            Some(earlier) => self.ready.set(&earlier.shape, &Rank::new(&id, earlier), false),
+            // The negotiator ignores news of a claim until it knows the claim.
+            None => self.unreported.repeat_use(&id),
         }
+        let has_moved = earlier.is_none_or(|it| it.closing != grant.closing);
+        // A job that is being stopped gains nothing by the lifting of its closing.
+        if has_moved && (grant.ending.is_none() || grant.closing.is_some()) {
+            self.reschedule(&id);
+        }
+        match grant.ending {
+            Some(ending) => self.end_claim(&id, ending),
+            None => self.resume(&id),
+        }
+    }
+
+    /// Does what has waited for the negotiator's word.
+    fn resume(&mut self, id: &ClaimId) {
+        let Some(claim) = self.claims.get_mut(id) else { return };
+        let is_explained = claim.is_expected_to_stop(self.now);
+        if let Some(result) = claim.unexplained.take_if(|_| is_explained) {
+            self.take_result(id, &result);
+        } else if let Some(attached) = claim.attached.as_mut().filter(|it| it.awaits_run) {
+            attached.awaits_run = false;
+            let route = attached.route;
+            self.resync(route, id, None);
+        }
+        self.claim_changed(id);
     }
 
     fn end_claim(&mut self, id: &ClaimId, ending: Ending) {
         self.retire(id);
         let Some(claim) = self.claims.get_mut(id) else { return };
-        claim.granted = None;
-        let may_run_on = claim.attached.is_some() && claim.unexplained.is_none();
+        let mut runtime_millis = claim.unexplained.take().map(|it| it.runtime_millis);
+        if claim.attached.as_ref().is_some_and(|it| it.awaits_run) {
+            runtime_millis = Some(0);
+        }
+        let may_run_on = claim.attached.is_some() && runtime_millis.is_none();
         let fenced = claim.work.as_ref().filter(|_| may_run_on).map(Work::id);
         let attempt = claim.take_attempt();
         claim.work = fenced.map(Work::Fenced);
@@ -71,9 +98,16 @@ impl Queue {
                 Cause::OutOfMemory => Outcome::OutOfMemory,
                 Cause::OutOfDisk => Outcome::OutOfDisk,
             };
-            let result =
-                Finished { outcome: outcome.into(), detail: ending.detail, ..Finished::default() };
-            self.settle(&attempt, &result);
+            let result = Finished {
+                outcome: outcome.into(),
+                detail: ending.detail,
+                runtime_millis: runtime_millis.unwrap_or(self.now.since(attempt.started)),
+                ..Finished::default()
+            };
+            self.settle(id, &attempt, &result);
+        }
+        if let Some(claim) = self.claims.get_mut(id) {
+            claim.granted = None;
         }
         self.stop(id);
         self.claim_changed(id);

@@ -4,13 +4,16 @@
 //! may it send the messages or pass on any summary, so nobody hears of what a crash could undo.
 
 mod batch;
+mod black_holes;
 mod by_shape;
 mod claim;
 mod dispatch;
 mod grants;
 pub mod items;
+mod placement;
 pub mod records;
 mod reports;
+pub mod runtimes;
 mod slots;
 mod submit;
 
@@ -25,6 +28,7 @@ use batch::Batch;
 use by_shape::ByShape;
 use claim::{Claim, Work};
 pub use claim::{RelayId, Route};
+use placement::Rank;
 use records::{ClusterId, Restored, UnixMillis, Write};
 pub use reports::Totals;
 use reports::Unreported;
@@ -51,7 +55,7 @@ pub struct Queue {
 
     // Indexes, which `batch_changed` and `claim_changed` keep true.
     waiting: ByShape<ClusterId>,
-    ready: ByShape<ClaimId>,
+    ready: ByShape<Rank>,
 
     // Gathered for the next flush.
     effects: Effects,
@@ -65,11 +69,13 @@ impl Queue {
     pub fn restore(restored: Restored) -> Self {
         let mut queue = Self { last_cluster: restored.last_cluster, ..Self::default() };
         for stored in restored.batches {
-            queue.add_batch(Batch::new(stored.record, stored.progress, stored.requeued));
+            let mut batch = Batch::new(stored.record, stored.progress, stored.requeued);
             for (id, attempt) in stored.running {
+                batch.streaks.started(&attempt.node);
                 let claim = Claim { work: Some(Work::Counting(attempt)), ..Claim::default() };
                 queue.claims.insert(id, claim);
             }
+            queue.add_batch(batch);
         }
         queue.unsaved.clear();
         queue
@@ -97,7 +103,7 @@ impl Queue {
     fn claim_changed(&mut self, id: &ClaimId) {
         let Some(claim) = self.claims.get(id) else { return };
         if let Some(granted) = &claim.granted {
-            self.ready.set(&granted.shape, id, claim.can_take_a_job());
+            self.ready.set(&granted.shape, &Rank::new(id, granted), claim.can_take_a_job());
         }
         self.unreported.note_use(id, claim.usage());
         if claim.is_void() {

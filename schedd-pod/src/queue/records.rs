@@ -7,12 +7,27 @@ use kondor_protocol::{
     v1::{AttemptId, Items, JobState, Outcome, Stream, Template},
 };
 
+use super::runtimes::Runtimes;
+
 /// The schedd's own number for a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ClusterId(pub u64);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct UnixMillis(pub i64);
+
+impl UnixMillis {
+    pub const NEVER: Self = Self(i64::MAX);
+
+    pub fn after(self, millis: u64) -> Self {
+        Self(self.0.saturating_add_unsigned(millis))
+    }
+
+    /// 0 if `earlier` is not.
+    pub fn since(self, earlier: Self) -> u64 {
+        self.0.abs_diff(earlier.0.min(self.0))
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct BatchRecord {
@@ -33,6 +48,8 @@ pub struct Progress {
     pub succeeded: u32,
     pub failed: u32,
     pub first_failure: String,
+    /// Of the jobs that succeeded.
+    pub runtimes: Runtimes,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -58,6 +75,9 @@ pub struct JobRecord {
 pub struct Attempt {
     pub id: AttemptId,
     pub node: NodeName,
+    pub started: UnixMillis,
+    /// Its batch was suspended while it ran.
+    pub suspended: bool,
     /// The batch's generation when the attempt was made.
     pub generation: i64,
     /// The job's failures before this attempt.
@@ -67,6 +87,10 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    pub fn tries(&self) -> Tries {
+        Tries { starts: self.id.number, failures: self.failures }
+    }
+
     pub fn cluster(&self) -> ClusterId {
         ClusterId(self.id.batch)
     }
@@ -79,7 +103,7 @@ pub enum Write {
     Progress(ClusterId, Progress),
     Deletion(ClusterId),
     Job(JobRecord),
-    Start { claim: ClaimId, attempt: Attempt, at: UnixMillis },
+    Start { claim: ClaimId, attempt: Attempt },
     End { id: AttemptId, outcome: Outcome, exit_code: Option<i32>, at: UnixMillis },
     Output { id: AttemptId, stream: Stream, offset: u32, data: Vec<u8> },
 }

@@ -7,10 +7,12 @@ use std::{
 
 use kondor_protocol::{
     BatchUid, ClaimId, ShapeKey,
-    v1::{BatchChanges, BatchSummary, ClaimUse, Demand, Needs, Obstacle, Shape, Use},
+    v1::{
+        BatchChanges, BatchSummary, ClaimUse, Demand, Loss, Needs, Obstacle, Shape, Use, Verdict,
+    },
 };
 
-use super::{Queue, batch::Batch, records::ClusterId};
+use super::{Queue, batch::Batch, claim::Granted, records::ClusterId};
 
 pub struct Totals {
     pub batches: u64,
@@ -25,7 +27,18 @@ pub struct Unreported {
     uses: BTreeMap<ClaimId, Use>,
     /// A slot that goes from job to job is busy at every report, and so is never mentioned.
     known_busy: BTreeSet<ClaimId>,
-    known_demand: BTreeMap<ShapeKey, u64>,
+    known_demand: BTreeMap<ShapeKey, Backlog>,
+    /// The latest for each node.
+    verdicts: BTreeMap<String, Verdict>,
+    /// Core-milliseconds by group.
+    losses: BTreeMap<String, u64>,
+}
+
+/// The idle jobs of one shape.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Backlog {
+    idle_jobs: u64,
+    shortest_runtime_millis: u64,
 }
 
 impl Unreported {
@@ -35,6 +48,18 @@ impl Unreported {
 
     pub fn repeat_use(&mut self, id: &ClaimId) {
         self.known_busy.remove(id);
+    }
+
+    pub fn note_verdict(&mut self, verdict: Verdict) {
+        self.verdicts.insert(verdict.node.clone(), verdict);
+    }
+
+    pub fn note_loss(&mut self, slot: &Granted, runtime_millis: u64) {
+        let core_millis = runtime_millis.saturating_mul(slot.millicpus) / 1000;
+        if core_millis > 0 {
+            let sum = self.losses.entry(slot.group.clone()).or_default();
+            *sum = sum.saturating_add(core_millis);
+        }
     }
 
     fn take_uses(&mut self) -> Vec<ClaimUse> {
@@ -54,8 +79,9 @@ impl Unreported {
 
 impl Queue {
     pub fn has_news(&self) -> bool {
-        let Unreported { batches, deleted, uses, .. } = &self.unreported;
-        !(batches.is_empty() && deleted.is_empty() && uses.is_empty())
+        let Unreported { batches, deleted, uses, verdicts, losses, .. } = &self.unreported;
+        let has_events = self.obstacles.is_some() && !(verdicts.is_empty() && losses.is_empty());
+        has_events || !(batches.is_empty() && deleted.is_empty() && uses.is_empty())
     }
 
     /// The first message for a negotiator that has just been reached.
@@ -69,27 +95,31 @@ impl Queue {
     }
 
     pub fn changed_needs(&mut self) -> Needs {
-        Needs {
-            demands: self.changed_demands(),
-            uses: self.unreported.take_uses(),
-            ..Needs::default()
+        let (demands, uses) = (self.changed_demands(), self.unreported.take_uses());
+        let mut needs = Needs { demands, uses, ..Needs::default() };
+        // Events are sent only once, so they wait until the negotiator is known to listen.
+        if self.obstacles.is_some() {
+            let to_message = |(group, core_millis)| Loss { group, core_millis };
+            needs.losses = take(&mut self.unreported.losses).into_iter().map(to_message).collect();
+            needs.verdicts = take(&mut self.unreported.verdicts).into_values().collect();
         }
+        needs
     }
 
     fn changed_demands(&mut self) -> Vec<Demand> {
-        let current = self.waiting.shapes().map(|key| (key.clone(), self.idle_jobs(key))).collect();
+        let current = self.waiting.shapes().map(|key| (key.clone(), self.backlog(key))).collect();
         let known = replace(&mut self.unreported.known_demand, current);
         let current = &self.unreported.known_demand;
-        let demand = |key: &ShapeKey, idle_jobs| {
+        let demand = |key: &ShapeKey, Backlog { idle_jobs, shortest_runtime_millis }| {
             let spec = if known.contains_key(key) { None } else { self.spec_of(key) };
             let shape = Shape { key: key.to_string(), spec: spec.unwrap_or_default() };
-            Demand { shape: Some(shape), idle_jobs }
+            Demand { shape: Some(shape), idle_jobs, shortest_runtime_millis }
         };
         let changed = current.iter().filter(|(key, jobs)| known.get(key) != Some(jobs));
         let ended = known.keys().filter(|key| !current.contains_key(key));
         changed
             .map(|(key, jobs)| demand(key, *jobs))
-            .chain(ended.map(|key| demand(key, 0)))
+            .chain(ended.map(|key| demand(key, Backlog::default())))
             .collect()
     }
 
@@ -97,8 +127,12 @@ impl Queue {
         self.waiting.members(shape).filter_map(|cluster| self.batches.get(cluster))
     }
 
-    fn idle_jobs(&self, shape: &ShapeKey) -> u64 {
-        self.waiting_batches(shape).map(|batch| u64::from(batch.idle())).sum()
+    fn backlog(&self, shape: &ShapeKey) -> Backlog {
+        let runtimes = self.waiting_batches(shape).map(Batch::coarse_runtime_millis);
+        Backlog {
+            idle_jobs: self.waiting_batches(shape).map(|batch| u64::from(batch.idle())).sum(),
+            shortest_runtime_millis: runtimes.min().unwrap_or_default(),
+        }
     }
 
     fn spec_of(&self, shape: &ShapeKey) -> Option<String> {

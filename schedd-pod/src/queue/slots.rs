@@ -11,8 +11,9 @@ use kondor_protocol::{
 
 use super::{
     Queue, RelayId, Route,
+    batch::Batch,
     claim::{Attached, Work},
-    records::Write,
+    records::{Attempt, Write},
 };
 
 impl Queue {
@@ -56,18 +57,24 @@ impl Queue {
             return self.hang_up(route);
         }
         claim.retired |= attach.leaving;
-        if let Some(earlier) = claim.attached.replace(Attached { route, node }) {
+        if let Some(earlier) = claim.attached.replace(Attached { route, node, awaits_run: false }) {
             self.hang_up(earlier.route);
         }
         self.routes.insert(route, id.clone());
+        self.reschedule(&id);
         self.resync(route, &id, attach.holding);
         self.claim_changed(&id);
     }
 
     /// Squares what the slot holds with what the store says that it should.
-    fn resync(&mut self, route: Route, id: &ClaimId, holding: Option<AttemptId>) {
+    pub(super) fn resync(&mut self, route: Route, id: &ClaimId, holding: Option<AttemptId>) {
         let Some(claim) = self.claims.get_mut(id) else { return };
         let expected = claim.attempt().and_then(|it| Some((it, self.batches.get(&it.cluster())?)));
+        let is_current = |attempt: &Attempt, batch: &Batch| {
+            let due = self.now.after(batch.expected_runtime_millis());
+            attempt.generation == batch.record.generation
+                && claim.granted.as_ref().is_none_or(|it| due <= it.vacate_at())
+        };
         match expected {
             Some((attempt, batch)) if holding == Some(attempt.id) => {
                 if batch.is_suspended() {
@@ -77,16 +84,22 @@ impl Queue {
                 }
             }
             // The Run was lost. A starter never restarts, so the job has not begun.
-            Some((attempt, batch)) if attempt.generation == batch.record.generation => {
-                let run = batch.run(attempt.id);
-                self.send(route, Message::Run(run));
-            }
+            Some((attempt, batch)) if is_current(attempt, batch) => match &claim.granted {
+                Some(granted) => {
+                    let run = batch.run(attempt.id, granted.closing);
+                    self.send(route, Message::Run(run));
+                }
+                None => {
+                    claim.attached.iter_mut().for_each(|it| it.awaits_run = true);
+                    self.unanswered.insert(route, AttemptId::default());
+                }
+            },
             _ => {
                 let outdated = claim.take_attempt();
                 claim.work = holding.map(Work::Fenced);
                 if let Some(attempt) = outdated {
-                    let detail = "the batch was edited before the job began".to_owned();
-                    self.settle(&attempt, &Finished { detail, ..Finished::default() });
+                    let detail = "its batch or its slot changed before it began".to_owned();
+                    self.settle(id, &attempt, &Finished { detail, ..Finished::default() });
                 }
                 match holding {
                     Some(_) => self.stop(id),
@@ -120,8 +133,9 @@ impl Queue {
             return;
         };
         self.unanswered.insert(route, finished);
-        let is_unexplained =
-            result.outcome() == Outcome::Vacated && claim.retired && !claim.recalled;
+        let is_unexplained = result.outcome() == Outcome::Vacated
+            && claim.retired
+            && !claim.is_expected_to_stop(self.now);
         let counts = claim.attempt().is_some_and(|attempt| attempt.id == finished);
         if counts && is_unexplained && self.obstacles.is_some() {
             claim.unexplained = Some(result.clone());
@@ -134,7 +148,7 @@ impl Queue {
         let Some(claim) = self.claims.get_mut(id) else { return };
         let work = claim.work.take_if(|work| Some(work.id()) == result.attempt);
         if let Some(Work::Counting(attempt)) = work {
-            self.settle(&attempt, result);
+            self.settle(id, &attempt, result);
         }
         self.claim_changed(id);
     }

@@ -77,6 +77,10 @@ impl Queue {
         batch.edit(generation, template.clone());
         if batch.is_suspended() {
             for id in self.claims_running(cluster) {
+                let work = self.claims.get_mut(&id).and_then(|claim| claim.work.as_mut());
+                if let Some(Work::Counting(attempt)) = work {
+                    attempt.suspended = true;
+                }
                 self.stop(&id);
             }
         }

@@ -39,8 +39,18 @@ fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<usize> {
             params![generation, template.encode_to_vec(), cluster.0],
         ),
         Write::Progress(cluster, it) => execute(
-            "REPLACE INTO progress VALUES (?, ?, ?, ?, ?)",
-            params![cluster.0, it.materialized, it.succeeded, it.failed, it.first_failure],
+            "REPLACE INTO progress VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                cluster.0,
+                it.materialized,
+                it.succeeded,
+                it.failed,
+                it.first_failure,
+                it.runtimes.count,
+                it.runtimes.mean_millis,
+                it.runtimes.squares,
+                it.runtimes.longest_millis
+            ],
         ),
         Write::Deletion(cluster) => {
             execute("DELETE FROM batches WHERE cluster = ?", params![cluster.0])?;
@@ -59,7 +69,7 @@ fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<usize> {
                 job.detail,
             ],
         ),
-        Write::Start { claim, attempt, at } => execute(
+        Write::Start { claim, attempt } => execute(
             "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
             params![
                 attempt.id.batch,
@@ -68,7 +78,7 @@ fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<usize> {
                 attempt.generation,
                 claim.as_str(),
                 attempt.node.as_str(),
-                at.0,
+                attempt.started.0,
             ],
         ),
         Write::End { id, outcome, exit_code, at } => execute(

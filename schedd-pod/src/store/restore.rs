@@ -5,8 +5,11 @@ use prost::Message;
 use rusqlite::{OptionalExtension, Row, params};
 
 use super::{Error, Store};
-use crate::queue::records::{
-    Attempt, BatchRecord, ClusterId, Progress, Restored, RestoredBatch, Tries,
+use crate::queue::{
+    records::{
+        Attempt, BatchRecord, ClusterId, Progress, Restored, RestoredBatch, Tries, UnixMillis,
+    },
+    runtimes::Runtimes,
 };
 
 impl Store {
@@ -27,7 +30,7 @@ impl Store {
     fn restore_jobs(&self, batch: &mut RestoredBatch) -> rusqlite::Result<()> {
         let cluster = batch.record.cluster.0;
         let mut statement = self.connection.prepare_cached(
-            "SELECT jobs.job, state, starts, failures, generation, claim, node
+            "SELECT jobs.job, state, starts, failures, generation, claim, node, started
              FROM jobs INDEXED BY unfinished_jobs LEFT JOIN attempts
                ON (attempts.cluster, attempts.job, attempt) = (jobs.cluster, jobs.job, starts)
              WHERE jobs.cluster = ? AND state < 3",
@@ -44,6 +47,8 @@ impl Store {
             let attempt = Attempt {
                 id,
                 node: row.get::<_, String>("node")?.into(),
+                started: UnixMillis(row.get("started")?),
+                suspended: batch.record.template.suspended,
                 generation: row.get("generation")?,
                 failures: tries.failures,
                 output_bytes: [
@@ -83,6 +88,12 @@ fn batch(row: &Row) -> Result<RestoredBatch, Error> {
             succeeded: row.get("succeeded")?,
             failed: row.get("failed")?,
             first_failure: row.get("first_failure")?,
+            runtimes: Runtimes {
+                count: row.get("timed")?,
+                mean_millis: row.get("mean")?,
+                squares: row.get("squares")?,
+                longest_millis: row.get("longest")?,
+            },
         },
         requeued: Default::default(),
         running: Vec::new(),

@@ -18,7 +18,12 @@ CREATE TABLE progress (
     materialized  INTEGER NOT NULL,
     succeeded     INTEGER NOT NULL,
     failed        INTEGER NOT NULL,
-    first_failure TEXT NOT NULL
+    first_failure TEXT NOT NULL,
+    -- The runtimes of the jobs that succeeded.
+    timed         INTEGER NOT NULL,
+    mean          REAL NOT NULL,
+    squares       REAL NOT NULL,
+    longest       REAL NOT NULL
 ) STRICT;
 
 -- The rows cover the indexes below `materialized`, each `span` of them.

@@ -35,7 +35,7 @@ fn a_job_that_the_kubelet_stopped_is_judged_by_the_negotiators_word() {
         (Grant { recalled: true, ..grant(1) }, [1, 0, 0, 0]),
     ] {
         let mut rig = Rig::new(batch(1));
-        rig.queue.negotiator_said(Grants { complete: true, ..Grants::default() });
+        rig.reach_negotiator();
         let attempt = rig.start(1);
         rig.say(1, from_slot::Message::Leaving(Leaving {}));
         rig.say(1, finished(attempt, Outcome::Vacated, 0));
@@ -63,8 +63,7 @@ fn a_run_that_was_lost_is_sent_again_as_the_same_attempt() {
     let mut rig = Rig::new(batch(1));
     let attempt = rig.start(1);
     let mut rig = rig.crash();
-    rig.attach(1, None);
-    assert_eq!(rig.job_for(1), attempt);
+    assert_eq!(rig.start(1), attempt);
 }
 
 #[test]
@@ -75,7 +74,7 @@ fn a_connection_that_another_has_displaced_is_closed() {
     rig.say_uncommitted(2, from_slot::Message::Attach(again));
     let messages = rig.queue.flush().messages;
     let sent: Vec<_> = messages.iter().map(|(to, it)| (to.connection, it.is_some())).collect();
-    assert_eq!(sent, [(1, false), (2, true)]);
+    assert_eq!(sent, [(1, false), (2, true), (2, true)]);
 }
 
 #[test]
@@ -96,7 +95,7 @@ fn a_slot_that_the_negotiator_no_longer_lists_is_lost() {
 fn waiting_jobs_are_told_that_the_negotiator_is_out_of_reach() {
     let mut rig = Rig::new(batch(1));
     assert_eq!(rig.summary().obstacle.unwrap().reason, "NegotiatorUnreachable");
-    rig.queue.negotiator_said(Grants { complete: true, ..Grants::default() });
+    rig.reach_negotiator();
     assert_eq!(rig.summary().obstacle, None);
 }
 

@@ -2,7 +2,10 @@
 #![cfg(test)]
 
 mod batches;
+mod black_holes;
+mod closings;
 mod crashes;
+mod farm;
 mod faults;
 mod queries;
 mod rig;

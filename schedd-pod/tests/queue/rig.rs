@@ -2,12 +2,13 @@ use std::collections::{BTreeMap, VecDeque};
 
 use kondor_protocol::v1::{from_slot::Message as Said, to_slot::Message as Told, *};
 use kondor_schedd::{
-    queue::{Queue, RelayId, Route},
+    queue::{Queue, RelayId, Route, records::UnixMillis},
     store::Store,
 };
 use tempfile::TempDir;
 
-const RELAY: RelayId = RelayId(1);
+const NODES: [&str; 3] = ["a", "b", "c"];
+pub const SLOTS_PER_NODE: u64 = 100;
 pub const UID: &str = "uid";
 
 pub fn batch(count: u32) -> PutBatchRequest {
@@ -18,10 +19,11 @@ pub fn batch(count: u32) -> PutBatchRequest {
     };
     PutBatchRequest {
         uid: UID.into(),
+        namespace: "lab".into(),
+        name: "sweep".into(),
         generation: 1,
         items: Some(Items { count, ..Items::default() }),
         template: Some(template),
-        ..PutBatchRequest::default()
     }
 }
 
@@ -31,9 +33,24 @@ pub fn edited(mut batch: PutBatchRequest, edit: impl FnOnce(&mut Template)) -> P
     batch
 }
 
-/// A slot is known by a number, which is also its connection's.
+/// A slot is known by a number, which is also its connection's and tells its node.
+pub fn route(slot: u64) -> Route {
+    Route { relay: RelayId(slot / SLOTS_PER_NODE), connection: slot }
+}
+
+pub fn node_of(slot: u64) -> &'static str {
+    NODES[(slot / SLOTS_PER_NODE) as usize]
+}
+
 pub fn grant(slot: u64) -> Grant {
-    Grant { claim: slot.to_string(), shape: "shape".into(), node: "a".into(), ..Grant::default() }
+    Grant {
+        claim: slot.to_string(),
+        shape: "shape".into(),
+        node: node_of(slot).into(),
+        group: "lab".into(),
+        millicpus: 2000,
+        ..Grant::default()
+    }
 }
 
 pub struct Rig {
@@ -54,7 +71,7 @@ impl Rig {
     fn open(folder: TempDir) -> Self {
         let store = Store::open(folder.path()).unwrap();
         let mut queue = Queue::restore(store.restore().unwrap());
-        queue.relay_opened(RELAY, "a".into());
+        (0..).zip(NODES).for_each(|(relay, node)| queue.relay_opened(RelayId(relay), node.into()));
         Self { queue, store, folder, mail: BTreeMap::new() }
     }
 
@@ -70,6 +87,14 @@ impl Rig {
         for (route, told) in effects.messages {
             self.mail.entry(route.connection).or_default().extend(told.and_then(|it| it.message));
         }
+    }
+
+    pub fn set_time(&mut self, unix_millis: i64) {
+        self.queue.set_time(UnixMillis(unix_millis));
+    }
+
+    pub fn reach_negotiator(&mut self) {
+        self.queue.negotiator_said(Grants { complete: true, ..Grants::default() });
     }
 
     pub fn put(&mut self, batch: PutBatchRequest) -> BatchSummary {
@@ -89,8 +114,7 @@ impl Rig {
     }
 
     pub fn say_uncommitted(&mut self, slot: u64, message: Said) {
-        let route = Route { relay: RELAY, connection: slot };
-        self.queue.slot_said(route, FromSlot { message: Some(message) });
+        self.queue.slot_said(route(slot), FromSlot { message: Some(message) });
     }
 
     pub fn say(&mut self, slot: u64, message: Said) {
@@ -99,15 +123,20 @@ impl Rig {
     }
 
     pub fn attach(&mut self, slot: u64, holding: Option<AttemptId>) {
-        self.queue.slot_detached(Route { relay: RELAY, connection: slot });
+        self.queue.slot_detached(route(slot));
         let attach = Attach { claim: slot.to_string(), holding, ..Attach::default() };
         self.say(slot, Said::Attach(attach));
     }
 
+    pub fn open_slot(&mut self, grant: Grant) {
+        let slot = grant.claim.parse().unwrap();
+        self.grant(grant);
+        self.attach(slot, None);
+    }
+
     /// A new slot arrives, and must be given a job.
     pub fn start(&mut self, slot: u64) -> AttemptId {
-        self.grant(grant(slot));
-        self.attach(slot, None);
+        self.open_slot(grant(slot));
         self.job_for(slot)
     }
 
@@ -127,8 +156,14 @@ impl Rig {
         self.say(slot, Said::Output(Output { attempt, stream, offset, data: text.into() }));
     }
 
+    pub fn all_told(&mut self, slot: u64) -> Vec<Told> {
+        self.mail.remove(&slot).unwrap_or_default().into()
+    }
+
+    /// The next message that is not about the slot's closing.
     pub fn told(&mut self, slot: u64) -> Option<Told> {
-        self.mail.get_mut(&slot)?.pop_front()
+        let mail = self.mail.get_mut(&slot)?;
+        std::iter::from_fn(|| mail.pop_front()).find(|it| !matches!(it, Told::Reschedule(_)))
     }
 
     pub fn run_for(&mut self, slot: u64) -> Run {
@@ -181,5 +216,5 @@ impl Rig {
 
 pub fn finished(attempt: AttemptId, outcome: Outcome, code: i32) -> Said {
     let (attempt, outcome, exit_code) = (Some(attempt), outcome.into(), Some(code));
-    Said::Finished(Finished { attempt, outcome, exit_code, detail: String::new() })
+    Said::Finished(Finished { attempt, outcome, exit_code, ..Finished::default() })
 }
