@@ -6,7 +6,7 @@ use k8s_openapi::{
     api::core::v1::{NodeSelector, NodeSelectorRequirement, Taint, Toleration},
     apimachinery::pkg::apis::meta::v1::LabelSelector,
 };
-use kondor_crds::{NodeGroup, tenure::State};
+use kondor_crds::{NodeGroup, labels, tenure::State};
 use kondor_protocol::NodeName;
 
 use super::{Ledger, demand::Demand, facts::GuestFacts, machine::Machine};
@@ -93,12 +93,19 @@ pub fn admits_guest(guest: &GuestFacts, name: &NodeName, machine: &Machine) -> b
 }
 
 /// Whether a node that is yet to be made could be both in the group and what the job selects.
-pub fn could_be_in(demand: &Demand, group: &NodeGroup) -> bool {
+pub fn could_be_in(demand: &Demand, pool: &str, group: &NodeGroup) -> bool {
     let wanted = &demand.spec.job.node_selector;
     let agrees = |it: NodeSelectorRequirement| {
         wanted.get(&it.key).is_none_or(|value| meets(&it, Some(value)))
     };
-    !wanted.contains_key(HOSTNAME) && requirements_of(&group.selector).all(agrees)
+    let on_joining = [
+        (labels::POOL, pool),
+        (labels::GROUP, &group.name),
+        (labels::TRANSIENT, labels::TRANSIENT_BURST),
+    ];
+    !wanted.contains_key(HOSTNAME)
+        && on_joining.iter().all(|(key, value)| wanted.get(*key).is_none_or(|it| it == value))
+        && requirements_of(&group.selector).all(agrees)
 }
 
 pub fn requirements_of(selector: &LabelSelector) -> impl Iterator<Item = NodeSelectorRequirement> {

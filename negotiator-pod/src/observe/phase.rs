@@ -22,12 +22,14 @@ pub fn phase(pod: &Pod) -> Phase {
     let Some(status) = &pod.status else { return Phase::Preparing };
     let slot = containers(status).find(|it| it.name == SLOT_CONTAINER);
     let state = slot.and_then(|it| it.state.as_ref());
-    // A sidecar that a webhook added keeps the pod running after the slot has ended.
+    let has_exited = state.is_some_and(|it| it.terminated.is_some());
+    // An eviction is named only once the whole pod has ended, but a sidecar would put that off.
+    let has_sidecar = status.container_statuses.as_ref().is_some_and(|all| all.len() > 1);
     if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"))
-        || state.is_some_and(|it| it.terminated.is_some())
+        || (has_exited && has_sidecar)
     {
         Phase::Ended(ending(status))
-    } else if state.is_some_and(|it| it.running.is_some()) {
+    } else if has_exited || state.is_some_and(|it| it.running.is_some()) {
         Phase::Running
     } else if let Some(trouble) = unschedulable(status).or(containers(status).find_map(stuck)) {
         Phase::Stuck(trouble)

@@ -54,6 +54,7 @@ fn in_state(name: &str, state: Value) -> Value {
 #[test]
 fn a_status_gives_the_phase() {
     let slot = |state| json!({"containerStatuses": in_state("slot", state)});
+    let over = |state| json!({"phase": "Failed", "containerStatuses": in_state("slot", state)});
     let stuck = |kind, message: &str| Phase::Stuck(Trouble { kind, message: message.into() });
     let ended = |cause: Cause, detail: &str| {
         Phase::Ended(Ending { cause: cause.into(), detail: detail.into() })
@@ -74,12 +75,13 @@ fn a_status_gives_the_phase() {
             stuck(TroubleKind::NotStarted, "not found"),
         ),
         (slot(json!({"running": {}})), Phase::Running),
+        (slot(json!({"terminated": {"exitCode": 0}})), Phase::Running),
         (
-            slot(json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}})),
+            over(json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}})),
             ended(Cause::OutOfMemory, "its slot was killed at the memory limit"),
         ),
         (
-            slot(json!({"terminated": {"exitCode": 137, "reason": "Error"}})),
+            over(json!({"terminated": {"exitCode": 137, "reason": "Error"}})),
             ended(Cause::Lost, "its slot ended with code 137"),
         ),
         (json!({"phase": "Failed", "message": overflow}), ended(Cause::OutOfDisk, overflow)),

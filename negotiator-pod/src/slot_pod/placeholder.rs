@@ -29,6 +29,9 @@ pub fn build(site: &Site, order: &PlaceholderOrder) -> Pod {
         .annotations
         .get_or_insert_default()
         .insert(metadata::SAFE_TO_EVICT.into(), "true".into());
+    // A node gets these only once it has joined, so no autoscaler expects them.
+    let mut node_selector = job.node_selector.clone();
+    node_selector.retain(|key, _| !labels::ON_NODES.contains(&key.as_str()));
     let pull_secrets = site.kondor.image_pull_secrets.iter().cloned();
     let container = Container {
         name: "placeholder".into(),
@@ -42,7 +45,7 @@ pub fn build(site: &Site, order: &PlaceholderOrder) -> Pod {
     let spec = PodSpec {
         containers: vec![container],
         affinity: require(terms(order)),
-        node_selector: Some(job.node_selector.clone()),
+        node_selector: Some(node_selector),
         tolerations: Some([&order.group.tolerations[..], &job.tolerations].concat()),
         priority_class_name: Some(PRIORITY_CLASS.into()),
         termination_grace_period_seconds: Some(0),

@@ -75,8 +75,9 @@ impl Ledger {
             let mut placeholders = self.placeholders.values().map(|it| &it.facts);
             placeholders.any(|it| it.customer == *customer && it.group == group.name)
         };
+        let pool = self.pool.as_ref().and_then(|it| it.object.metadata.name.as_deref());
         demand.setback.is_none()
-            && could_be_in(demand, group)
+            && pool.is_some_and(|pool| could_be_in(demand, pool, group))
             && self.volume_affinities(&demand.spec).is_ok()
             && (self.clock.reached(since + burst.after.into()) || has_asked())
     }

@@ -35,6 +35,8 @@ fn what_is_asked_for_is_bounded_by_the_jobs_the_cap_and_the_limits() {
         (40, job(1), 1_000_000, 40),
         (100, json!({"concurrencyLimits": {"db": 1}}), 100, 3),
         (100, json!({"nodeSelector": {"kind": "own"}}), 100, 0),
+        (100, json!({"nodeSelector": {"kondor.dev/group": "own"}}), 9, 0),
+        (100, json!({"nodeSelector": {"kondor.dev/group": "cloud"}}), 9, 9),
         (
             100,
             json!({"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "no"}}]}),
