@@ -12,6 +12,8 @@ pub const ACCESS_POINT: &str = "kondor.dev/access-point";
 pub const SHAPE: &str = "kondor.dev/shape";
 /// On a Node that may leave at any time, so that the daemons keep off it: `borrowed` or `burst`.
 pub const TRANSIENT: &str = "kondor.dev/transient";
+pub const TRANSIENT_BORROWED: &str = "borrowed";
+pub const TRANSIENT_BURST: &str = "burst";
 /// Those that the operator sets on Nodes. A group's selector does not see them.
 pub const ON_NODES: [&str; 3] = [POOL, GROUP, TRANSIENT];
 

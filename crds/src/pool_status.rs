@@ -25,6 +25,9 @@ pub struct PoolStatus {
     /// The cluster IP at which starters reach their node's startd.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub startd_address: Option<String>,
+    /// When the Pool was first `Ready`. From then on, nodes that are down or joining leave it so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_ready_time: Option<Time>,
     /// `Ready` is true while the daemons serve. `InvalidSchedule` and `CatchAllAfterBorrow` are
     /// there only while they are true.
     pub conditions: Vec<Condition>,
@@ -46,7 +49,7 @@ pub struct GroupStatus {
     pub slots: u32,
     /// The pods that ask an autoscaler for more nodes.
     pub placeholders: u32,
-    /// The core-seconds that slots have held on the group's nodes.
+    /// The core-seconds for which slots on the group's nodes have held a job.
     pub core_seconds_given: u64,
     /// The core-seconds of attempts that were vacated or lost there.
     pub core_seconds_lost: u64,

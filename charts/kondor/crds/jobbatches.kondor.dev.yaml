@@ -100,6 +100,24 @@ spec:
                     x-kubernetes-validations:
                     - message: must name a program
                       rule: size(self) > 0 && self[0] != ''
+                  concurrencyLimits:
+                    additionalProperties:
+                      format: int64
+                      maximum: 4294967295.0
+                      minimum: 1.0
+                      type: integer
+                    description: The units of the Pool's `limits` that one job uses, by names that ignore case.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: >-
+                        each name must be at most 63 letters, digits and '_', with at most one dot
+                        inside and no digit first
+                      rule: >-
+                        self.all(name, size(name) <= 63 &&
+                        name.matches('^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z0-9_]+)?$'))
+                    - message: names ignore case, so no two may differ only in that
+                      rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
                   env:
                     description: Environment variables. In a `value`, `$(name)` expands as in `command`.
                     items:
@@ -257,6 +275,17 @@ spec:
                           type: object
                       type: object
                     type: array
+                  expectedRuntime:
+                    description: |-
+                      How long one job takes, such as `90m`. It is not started on a node that leaves sooner, and
+                      not stopped if it takes longer. Unset: judged by the batch's finished jobs.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1ms to 8760h, such as 10s or 2m30s
+                      rule: >-
+                        self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                        duration('1ms') && duration(self) <= duration('8760h')
                   image:
                     description: The container image. It needs no shell and no libc.
                     maxLength: 1024

@@ -38,6 +38,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.groupSummary
+      name: Groups
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -46,6 +49,32 @@ spec:
           spec:
             description: Which nodes are members, and how their slots are kept.
             properties:
+              limits:
+                additionalProperties:
+                  properties:
+                    capacity:
+                      description: The units that the Pool's slots may hold at once.
+                      format: int64
+                      maximum: 4294967295.0
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - capacity
+                  type: object
+                description: |-
+                  Things of which running jobs may use only so much, by names that ignore case. Jobs ask for
+                  them in `concurrencyLimits`.
+                maxProperties: 64
+                type: object
+                x-kubernetes-validations:
+                - message: >-
+                    each name must be at most 63 letters, digits and '_', with at most one dot
+                    inside and no digit first
+                  rule: >-
+                    self.all(name, size(name) <= 63 &&
+                    name.matches('^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z0-9_]+)?$'))
+                - message: names ignore case, so no two may differ only in that
+                  rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
               nodeGroups:
                 description: |-
                   The Pool's nodes. A node belongs to the first group that selects it, and to the oldest
@@ -53,13 +82,135 @@ spec:
                 items:
                   description: Nodes that are treated alike.
                   properties:
+                    borrow:
+                      description: >-
+                        The nodes are someone else's, and members only while a window is open. Not with
+                        `burst`.
+                      properties:
+                        timeZone:
+                          default: UTC
+                          description: The IANA zone of the weekly windows, such as `Europe/Berlin`.
+                          maxLength: 64
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be an IANA time zone, such as Europe/Berlin
+                            rule: self.matches('^[A-Za-z][-+/_A-Za-z0-9]*$')
+                        vacateBefore:
+                          default: 120s
+                          description: How long before the close jobs get SIGTERM.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration from 0s to 24h, such as 10s or 2m30s
+                            rule: >-
+                              self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                              duration('0s') && duration(self) <= duration('24h')
+                        windows:
+                          default: []
+                          description: >-
+                            Those that overlap or adjoin count as one. With none, the nodes are only lent
+                            by hand.
+                          items:
+                            description: Weekly, with `from` and `to`, or one-off, with `start` and `end`.
+                            properties:
+                              days:
+                                description: The days on which it opens, such as `[Mon, Tue]`. Every day if left out.
+                                items:
+                                  enum:
+                                  - Mon
+                                  - Tue
+                                  - Wed
+                                  - Thu
+                                  - Fri
+                                  - Sat
+                                  - Sun
+                                  type: string
+                                maxItems: 7
+                                minItems: 1
+                                type: array
+                              end:
+                                description: When it closes, such as "2027-03-30T07:00:00+02:00".
+                                format: date-time
+                                pattern: >-
+                                  ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]{1,9})?(Z|[-+][0-9]{2}:[0-9]{2})$
+                                type: string
+                              from:
+                                description: The time of day at which it opens, such as "19:00".
+                                maxLength: 16
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a time of day from 00:00 to 23:59, such as 07:30
+                                  rule: self.matches('^([01][0-9]|2[0-3]):[0-5][0-9]$')
+                              start:
+                                description: When it opens, such as "2027-03-26T12:00:00Z".
+                                format: date-time
+                                pattern: >-
+                                  ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]{1,9})?(Z|[-+][0-9]{2}:[0-9]{2})$
+                                type: string
+                              to:
+                                description: >-
+                                  The time of day at which it closes, up to "24:00". One before `from` is on the
+                                  next day.
+                                maxLength: 16
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a time of day from 00:00 to 24:00, such as 07:30
+                                  rule: self.matches('^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$')
+                            type: object
+                            x-kubernetes-validations:
+                            - message: must have either from and to, perhaps with days, or start and end
+                              rule: "has(self.start) || has(self.end) ? has(self.start) && has(self.end) && !has(self.days) && !has(self.from) && !has(self.to) : has(self.from) && has(self.to)"
+                            - message: "from and to must differ: a whole day is from 00:00 to 24:00"
+                              rule: "!has(self.from) || !has(self.to) || self.from != self.to"
+                            - message: end must be after start
+                              rule: "!has(self.start) || !has(self.end) || self.start < self.end"
+                          maxItems: 64
+                          type: array
+                      type: object
+                    burst:
+                      description: >-
+                        An autoscaler adds these nodes when jobs wait, and they are used last. Not with
+                        `borrow`.
+                      properties:
+                        after:
+                          default: 30s
+                          description: How long jobs wait before nodes are asked for.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration from 0s to 24h, such as 10s or 2m30s
+                            rule: >-
+                              self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                              duration('0s') && duration(self) <= duration('24h')
+                        maxSlots:
+                          description: The most slots and placeholder pods that the group has, taken together.
+                          format: int64
+                          maximum: 100000.0
+                          minimum: 0.0
+                          type: integer
+                      required:
+                      - maxSlots
+                      type: object
                     name:
-                      description: Unique in the Pool. Members have it as their label `kondor.dev/group`.
+                      description: >-
+                        Unique in the Pool, and not `lent`. Members have it as their label
+                        `kondor.dev/group`.
                       maxLength: 63
                       type: string
                       x-kubernetes-validations:
                       - message: must be lower-case letters, digits and '-', with a letter or digit at each end
                         rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                      - message: lent is reserved for nodes that are lent by hand
+                        rule: self != 'lent'
+                    onCordon:
+                      default: Vacate
+                      description: >-
+                        Whether a cordon or a NoSchedule taint makes running jobs `Vacate`, or lets
+                        them `Finish`.
+                      enum:
+                      - Vacate
+                      - Finish
+                      type: string
                     selector:
                       description: The group's nodes, by their labels. `{}` selects every node.
                       properties:
@@ -186,22 +337,37 @@ spec:
                   - name
                   - selector
                   type: object
+                  x-kubernetes-validations:
+                  - message: borrow and burst can't be used together
+                    rule: "!has(self.borrow) || !has(self.burst)"
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
                 x-kubernetes-validations:
                 - message: each group must have a name of its own
                   rule: self.all(group, self.exists_one(other, other.name == group.name))
+              nodeLostAfter:
+                default: 20s
+                description: |-
+                  How long the Lease of a node whose startd is silent goes unrenewed before its jobs are
+                  requeued. Keep it well above the 10 s between a kubelet's renewals.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration from 1s to 24h, such as 10s or 2m30s
+                  rule: >-
+                    self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                    duration('1s') && duration(self) <= duration('24h')
               unusedClaimTimeout:
                 default: 10s
                 description: How long a slot with no job is kept for the next one, such as `10s` or `2m30s`.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: must be a duration of at most 24h, such as 10s or 2m30s
+                - message: must be a duration from 0s to 24h, such as 10s or 2m30s
                   rule: >-
-                    self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) <=
-                    duration('24h')
+                    self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                    duration('0s') && duration(self) <= duration('24h')
             required:
             - nodeGroups
             type: object
@@ -223,7 +389,9 @@ spec:
                 type: integer
               conditions:
                 default: []
-                description: "`Ready` is true while the negotiator serves and, if there are nodes, a startd is ready."
+                description: |-
+                  `Ready` is true while the daemons serve. `InvalidSchedule` and `CatchAllAfterBorrow` are
+                  there only while they are true.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -279,9 +447,96 @@ spec:
                 format: int64
                 minimum: 0.0
                 type: integer
+              firstReadyTime:
+                description: >-
+                  When the Pool was first `Ready`. From then on, nodes that are down or joining
+                  leave it so.
+                format: date-time
+                type: string
+              groupSummary:
+                default: ""
+                description: The groups in one line, for `kubectl get`.
+                type: string
+              groups:
+                default: []
+                description: >-
+                  Each node group, and then `lent` once a node that none selects has been lent by
+                  hand.
+                items:
+                  properties:
+                    coreSecondsGiven:
+                      default: 0
+                      description: The core-seconds for which slots on the group's nodes have held a job.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    coreSecondsLost:
+                      default: 0
+                      description: The core-seconds of attempts that were vacated or lost there.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    name:
+                      default: ""
+                      description: As in the spec, or `lent`.
+                      type: string
+                    nextChange:
+                      description: When the clock will next change the state.
+                      format: date-time
+                      type: string
+                    nodes:
+                      default: 0
+                      description: The group's part of the Pool's `nodes`.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    placeholders:
+                      default: 0
+                      description: The pods that ask an autoscaler for more nodes.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    slots:
+                      default: 0
+                      description: The group's part of the Pool's `slots`.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    state:
+                      default: ""
+                      description: >-
+                        Open, Retiring, Vacating, Closed or Reclaimed. One node's loan or reclaim
+                        leaves it as it is.
+                      type: string
+                  type: object
+                type: array
+              limits:
+                default: []
+                description: The concurrency limits that are declared or in use, by name.
+                items:
+                  properties:
+                    capacity:
+                      description: Absent if the Pool does not declare the limit, which is then no limit.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    name:
+                      default: ""
+                      description: In lower case.
+                      type: string
+                    used:
+                      default: 0
+                      description: The units that slots hold.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                  type: object
+                type: array
               nodes:
                 default: 0
-                description: The members whose startd is reporting.
+                description: >-
+                  The members whose startd is reporting, less those that are cordoned or being
+                  removed.
                 format: int64
                 minimum: 0.0
                 type: integer
@@ -294,6 +549,25 @@ spec:
               startdAddress:
                 description: The cluster IP at which starters reach their node's startd.
                 type: string
+              troubledNodes:
+                default: []
+                description: The first 32 nodes that are silent, lost or set aside, by name.
+                items:
+                  properties:
+                    detail:
+                      default: ""
+                      description: Why.
+                      type: string
+                    name:
+                      default: ""
+                      description: The Node's name.
+                      type: string
+                    state:
+                      default: ""
+                      description: Silent, Lost or SetAside.
+                      type: string
+                  type: object
+                type: array
             type: object
         required:
         - spec

@@ -15,6 +15,16 @@ spec:
     spec:
       {{- include "kondor.pod" . | nindent 6 }}
       serviceAccountName: kondor-operator
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions: [{key: kondor.dev/transient, operator: DoesNotExist}]
+      # In place of Kubernetes' five minutes on a node that has died.
+      tolerations:
+      {{- range list "not-ready" "unreachable" }}
+      - {key: node.kubernetes.io/{{ . }}, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
+      {{- end }}
       topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname
         maxSkew: 1

@@ -15,7 +15,11 @@ rules:
   resources: [pools, accesspoints]
   verbs: [list, watch]
 - apiGroups: [""]
-  resources: [nodes, pods, persistentvolumes, persistentvolumeclaims, events]
+  resources: [nodes, pods, persistentvolumes, persistentvolumeclaims, events, resourcequotas]
+  verbs: [list, watch]
+# A kubelet's Lease is the second witness that its node is lost.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
   verbs: [list, watch]
 # Slots are made in their batch's namespace.
 - apiGroups: [""]

@@ -59,6 +59,10 @@ rules:
 - apiGroups: [""]
   resources: [services, persistentvolumeclaims]
   verbs: [get, list, watch, create, patch]
+# It moves the daemons off borrowed and burst nodes.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch, delete]
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: [kondor-credentials]

@@ -10,6 +10,7 @@ pub const POOL: &[Column] = &[
     number("Claimed", ".status.claimedCpus"),
     number("Slots", ".status.slots"),
     AGE,
+    text("Groups", ".status.groupSummary"),
 ];
 
 pub const ACCESS_POINT: &[Column] = &[READY, REASON, text("Pool", ".spec.pool"), AGE];

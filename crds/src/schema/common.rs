@@ -18,6 +18,7 @@ const LABEL_KEY: &str = "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[
                          [A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$";
 const LABEL_VALUE: &str = "^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$";
 const MAX_LABEL_PREFIX_LENGTH: usize = 253;
+const LIMIT_NAME: &str = "^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z0-9_]+)?$";
 const QUANTITY: &str = r"^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$";
 
 pub fn dns_label(name: &mut Field, max_length: usize) {
@@ -47,6 +48,35 @@ pub fn quantity(amount: &mut Field) {
         .set("maxItems", 0)
         .set("maxProperties", 0)
         .set("not", json!({"enum": [true, false, [], {}]}));
+}
+
+/// The pattern keeps out what Go can read and the daemons can't.
+pub fn duration(duration: &mut Field, least: &str, most: &str) {
+    duration.set("maxLength", 32).rule(
+        &format!(
+            "self.matches('^([0-9]{{1,6}}([.][0-9]+)?(ms|s|m|h))+$') \
+             && duration(self) >= duration('{least}') && duration(self) <= duration('{most}')"
+        ),
+        &format!("must be a duration from {least} to {most}, such as 10s or 2m30s"),
+    );
+}
+
+/// For a map whose keys name concurrency limits.
+pub fn limit_names(map: &mut Field) {
+    map.set("maxProperties", MAX_ENTRIES)
+        .rule(
+            &format!(
+                "self.all(name, size(name) <= {MAX_LABEL_LENGTH} && name.matches('{LIMIT_NAME}'))"
+            ),
+            &format!(
+                "each name must be at most {MAX_LABEL_LENGTH} letters, digits and '_', with at \
+                 most one dot inside and no digit first"
+            ),
+        )
+        .rule(
+            "self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))",
+            "names ignore case, so no two may differ only in that",
+        );
 }
 
 pub fn labels(map: &mut Field) -> Result<(), Error> {

@@ -4,27 +4,19 @@ use serde_json::json;
 
 use super::{
     Error,
-    common::{self, MAX_DAEMON_NAME_LENGTH, MAX_ENTRIES, MAX_LABEL_LENGTH},
+    common::{self, MAX_DAEMON_NAME_LENGTH},
     editor::Field,
+    node_groups::node_groups,
 };
 
 pub fn pool(root: &mut Field) -> Result<(), Error> {
     common::daemon_name(root);
     unready_at_first(root)?;
-    root.at("spec.unusedClaimTimeout")?.set("maxLength", 32).rule(
-        "self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) <= duration('24h')",
-        "must be a duration of at most 24h, such as 10s or 2m30s",
-    );
-    let mut groups = root.at("spec.nodeGroups")?;
-    // Order matters here, and a keyed list would merge Helm's groups with an admin's.
-    groups.set("maxItems", MAX_ENTRIES).set("x-kubernetes-list-type", "atomic").rule(
-        "self.all(group, self.exists_one(other, other.name == group.name))",
-        "each group must have a name of its own",
-    );
-    let mut group = groups.items();
-    common::dns_label(&mut group.at("name")?, MAX_LABEL_LENGTH);
-    common::selector(&mut group.at("selector")?)?;
-    common::tolerations(&mut group.at("tolerations")?)
+    common::duration(&mut root.at("spec.unusedClaimTimeout")?, "0s", "24h");
+    common::duration(&mut root.at("spec.nodeLostAfter")?, "1s", "24h");
+    common::limit_names(&mut root.at("spec.limits")?);
+    root.at("spec.limits.*.capacity")?.set("maximum", u32::MAX);
+    node_groups(&mut root.at("spec.nodeGroups")?)
 }
 
 pub fn access_point(root: &mut Field) -> Result<(), Error> {

@@ -27,6 +27,9 @@ pub fn job_batch(root: &mut Field) -> Result<(), Error> {
 
     let mut job = spec.at("job")?;
     job.at("maxRetries")?.set("maximum", MAX_RETRIES);
+    common::duration(&mut job.at("expectedRuntime")?, "1ms", "8760h");
+    common::limit_names(&mut job.at("concurrencyLimits")?);
+    job.at("concurrencyLimits.*")?.set("minimum", 1).set("maximum", u32::MAX);
     process(&mut job)?;
     resources(&mut job.at("resources")?)?;
     volumes(&mut job)?;

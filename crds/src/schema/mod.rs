@@ -7,6 +7,7 @@ mod common;
 mod daemons;
 mod editor;
 mod job_batch;
+mod node_groups;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{CustomResourceExt, ResourceExt};
