@@ -1,6 +1,10 @@
 //! What the leader runs, and which change wakes which reconciler.
 
-use std::{convert::Infallible, pin::pin, sync::Arc};
+use std::{
+    convert::Infallible,
+    pin::pin,
+    sync::{Arc, atomic::Ordering},
+};
 
 use futures::{
     FutureExt, StreamExt,
@@ -13,14 +17,15 @@ use k8s_openapi::api::{
 };
 use kondor_crds::labels;
 use kube::{
-    Resource, ResourceExt,
+    Api, Resource, ResourceExt,
     runtime::watcher::{Config, Event},
 };
 
 use crate::{
     access_point, batch,
     control::{self, Change, Context, Objects},
-    membership, pool, workload,
+    membership::{self, Host},
+    pool, workload,
 };
 
 pub async fn run(context: &Arc<Context>) -> Infallible {
@@ -28,11 +33,15 @@ pub async fn run(context: &Arc<Context>) -> Infallible {
         &**context;
     let tasks: [BoxFuture<()>; _] = [
         pools.follow(client, |_| nodes.wake_all()).boxed(),
-        nodes.follow(client, |_| {}).boxed(),
+        nodes.follow(client, |change| on_node_change(context, change)).boxed(),
+        context
+            .daemon_pods
+            .follow_some(Api::default_namespaced(client.clone()), membership::daemon_pods(), |_| {})
+            .boxed(),
         access_points.follow(client, |_| batches.wake_all()).boxed(),
         namespaces
             .follow(client, |change| match change {
-                Change::Edited(namespace) => {
+                Change::Edited { after: namespace, .. } => {
                     batches.wake_where(|batch| batch.meta().namespace == namespace.metadata.name);
                 }
                 Change::Deleted => {}
@@ -41,7 +50,7 @@ pub async fn run(context: &Arc<Context>) -> Infallible {
             .boxed(),
         batches
             .follow(client, |change| {
-                if !matches!(change, Change::Edited(_)) {
+                if !matches!(change, Change::Edited { .. }) {
                     sweep.notify_one();
                 }
             })
@@ -51,6 +60,22 @@ pub async fn run(context: &Arc<Context>) -> Infallible {
     ];
     join_all(tasks).await;
     std::future::pending().await
+}
+
+fn on_node_change(context: &Arc<Context>, change: Change<Host>) {
+    match change {
+        Change::Edited { before, after } => {
+            context.daemon_pods.wake_where(|pod| pod.node() == after.metadata.name.as_deref());
+            if let Some(before) = before {
+                membership::announce(context, before, after);
+            }
+        }
+        // It may have been the last one that stays.
+        Change::Deleted => {
+            membership::has_refuge(context, None);
+        }
+        Change::Relisted => context.daemon_pods.wake_all(),
+    }
 }
 
 /// An empty cache would pass for an empty cluster, so nothing starts until all are filled.
@@ -66,6 +91,8 @@ async fn reconcile(context: &Arc<Context>) {
     tokio::join!(
         control::drive(context, pools, |it, context| pool::reconcile(it, context).boxed()),
         control::drive(context, nodes, |it, context| membership::reconcile(it, context).boxed()),
+        control::drive(context, &context.daemon_pods, |it, context| membership::evict(it, context)
+            .boxed()),
         control::drive(context, access_points, |it, context| {
             access_point::reconcile(it, context).boxed()
         }),
@@ -86,6 +113,7 @@ async fn follow_workloads(context: &Context) {
     let ours = Config::default().labels(&format!("{}={}", workload::MANAGED_BY, control::MANAGER));
     let mut events = pin!(select_all(kinds.iter().map(|kind| kind.watch(ours.clone()))));
     while let Some(event) = events.next().await {
+        context.workload_changes.fetch_add(1, Ordering::SeqCst);
         match event {
             Event::Apply(object) | Event::Delete(object) => {
                 if let Some(pool) = object.labels().get(labels::POOL) {

@@ -1,6 +1,6 @@
 //! One stream from each schedd keeps a copy of its batches' summaries.
 
-use std::{collections::HashMap, convert::Infallible, mem, sync::Arc};
+use std::{collections::HashMap, convert::Infallible, sync::Arc};
 
 use kondor_daemon::{Backoff, link::Link};
 use kondor_protocol::{
@@ -33,9 +33,7 @@ pub async fn listen(context: Arc<Context>, name: String, client: QueueClient<Lin
     let mut backoff = Backoff::default();
     while context.schedds.keep_if(&name, || context.access_points.get(None, &name).is_some()) {
         let Err(status) = mirror(&context, &name, client.clone(), &mut backoff).await;
-        let why = status.message();
-        let last = context.schedds.update(&name, |it| mem::replace(it, Sight::Down(why.into())));
-        if !matches!(last, Some(Sight::Down(same)) if same == why) {
+        if context.schedds.mark_down(&name, status.message()) {
             wake_dependents(&context, &name);
         }
         backoff.pause().await;

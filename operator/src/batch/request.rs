@@ -1,6 +1,6 @@
 //! A JobBatch in the schedd's terms.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use kondor_crds::{JobBatch, SlotSpec};
 use kondor_protocol::v1::{Axis, Items, Process, PutBatchRequest, Row, Shape, Template, Variable};
@@ -40,6 +40,9 @@ pub fn edit(batch: &JobBatch) -> serde_json::Result<PutBatchRequest> {
         process: Some(process),
         max_retries: job.max_retries,
         suspended: batch.spec.suspend,
+        expected_runtime_millis: job
+            .expected_runtime
+            .map(|it| u64::try_from(Duration::from(it).as_millis()).unwrap_or(u64::MAX)),
     };
     Ok(PutBatchRequest {
         uid,

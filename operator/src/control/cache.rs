@@ -33,8 +33,8 @@ impl<K> Cached for K where
 
 /// What may concern other objects. A change of status does not.
 pub enum Change<'a, K> {
-    /// It is new, or its spec or its labels are.
-    Edited(&'a K),
+    /// It is new, or its spec, its labels or its annotations are.
+    Edited { before: Option<&'a K>, after: &'a K },
     /// It is gone, or waits only for finalizers.
     Deleted,
     /// Anything may have changed.
@@ -42,7 +42,7 @@ pub enum Change<'a, K> {
 }
 
 pub struct Cache<K: Cached> {
-    pub(super) store: Store<K>,
+    pub store: Store<K>,
     writer: Mutex<Writer<K>>,
     due: Arc<Due<K>>,
 }
@@ -101,7 +101,11 @@ impl<K: Cached> Cache<K> {
 
     /// Keeps the cache current, and wakes each object that changes.
     pub async fn follow(&self, client: &Client, on_change: impl Fn(Change<K>)) {
-        let mut events = objects::events(Api::<K>::all(client.clone()), Config::default());
+        self.follow_some(Api::all(client.clone()), Config::default(), on_change).await;
+    }
+
+    pub async fn follow_some(&self, api: Api<K>, config: Config, on_change: impl Fn(Change<K>)) {
+        let mut events = objects::events(api, config);
         while let Some(mut event) = events.next().await {
             let before = match &mut event {
                 Event::Apply(object) | Event::InitApply(object) => {
@@ -116,8 +120,11 @@ impl<K: Cached> Cache<K> {
                     self.mark([ObjectRef::from_obj(object)]);
                     if object.meta().deletion_timestamp.is_some() {
                         on_change(Change::Deleted);
-                    } else if before.is_none_or(|before| is_edit(before.meta(), object.meta())) {
-                        on_change(Change::Edited(object));
+                    } else if before
+                        .as_ref()
+                        .is_none_or(|before| is_edit(before.meta(), object.meta()))
+                    {
+                        on_change(Change::Edited { before: before.as_deref(), after: object });
                     }
                 }
                 Event::Delete(object) => {
@@ -141,6 +148,6 @@ fn key<K: Cached>(namespace: Option<&str>, name: &str) -> ObjectRef<K> {
 }
 
 fn is_edit(before: &ObjectMeta, after: &ObjectMeta) -> bool {
-    (&before.uid, before.generation, &before.labels)
-        != (&after.uid, after.generation, &after.labels)
+    (&before.uid, before.generation, &before.labels, &before.annotations)
+        != (&after.uid, after.generation, &after.labels, &after.annotations)
 }

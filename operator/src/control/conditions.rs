@@ -12,6 +12,8 @@ pub const BLOCKED: &str = "Blocked";
 pub const SUSPENDED: &str = "Suspended";
 pub const COMPLETE: &str = "Complete";
 pub const FAILED: &str = "Failed";
+pub const INVALID_SCHEDULE: &str = "InvalidSchedule";
+pub const CATCH_ALL_AFTER_BORROW: &str = "CatchAllAfterBorrow";
 
 #[derive(Debug, PartialEq)]
 pub struct Finding {
@@ -77,7 +79,10 @@ pub fn news(before: &[Condition], condition: &Condition) -> Option<EventType> {
         return None;
     }
     match (kind, condition.status == "True") {
-        (READY | ACCEPTED, false) | (BLOCKED | FAILED, true) => Some(EventType::Warning),
+        (READY | ACCEPTED, false)
+        | (BLOCKED | FAILED | INVALID_SCHEDULE | CATCH_ALL_AFTER_BORROW, true) => {
+            Some(EventType::Warning)
+        }
         (BLOCKED | SUSPENDED, false) if was.is_none() => None,
         _ => Some(EventType::Normal),
     }

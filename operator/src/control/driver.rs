@@ -7,6 +7,7 @@ use std::{
 };
 
 use futures::{StreamExt, future::BoxFuture, stream};
+use jiff::Timestamp;
 use kube::runtime::{Config, Controller, controller::Action, reflector::ObjectRef};
 use tokio::time::{Instant, timeout};
 
@@ -16,6 +17,8 @@ const CONCURRENCY: u16 = 16;
 const TIMEOUT: Duration = Duration::from_secs(30);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// A timer does not notice the wall clock being set.
+const LONGEST_TIMER: Duration = Duration::from_mins(1);
 
 type Reconciler<K> = fn(Arc<K>, Arc<Context>) -> BoxFuture<'static, Result<Action, Error>>;
 
@@ -41,6 +44,14 @@ pub async fn drive<K: Cached>(context: &Arc<Context>, cache: &Cache<K>, reconcil
         .run(attempt, put_off, context.clone())
         .for_each(|_| async {})
         .await;
+}
+
+/// Reconciles again when the wall clock shows `time`, or on a change before that.
+pub fn again_at(time: Option<Timestamp>) -> Action {
+    time.map_or_else(Action::await_change, |time| {
+        let wait = Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
+        Action::requeue(wait.min(LONGEST_TIMER))
+    })
 }
 
 /// The last pause of each object that has failed lately, and when that was.

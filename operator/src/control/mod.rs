@@ -3,17 +3,20 @@
 mod cache;
 pub mod conditions;
 mod driver;
+pub mod events;
 mod metrics;
 mod objects;
 mod peers;
 pub mod status;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard, PoisonError, atomic::AtomicU64},
+};
 
-use k8s_openapi::api::core::v1::{Namespace, Node};
+use k8s_openapi::api::core::v1::Namespace;
 use kondor_crds::{AccessPoint, JobBatch, Pool};
 use kondor_daemon::link::Token;
-use kondor_protocol::v1::PoolSummary;
 use kube::{
     Client,
     core::{DeserializeGuard, PartialObjectMeta},
@@ -22,10 +25,16 @@ use kube::{
 use tokio::sync::Notify;
 
 use crate::{
-    access_point::Queue, batch::Throttle, credentials::Credentials, digest, workload::Installation,
+    access_point::Queue,
+    batch::Throttle,
+    credentials::Credentials,
+    digest,
+    membership::{DaemonPod, Host, Refuge},
+    pool::{Memo, Report},
+    workload::Installation,
 };
 pub use cache::{Cache, Change};
-pub use driver::drive;
+pub use driver::{again_at, drive};
 use metrics::Metrics;
 pub use objects::Objects;
 pub use peers::{Peers, Sight};
@@ -64,20 +73,26 @@ pub struct Context {
     pub installation: Installation,
     pub token: Token,
     pub token_digest: String,
+    pub reporter: Reporter,
     pub recorder: Recorder,
     pub metrics: Metrics,
 
     pub pools: Cache<DeserializeGuard<Pool>>,
     pub access_points: Cache<DeserializeGuard<AccessPoint>>,
     pub batches: Cache<DeserializeGuard<JobBatch>>,
-    pub nodes: Cache<PartialObjectMeta<Node>>,
+    pub nodes: Cache<Host>,
+    pub daemon_pods: Cache<DaemonPod>,
     pub namespaces: Cache<PartialObjectMeta<Namespace>>,
 
-    pub negotiators: Peers<PoolSummary>,
+    pub negotiators: Peers<Report>,
     pub schedds: Peers<Queue>,
     /// Signalled when a schedd may hold a batch whose JobBatch is gone.
     pub sweep: Notify,
     pub batch_writes: Mutex<Throttle>,
+    pub pool_memos: Mutex<HashMap<String, Memo>>,
+    /// Counts what has been seen to happen to the workloads.
+    pub workload_changes: AtomicU64,
+    pub refuge: Mutex<Refuge>,
 }
 
 impl Context {
@@ -89,7 +104,8 @@ impl Context {
     ) -> anyhow::Result<Self> {
         let reporter = Reporter { controller: MANAGER.into(), instance: Some(identity.into()) };
         Ok(Self {
-            recorder: Recorder::new(client.clone(), reporter),
+            recorder: Recorder::new(client.clone(), reporter.clone()),
+            reporter,
             client,
             installation,
             token: credentials.token.parse()?,
@@ -99,11 +115,15 @@ impl Context {
             access_points: Cache::new(),
             batches: Cache::new(),
             nodes: Cache::new(),
+            daemon_pods: Cache::new(),
             namespaces: Cache::new(),
             negotiators: Peers::new(),
             schedds: Peers::new(),
             sweep: Notify::new(),
             batch_writes: Mutex::default(),
+            pool_memos: Mutex::default(),
+            workload_changes: AtomicU64::default(),
+            refuge: Mutex::default(),
         })
     }
 }

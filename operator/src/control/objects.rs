@@ -6,7 +6,7 @@ use futures::{StreamExt, stream::BoxStream};
 use kondor_daemon::Backoff;
 use kube::{
     Api, Client, Resource,
-    api::{ApiResource, DynamicObject, Patch, PatchParams, PostParams},
+    api::{ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams},
     runtime::watcher::{Config, Event, watcher},
 };
 use serde::de::DeserializeOwned;
@@ -42,6 +42,15 @@ impl Objects {
         self.api.get_opt(name).await
     }
 
+    pub async fn list(&self, params: &ListParams) -> kube::Result<Vec<DynamicObject>> {
+        Ok(self.api.list(params).await?.items)
+    }
+
+    /// False if there is no such object.
+    pub async fn delete(&self, name: &str) -> kube::Result<bool> {
+        found(self.api.delete(name, &DeleteParams::default()).await)
+    }
+
     pub async fn create(&self, name: &str, body: Value) -> kube::Result<DynamicObject> {
         let object = DynamicObject::new(name, &self.resource).data(body);
         self.api.create(&PostParams::default(), &object).await
@@ -75,7 +84,7 @@ impl Objects {
     }
 }
 
-fn found(answer: kube::Result<DynamicObject>) -> kube::Result<bool> {
+fn found<T>(answer: kube::Result<T>) -> kube::Result<bool> {
     match answer {
         Err(kube::Error::Api(status)) if status.is_not_found() => Ok(false),
         answer => answer.map(|_| true),

@@ -1,6 +1,6 @@
 //! What was last heard from each negotiator, or from each schedd. One task listens to each.
 
-use std::{collections::HashMap, sync::Mutex};
+use std::{collections::HashMap, mem, sync::Mutex};
 
 use super::lock;
 
@@ -48,6 +48,12 @@ impl<T> Peers<T> {
 
     pub fn update<U>(&self, name: &str, change: impl FnOnce(&mut Sight<T>) -> U) -> Option<U> {
         lock(&self.0).get_mut(name).map(change)
+    }
+
+    /// Returns whether that is news.
+    pub fn mark_down(&self, name: &str, why: &str) -> bool {
+        let last = self.update(name, |it| mem::replace(it, Sight::Down(why.to_owned())));
+        !matches!(last, Some(Sight::Down(same)) if same == why)
     }
 
     pub fn look<U>(&self, name: &str, look: impl FnOnce(&T) -> U) -> Sight<U> {

@@ -3,54 +3,38 @@
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kondor_crds::INVALID_SPEC;
-use kube::{
-    Resource, ResourceExt,
-    runtime::{controller::Action, events::Event},
-};
+use kube::{Resource, ResourceExt, runtime::controller::Action};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
     Context, Error, Objects,
     conditions::{self, Finding},
+    events::Notice,
 };
 
-/// The API server refuses an Event with a longer note.
-const MAX_NOTE_BYTES: usize = 1024;
-
-/// Does nothing if the object has changed since it was read: its new version will be reconciled.
+/// False if the object has changed since it was read: its new version will be reconciled.
 pub async fn write<K: Resource<DynamicType = ()>>(
     context: &Context,
     object: &K,
     before: &[Condition],
     status: Value,
-) -> Result<(), Error> {
+) -> Result<bool, Error> {
     let after = conditions_of(&status);
     let version = object.resource_version();
     let patch = json!({"metadata": {"resourceVersion": version}, "status": status});
     match siblings(context, object).merge_status(&object.name_any(), &patch).await {
         Ok(true) => context.metrics.status_writes.with_label_values(&[K::kind(&())]).inc(),
-        Ok(false) => return Ok(()),
-        Err(kube::Error::Api(status)) if status.is_conflict() => return Ok(()),
+        Ok(false) => return Ok(false),
+        Err(kube::Error::Api(status)) if status.is_conflict() => return Ok(false),
         Err(error) => return Err(error.into()),
     }
     for condition in after {
         let Some(type_) = conditions::news(before, &condition) else { continue };
-        let Condition { reason, mut message, .. } = condition;
-        tracing::info!(reason, detail = message, "condition {} changed", condition.type_);
-        message.truncate(message.floor_char_boundary(MAX_NOTE_BYTES));
-        let event = Event {
-            type_,
-            reason,
-            note: Some(message),
-            action: "Reconcile".into(),
-            secondary: None,
-        };
-        if let Err(error) = context.recorder.publish(&event, &object.object_ref(&())).await {
-            tracing::warn!(%error, "can't record an Event");
-        }
+        let notice = Notice { type_, reason: condition.reason, note: condition.message };
+        notice.record(&context.recorder, &object.object_ref(&())).await;
     }
-    Ok(())
+    Ok(true)
 }
 
 /// Sets the condition `kind` to false on an object that passed the schema but can't be read.

@@ -1,30 +1,43 @@
 //! A Pool gives a negotiator, and a startd on each member.
 
-mod plan;
+mod apply;
+mod changes;
+mod groups;
+mod listener;
+mod status;
+#[cfg(test)]
+mod tests;
+mod warnings;
+mod workloads;
 
-use std::{mem, sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use jiff::Timestamp;
-use k8s_openapi::api::{
-    apps::v1::{DaemonSet, Deployment},
-    core::v1::Service,
-};
-use kondor_crds::Pool;
-use kondor_daemon::{Backoff, link::Link};
-use kondor_protocol::v1::{DescribeRequest, negotiator_client::NegotiatorClient};
-use kube::{Client, ResourceExt, core::DeserializeGuard, runtime::controller::Action};
-use serde_json::{Value, json};
-use tokio::time::{sleep, timeout};
+use kondor_crds::{Pool, PoolStatus};
+use kube::{Resource, ResourceExt, core::DeserializeGuard, runtime::controller::Action};
+use serde_json::json;
+use tokio::time::Instant;
 
-use crate::{
-    control::{Context, Error, Sight, conditions::READY, status},
-    workload::ensure,
-};
-use plan::{Observed, Startds, Workloads};
+use crate::control::{self, Context, Error, conditions::READY, events::Notice, lock};
+pub use listener::Report;
+use status::{Health, Observed, Startds};
+use workloads::Workloads;
 
-const DESCRIBE_INTERVAL: Duration = Duration::from_secs(1);
-const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(5);
-const TRIES_FOR_OLD_ADDRESS: u32 = 5;
+/// A DaemonSet's status does not change when a pod that was starting begins to fail.
+const STARTD_RECHECK: Duration = Duration::from_secs(5);
+
+/// What keeps ten summaries a second from becoming as many requests to the API server.
+#[derive(Default)]
+pub struct Memo {
+    applied: Option<(Inputs, Startds)>,
+    written: Option<Instant>,
+}
+
+/// The Pool's UID and generation, and the count of changes to workloads.
+type Inputs = (Option<String>, Option<i64>, u64);
 
 pub async fn reconcile(
     guard: Arc<DeserializeGuard<Pool>>,
@@ -32,78 +45,67 @@ pub async fn reconcile(
 ) -> Result<Action, Error> {
     let pool = match &guard.0 {
         Ok(pool) => pool,
-        Err(it) => return status::report_unreadable(&context, &*guard, READY, &it.error).await,
+        Err(it) => {
+            return control::status::report_unreadable(&context, &*guard, READY, &it.error).await;
+        }
     };
     let name = pool.name_any();
-    let before = pool.status.clone().unwrap_or_default();
-    let workloads = Workloads::new(pool, &context.installation, &context.token_digest);
-    let applied = apply(&context.client, workloads, before.startd_address.as_deref()).await;
+    let applied = apply_if_changed(&context, pool).await;
 
     // Only now that the Service exists, or DNS would remember that it did not.
     let negotiator = context.token.negotiator(&name)?;
     if context.negotiators.enlist(&name) {
-        tokio::spawn(listen(context.clone(), name.clone(), negotiator));
+        tokio::spawn(listener::listen(context.clone(), name.clone(), negotiator));
     }
     let observed = Observed {
-        negotiator: context.negotiators.look(&name, Clone::clone),
+        negotiator: context.negotiators.look(&name, |it| it.summary.clone()),
         startds: applied.as_ref().ok().cloned(),
         refusal: applied.as_ref().err().and_then(Error::refusal),
     };
-    let after = plan::status(pool, observed, Timestamp::now());
-    if after != before {
-        status::write(&context, &*guard, &before.conditions, json!(after)).await?;
-    }
-    applied.map(|_| Action::await_change())
+    let now = Timestamp::now();
+    let put_off = write_if_due(&context, pool, status::status(pool, observed, now)).await?;
+    let recheck = (applied?.health != Health::Serving).then_some(STARTD_RECHECK);
+    let waits = put_off.into_iter().chain(recheck).filter_map(|wait| now.checked_add(wait).ok());
+    Ok(control::again_at(waits.chain(groups::next_change(pool, now)).min()))
 }
 
-async fn apply(
-    client: &Client,
-    workloads: Workloads,
-    old_address: Option<&str>,
-) -> Result<Startds, Error> {
-    ensure::<Service>(client, &workloads.negotiator_service).await?;
-    let address = ensure_startd_service(client, &workloads.startd_service, old_address).await?;
-    ensure::<Deployment>(client, &workloads.negotiator).await?;
-    let daemon_set = ensure::<DaemonSet>(client, &workloads.startd).await?;
-    let count = |field| daemon_set.data["status"][field].as_u64().unwrap_or_default();
-    Ok(Startds { address, wanted: count("desiredNumberScheduled"), ready: count("numberReady") })
+async fn apply_if_changed(context: &Context, pool: &Pool) -> Result<Startds, Error> {
+    let inputs =
+        (pool.uid(), pool.metadata.generation, context.workload_changes.load(Ordering::SeqCst));
+    if let Some((last, startds)) = with_memo(context, pool, |it| it.applied.clone())
+        && last == inputs
+        && startds.health == Health::Serving
+    {
+        return Ok(startds);
+    }
+    let workloads = Workloads::new(pool, &context.installation, &context.token_digest);
+    let old_address = pool.status.as_ref().and_then(|it| it.startd_address.as_deref());
+    let startds = apply::apply(&context.client, workloads, old_address).await?;
+    with_memo(context, pool, |it| it.applied = Some((inputs, startds.clone())));
+    Ok(startds)
 }
 
-/// Running starters know only the old address, so a Service that is made again asks for that.
-async fn ensure_startd_service(
-    client: &Client,
-    manifest: &Value,
-    old_address: Option<&str>,
-) -> Result<Option<String>, Error> {
-    if let Some(address) = old_address {
-        let mut pinned = manifest.clone();
-        pinned["spec"]["clusterIP"] = json!(address);
-        // An address is freed a moment after its Service has gone.
-        let mut backoff = Backoff::default();
-        for _ in 0..TRIES_FOR_OLD_ADDRESS {
-            match ensure::<Service>(client, &pinned).await {
-                Err(error) if error.refusal().is_some() => backoff.pause().await,
-                applied => return applied.map(|_| Some(address.to_owned())),
-            }
-        }
-        tracing::warn!(address, "the startds can't keep their address");
+/// Returns how long the write must wait, if it must.
+async fn write_if_due(
+    context: &Context,
+    pool: &Pool,
+    after: PoolStatus,
+) -> Result<Option<Duration>, Error> {
+    let before = pool.status.clone().unwrap_or_default();
+    if after == before {
+        return Ok(None);
     }
-    let service = ensure::<Service>(client, manifest).await?;
-    Ok(service.data["spec"]["clusterIP"].as_str().map(str::to_owned))
+    let since = with_memo(context, pool, |it| it.written.map(|at| at.elapsed()));
+    let wait = since.and_then(|since| changes::pause(&before, &after).checked_sub(since));
+    if wait.is_none()
+        && control::status::write(context, pool, &before.conditions, json!(after)).await?
+    {
+        with_memo(context, pool, |it| it.written = Some(Instant::now()));
+        Notice::record_all(changes::notices(&before, &after), context, &pool.object_ref(&())).await;
+    }
+    Ok(wait)
 }
 
-/// Wakes the Pool when its negotiator's answer changes, for as long as the Pool exists.
-async fn listen(context: Arc<Context>, pool: String, mut negotiator: NegotiatorClient<Link>) {
-    while context.negotiators.keep_if(&pool, || context.pools.get(None, &pool).is_some()) {
-        let sight = match timeout(DESCRIBE_TIMEOUT, negotiator.describe(DescribeRequest {})).await {
-            Ok(Ok(summary)) => Sight::Up(summary.into_inner()),
-            Ok(Err(status)) => Sight::Down(status.message().to_owned()),
-            Err(elapsed) => Sight::Down(elapsed.to_string()),
-        };
-        let last = context.negotiators.update(&pool, |last| mem::replace(last, sight.clone()));
-        if last != Some(sight) {
-            context.pools.wake(None, &pool);
-        }
-        sleep(DESCRIBE_INTERVAL).await;
-    }
+fn with_memo<T>(context: &Context, pool: &Pool, use_it: impl FnOnce(&mut Memo) -> T) -> T {
+    use_it(lock(&context.pool_memos).entry(pool.name_any()).or_default())
 }

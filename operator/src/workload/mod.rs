@@ -1,6 +1,7 @@
 //! The manifests that all daemons have in common.
 
 mod ensure;
+pub mod placement;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kondor_crds::labels;
@@ -75,7 +76,8 @@ impl Daemon<'_> {
     }
 
     /// One replica, and never two.
-    pub fn deployment(&self, pod: Value) -> Value {
+    pub fn deployment(&self, mut pod: Value) -> Value {
+        placement::keep_on_a_lasting_node(&mut pod);
         let spec = json!({
             "replicas": 1,
             "strategy": {"type": "Recreate"},

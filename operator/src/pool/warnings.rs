@@ -1,0 +1,39 @@
+//! What is wrong with a Pool's spec, although the API server took it.
+
+use std::collections::BTreeMap;
+
+use kondor_crds::{
+    NodeGroup, PoolSpec,
+    tenure::{Kind, ScheduleError},
+};
+
+use crate::control::conditions::{CATCH_ALL_AFTER_BORROW, Finding, INVALID_SCHEDULE};
+
+pub fn findings(spec: &PoolSpec) -> impl Iterator<Item = Finding> {
+    invalid_schedule(&spec.node_groups).into_iter().chain(catch_all(&spec.node_groups))
+}
+
+fn invalid_schedule(groups: &[NodeGroup]) -> Option<Finding> {
+    let faults: Vec<_> =
+        groups.iter().filter_map(|it| Some((&it.name, it.borrow.as_ref()?.fault()?))).collect();
+    let reason = match faults.first()?.1 {
+        ScheduleError::UnknownZone(_) => "UnknownTimeZone",
+        ScheduleError::BadWindow(_) => "BadWindow",
+    };
+    let lines = faults.iter().map(|(name, fault)| format!("group {name} lends nothing: {fault}"));
+    Some(Finding::yes(INVALID_SCHEDULE, reason, lines.collect::<Vec<_>>().join("; ")))
+}
+
+fn catch_all(groups: &[NodeGroup]) -> Option<Finding> {
+    let mut groups = groups.iter();
+    let borrowed = &groups.find(|it| it.kind() == Kind::Borrowed)?.name;
+    let catch_all = groups.find(|it| it.selects(&BTreeMap::new()))?;
+    (catch_all.kind() != Kind::Borrowed).then(|| {
+        let message = format!(
+            "group {} selects nodes with no labels, so a node that is relabelled out of the \
+             borrowed group {borrowed} would stay in the Pool day and night",
+            catch_all.name
+        );
+        Finding::yes(CATCH_ALL_AFTER_BORROW, CATCH_ALL_AFTER_BORROW, message)
+    })
+}

@@ -1,0 +1,138 @@
+//! What a Pool should have.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement;
+use kondor_crds::{NodeGroup, Pool, labels, tenure::Kind};
+use kondor_protocol::address;
+use kube::{Resource, ResourceExt};
+use serde_json::{Value, json};
+
+use crate::workload::{Daemon, Installation, placement};
+
+/// The chart makes it.
+const NEGOTIATOR_ACCOUNT: &str = "kondor-negotiator";
+
+pub struct Workloads {
+    pub negotiator: Value,
+    pub negotiator_service: Value,
+    pub startd: Value,
+    pub startd_service: Value,
+}
+
+impl Workloads {
+    pub fn new(pool: &Pool, installation: &Installation, token_digest: &str) -> Self {
+        let name = pool.name_any();
+        let daemon = |component, name| Daemon {
+            installation,
+            token_digest,
+            component,
+            name,
+            owner: pool.controller_owner_ref(&()).unwrap_or_default(),
+            owner_label: labels::POOL,
+        };
+        let negotiator = daemon("negotiator", address::negotiator(&name));
+        let startd = daemon("startd", address::startd(&name));
+        let mut startd_service = startd.service();
+        startd_service["spec"]["internalTrafficPolicy"] = json!("Local");
+        Self {
+            negotiator: negotiator.deployment(negotiator_pod(&negotiator, &name)),
+            negotiator_service: negotiator.service(),
+            startd: startd.daemon_set(startd_pod(&startd, &name, &pool.spec.node_groups)),
+            startd_service,
+        }
+    }
+}
+
+fn negotiator_pod(negotiator: &Daemon, pool: &str) -> Value {
+    let Installation { image, image_pull_secrets, .. } = negotiator.installation;
+    let mut args = vec!["--pool", pool, "--image", image];
+    args.extend(image_pull_secrets.iter().flat_map(|it| ["--image-pull-secret", it]));
+    let mut pod =
+        negotiator.pod(negotiator.container(&args, json!({"cpu": "100m", "memory": "64Mi"})));
+    pod["serviceAccountName"] = json!(NEGOTIATOR_ACCOUNT);
+    pod["automountServiceAccountToken"] = json!(true);
+    pod
+}
+
+fn startd_pod(startd: &Daemon, pool: &str, groups: &[NodeGroup]) -> Value {
+    let args = ["--pool", pool, "--node", "$(NODE_NAME)"];
+    let mut pod = startd.pod(startd.container(&args, json!({"cpu": "50m", "memory": "32Mi"})));
+    let members = json!([{"key": labels::POOL, "operator": "In", "values": [pool]}]);
+    let bursting = groups.iter().filter(|it| it.kind() == Kind::Burst).map(node_to_be);
+    pod["affinity"] = placement::any_of([members].into_iter().chain(bursting));
+    pod["nodeSelector"] = json!({"kubernetes.io/os": "linux"});
+    // A group or a job may tolerate any taint, and then needs the startd there.
+    pod["tolerations"] = json!([{"operator": "Exists"}]);
+    pod
+}
+
+/// An autoscaler counts a DaemonSet's pod only if it selects the node that would be made, and that
+/// has none of Kondor's labels yet.
+fn node_to_be(group: &NodeGroup) -> Value {
+    let labels = group.selector.match_labels.iter().flatten();
+    let expressions = group.selector.match_expressions.iter().flatten();
+    labels
+        .map(|(key, value)| json!({"key": key, "operator": "In", "values": [value]}))
+        .chain(expressions.map(|it| {
+            let values = it.values.as_ref().filter(|values| !values.is_empty());
+            json!(LabelSelectorRequirement { values: values.cloned(), ..it.clone() })
+        }))
+        .chain([
+            json!({"key": labels::POOL, "operator": "DoesNotExist"}),
+            json!({"key": labels::TRANSIENT, "operator": "NotIn", "values": [labels::TRANSIENT_BORROWED]}),
+        ])
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::api::{
+        apps::v1::{DaemonSet, Deployment},
+        core::v1::Service,
+    };
+
+    use super::*;
+    use crate::workload::testing::{assert_selects, assert_valid, installation};
+
+    fn pool() -> Pool {
+        let metadata = json!({"name": "lab", "uid": "u", "generation": 3});
+        let groups = json!([
+            {"name": "a", "selector": {"matchLabels": {"cloud": "yes"}}, "burst": {"maxSlots": 1}},
+            {"name": "b", "selector": {"matchLabels": {"own": "yes"}}},
+        ]);
+        serde_json::from_value(json!({"metadata": metadata, "spec": {"nodeGroups": groups}}))
+            .unwrap()
+    }
+
+    #[test]
+    fn each_service_selects_its_own_valid_workload() {
+        let it = Workloads::new(&pool(), &installation(), "digest");
+        assert_valid::<Deployment>(&it.negotiator);
+        assert_valid::<DaemonSet>(&it.startd);
+        assert_valid::<Service>(&it.startd_service);
+        assert_selects(&it.negotiator_service, &it.negotiator);
+        assert_selects(&it.startd_service, &it.startd);
+        assert_ne!(
+            it.negotiator_service["spec"]["selector"],
+            it.startd_service["spec"]["selector"]
+        );
+        assert_eq!(it.startd["metadata"]["ownerReferences"][0]["uid"], "u");
+    }
+
+    #[test]
+    fn the_startd_selects_members_and_the_nodes_of_burst_groups() {
+        let mut pod = Workloads::new(&pool(), &installation(), "digest").startd["spec"]["template"]
+            ["spec"]
+            .take();
+        let terms = pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"].take();
+        let firsts: Vec<_> =
+            terms.as_array().unwrap().iter().map(|it| &it["matchExpressions"][0]["key"]).collect();
+        assert_eq!(firsts, [labels::POOL, "cloud"]);
+    }
+
+    #[test]
+    fn the_negotiator_is_told_the_pull_secrets() {
+        let negotiator = Workloads::new(&pool(), &installation(), "digest").negotiator;
+        let args = negotiator["spec"]["template"]["spec"]["containers"][0]["args"].to_string();
+        assert!(args.contains(r#""--image-pull-secret","registry""#), "{args}");
+    }
+}
