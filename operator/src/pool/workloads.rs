@@ -58,7 +58,8 @@ fn startd_pod(startd: &Daemon, pool: &str, groups: &[NodeGroup]) -> Value {
     let mut pod = startd.pod(startd.container(&args, json!({"cpu": "50m", "memory": "32Mi"})));
     let members = json!([{"key": labels::POOL, "operator": "In", "values": [pool]}]);
     let bursting = groups.iter().filter(|it| it.kind() == Kind::Burst).map(node_to_be);
-    pod["affinity"] = placement::any_of([members].into_iter().chain(bursting));
+    // For a node that is still starting, Karpenter reads only the first term.
+    pod["affinity"] = placement::any_of(bursting.chain([members]));
     pod["nodeSelector"] = json!({"kubernetes.io/os": "linux"});
     // A group or a job may tolerate any taint, and then needs the startd there.
     pod["tolerations"] = json!([{"operator": "Exists"}]);
@@ -126,7 +127,7 @@ mod tests {
         let terms = pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"].take();
         let firsts: Vec<_> =
             terms.as_array().unwrap().iter().map(|it| &it["matchExpressions"][0]["key"]).collect();
-        assert_eq!(firsts, [labels::POOL, "cloud"]);
+        assert_eq!(firsts, ["cloud", labels::POOL]);
     }
 
     #[test]
