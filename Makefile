@@ -1,7 +1,7 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
-.PHONY: help demo demo-down test lint unit e2e bench dist crds clean tools cluster-tools
+.PHONY: help demo demo-overnight demo-down test lint unit e2e soak bench dist crds clean tools cluster-tools
 
 export KONDOR_TOOLS ?= /opt/kondor-tools
 export PATH := $(abspath $(KONDOR_TOOLS))/bin:$(PATH)
@@ -11,10 +11,14 @@ SCRIPTS = $(shell find . \( -path ./.git -o -path ./dist -o -name target \) -pru
 	-exec awk '/^.(!.*sh$$| shellcheck shell=)/ { print FILENAME } { nextfile }' {} +)
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: cluster-tools dist ## Run 10,000 jobs on a private cluster, and leave it up (root)
 	@e2e/demo
+
+demo-overnight: cluster-tools dist ## Play a night of borrowed nodes in three minutes, and draw it (root)
+	cargo build --locked -p kondor-e2e --bin kondor-overnight
+	@e2e/demo-overnight $(ARGS)
 
 demo-down: ## Stop the demo's cluster and delete its state (root)
 	KONDOR_CLUSTER=demo e2e/cluster down
@@ -32,10 +36,14 @@ unit: ## Run the tests that need no cluster
 	@e2e/tools build
 	cargo test --locked --workspace --exclude kondor-e2e
 
-# Both are compiled before the cluster starts, which would compete for the cores.
+# These are compiled before the cluster starts, which would compete for the cores.
 e2e: cluster-tools dist ## Run the end-to-end tests on a fresh cluster; ARGS goes to the test harness (root)
-	cargo test --locked -p kondor-e2e --no-run
-	e2e/with-cluster test cargo test --locked -p kondor-e2e -- --test-threads 4 $(ARGS)
+	cargo test --locked -p kondor-e2e --test cluster --no-run
+	e2e/with-cluster test cargo test --locked -p kondor-e2e --test cluster -- --test-threads 4 $(ARGS)
+
+soak: cluster-tools dist ## Run the end-to-end tests that take too long for CI; ARGS goes to the test harness (root)
+	cargo test --locked -p kondor-e2e --test soak --no-run
+	e2e/with-cluster test cargo test --locked -p kondor-e2e --test soak -- --test-threads 2 $(ARGS)
 
 bench: cluster-tools dist ## Compare with an Indexed Job and HTCondor; ARGS goes to kondor-bench (root)
 	e2e/htcondor install

@@ -164,6 +164,12 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
+    /// Waits for `Complete`, and gives how often each job was started.
+    pub fn starts(&self) -> Result<Vec<u32>> {
+        self.completes()?;
+        Ok(self.jobs()?.iter().map(|job| job.starts).collect())
+    }
+
     pub fn logs(&self, index: u32) -> Cmd {
         self.lab.kondor(&format!("logs {} {index}", self.name))
     }

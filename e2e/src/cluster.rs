@@ -9,9 +9,9 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Cmd, Component, Pod, eventually};
+use crate::{Cmd, Component, Pod, eventually, worker::SITE};
 
 pub const SYSTEM_NAMESPACE: &str = "kondor-system";
 /// The workers that `e2e/with-cluster` starts, each with eight cores.
@@ -82,24 +82,38 @@ impl Cluster {
         Cmd::new("helm").arg("-n").arg(SYSTEM_NAMESPACE).words(words).within(HELM_LIMIT)
     }
 
-    /// Installs or upgrades the release, with the chart's default values.
+    /// Installs or upgrades the release, with a Pool that leaves each site's workers to that site.
     pub fn install(&self) -> Cmd {
+        let selector = json!({"matchExpressions": [{"key": SITE, "operator": "DoesNotExist"}]});
+        let groups = json!([{"name": "all", "selector": selector}]);
         let chart = format!("dist/kondor-{}.tgz", env!("CARGO_PKG_VERSION"));
         self.helm("upgrade --install --create-namespace --wait --timeout 3m kondor")
             .arg(repository().join(chart))
             .arg(format!("--set-string=image.repository=kondor,image.tag={}", self.image_tag))
+            .arg(format!("--set-json=pool.spec.nodeGroups={groups}"))
     }
 
     /// The pods of the operator, or of the default Pool's or AccessPoint's daemon.
     pub fn daemons(&self, component: Component) -> Result<Vec<Pod>> {
+        self.daemons_of("default", component)
+    }
+
+    pub(crate) fn daemons_of(&self, owner: &str, component: Component) -> Result<Vec<Pod>> {
         let pods: List<Pod> = self.system("get pods -o json").json()?;
-        Ok(pods.items.into_iter().filter(|pod| component.owns(pod)).collect())
+        Ok(pods.items.into_iter().filter(|pod| component.owns(pod, owner)).collect())
     }
 
     /// What a daemon serves at `/metrics`, `/healthz` or `/readyz`.
     pub fn scrape(&self, pod: &Pod, path: &str) -> Result<String> {
         let pods = format!("/api/v1/namespaces/{SYSTEM_NAMESPACE}/pods");
         self.kubectl("get --raw").arg(format!("{pods}/{}:9090/proxy{path}", pod.name())).run()
+    }
+
+    /// One of a daemon's metrics. `series` is its name with any labels, as it is printed.
+    pub fn metric(&self, pod: &Pod, series: &str) -> Result<f64> {
+        let metrics = self.scrape(pod, "/metrics")?;
+        let value = metrics.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+        Ok(value.with_context(|| format!("no {series} in:\n{metrics}"))?.parse()?)
     }
 
     pub fn pool_status(&self) -> Result<Value> {
@@ -119,7 +133,8 @@ impl Cluster {
         eventually("Kondor's pods are ready", || {
             let pods: List<Pod> = self.system("get pods -o json").json()?;
             for component in Component::ALL {
-                let pods: Vec<_> = pods.items.iter().filter(|pod| component.owns(pod)).collect();
+                let pods: Vec<_> =
+                    pods.items.iter().filter(|pod| component.owns(pod, "default")).collect();
                 let ready = !pods.is_empty() && pods.iter().all(|pod| pod.is_ready());
                 ensure!(ready, "{component:?} has {pods:?}");
             }

@@ -27,6 +27,11 @@ enum Turn {
     Exclusive { _guard: RwLockWriteGuard<'static, ()> },
 }
 
+fn unique_name() -> String {
+    static LABS: AtomicU32 = AtomicU32::new(0);
+    format!("lab-{}-{}", process::id(), LABS.fetch_add(1, Ordering::Relaxed))
+}
+
 /// A namespace that is deleted, with whatever else the test changed, however the test ends.
 pub struct Lab {
     pub cluster: &'static Cluster,
@@ -39,21 +44,25 @@ pub struct Lab {
 impl Lab {
     /// For a test that needs a few small slots, and disturbs no other.
     pub fn shared() -> Result<Self> {
-        Self::new(Turn::Shared { _guard: POOL.read().unwrap_or_else(PoisonError::into_inner) })
+        Self::named(&unique_name())
+    }
+
+    /// As [`Self::shared`], for people to look at.
+    pub fn named(name: &str) -> Result<Self> {
+        let _guard = POOL.read().unwrap_or_else(PoisonError::into_inner);
+        Self::new(name.into(), Turn::Shared { _guard })
     }
 
     /// For a test that needs the whole pool, or disturbs it. The pool is empty at the start.
     pub fn exclusive() -> Result<Self> {
         let _guard = POOL.write().unwrap_or_else(PoisonError::into_inner);
-        let lab = Self::new(Turn::Exclusive { _guard })?;
+        let lab = Self::new(unique_name(), Turn::Exclusive { _guard })?;
         lab.cluster.await_no_slots()?;
         Ok(lab)
     }
 
-    fn new(turn: Turn) -> Result<Self> {
-        static LABS: AtomicU32 = AtomicU32::new(0);
+    fn new(name: String, turn: Turn) -> Result<Self> {
         let cluster = Cluster::get()?;
-        let name = format!("lab-{}-{}", process::id(), LABS.fetch_add(1, Ordering::Relaxed));
         cluster.kubectl("create namespace").arg(&name).run()?;
         let lab = Self { cluster, name, undo: RefCell::default(), turn };
         // No pod is admitted before it exists.
@@ -94,6 +103,14 @@ impl Lab {
         let delete = format!("delete {resource} {} --ignore-not-found --wait=false", self.name);
         self.afterwards(self.kubectl(&delete));
         self.apply(kind, &self.name, object)
+    }
+
+    /// Applies an AccessPoint with the lab's name.
+    pub fn access_point(&self, spec: Value) -> Result<()> {
+        // Kondor keeps a queue's data, even when its AccessPoint is gone.
+        let delete = self.cluster.system("delete pvc --ignore-not-found --wait=false");
+        self.afterwards(delete.arg(format!("kondor-schedd-{}", self.name)));
+        self.apply_global("AccessPoint", json!({"spec": spec}))
     }
 
     pub fn submitting(&self, name: &str, spec: &Spec) -> Cmd {
@@ -189,12 +206,16 @@ impl Lab {
         let statuses = r#"jsonpath={range .items[*]}{.metadata.name} {.status}{"\n"}{end}"#;
         let views = [
             ("batches", self.kubectl("get jobbatches -o").arg(statuses)),
+            (
+                "Pool",
+                self.kubectl("get kpool --ignore-not-found -o jsonpath={.status}").arg(&self.name),
+            ),
             ("pods", self.kubectl("get pods -o wide")),
             ("warnings", self.kubectl("get events --field-selector type=Warning")),
         ];
         let show = |(title, command): (&str, Cmd)| {
             let text = command.run().unwrap_or_else(|error| format!("{error:#}\n"));
-            format!("--- {title} in {}\n{text}", self.name)
+            format!("--- {title} in {}\n{}\n", self.name, text.trim_end())
         };
         views.map(show).concat()
     }

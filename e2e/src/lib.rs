@@ -2,23 +2,36 @@
 //! `kubectl-kondor`. It links none of Kondor's code, so it sees what `make dist` made.
 //!
 //! A test takes a [`Lab`], applies a [`Spec`] in it, and waits on the [`Batch`] that it gets.
+//! One that needs nodes and a Pool of its own makes a [`Site`] there.
 
+mod autoscaler;
 mod batch;
+mod clock;
 mod cluster;
+mod journal;
 mod lab;
 mod pod;
+mod pool;
 mod process;
+mod site;
 mod spec;
 mod volume;
 mod wait;
 mod watch;
+mod worker;
 
+pub use autoscaler::{Autoscaler, Decision};
 pub use batch::{Batch, Condition, Job, Status};
+pub use clock::{from_now, secs, sleep_until};
 pub use cluster::{Cluster, NODES, SYSTEM_NAMESPACE, script};
+pub use journal::{Journal, Mark};
 pub use lab::{Lab, SlotCensus};
 pub use pod::{Component, Pod};
+pub use pool::{Group, Machine, Pool, PoolStatus, borrow};
 pub use process::{Cmd, Running};
+pub use site::{POLITE, Site};
 pub use spec::{BUSYBOX, Spec};
 pub use volume::Volume;
 pub use wait::{PATIENCE, eventually};
 pub use watch::Watch;
+pub use worker::Worker;

@@ -28,14 +28,14 @@ impl Component {
         }
     }
 
-    /// Leaves out the daemons of the Pools and AccessPoints that tests make.
-    pub(crate) fn owns(self, pod: &Pod) -> bool {
+    /// `owner` is the name of a Pool or an AccessPoint.
+    pub(crate) fn owns(self, pod: &Pod, owner: &str) -> bool {
         let labels = &pod.0["metadata"]["labels"];
         labels["app.kubernetes.io/component"] == self.name()
             && match self {
                 Self::Operator => true,
-                Self::Schedd => labels["kondor.dev/access-point"] == "default",
-                Self::Negotiator | Self::Startd => labels["kondor.dev/pool"] == "default",
+                Self::Schedd => labels["kondor.dev/access-point"] == owner,
+                Self::Negotiator | Self::Startd => labels["kondor.dev/pool"] == owner,
             }
     }
 }
@@ -69,6 +69,12 @@ impl Pod {
     pub fn is_ready(&self) -> bool {
         self.0["status"]["containerStatuses"][0]["ready"] == true
             && self.0["metadata"]["deletionTimestamp"].is_null()
+    }
+
+    /// Whether kube-scheduler has tried to find it a node, and found none.
+    pub fn is_unschedulable(&self) -> bool {
+        let mut conditions = self.0["status"]["conditions"].as_array().into_iter().flatten();
+        self.node().is_empty() && conditions.any(|it| it["reason"] == "Unschedulable")
     }
 
     /// Signals the container's first process, behind the kubelet's back.

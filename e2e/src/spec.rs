@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::{Volume, volume};
+use crate::{Volume, volume, worker::INVITED};
 
 pub const BUSYBOX: &str = "busybox:1.36";
 
@@ -27,8 +27,9 @@ impl Spec {
         Self::command(&["true"])
     }
 
-    /// A script that finds the volume at `/shared`, and has two more commands: `note FILE` adds the
-    /// job's index to a file there, and `gate FILE` waits until [`Volume::open`] makes that file.
+    /// A script that finds the volume at `/shared`, and has three more commands: `note FILE` adds the
+    /// job's index to a file there, `gate FILE` waits until [`Volume::open`] makes that file, and
+    /// `mark EVENT` adds to the [`crate::Journal`].
     pub fn script_with(volume: &Volume, script: &str) -> Self {
         Self::script(&format!("{}\n{script}", volume::SHELL_FUNCTIONS))
             .mount("/shared", json!({"persistentVolumeClaim": {"claimName": volume.claim}}))
@@ -55,6 +56,16 @@ impl Spec {
 
     pub fn on(self, node: &str) -> Self {
         self.job(json!({"nodeSelector": {"kubernetes.io/hostname": node}}))
+    }
+
+    pub fn holding(self, limit: &str, units: u32) -> Self {
+        self.job(json!({"concurrencyLimits": {limit: units}}))
+    }
+
+    /// Keeps the jobs to the workers that [`crate::Worker::invite`] was called for, so that a test
+    /// can decide where they start without deciding where they may go later.
+    pub fn by_invitation(self) -> Self {
+        self.job(json!({"nodeSelector": {INVITED: "yes"}}))
     }
 
     /// Mounts a volume at a folder directly below the root.

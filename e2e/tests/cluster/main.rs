@@ -1,7 +1,7 @@
 //! The end-to-end tests. `make e2e` runs them on a fresh cluster.
 //!
 //! Tests start in the order of their names, and an exclusive one waits for those that are running.
-//! Keeping the two kinds apart keeps that wait to one.
+//! Keeping the kinds apart keeps that wait to one.
 
 mod exclusive {
     mod chart;
@@ -24,4 +24,17 @@ mod shared {
     mod queue;
     mod rbac;
     mod slots;
+}
+
+/// Each of these has workers, a Pool and an AccessPoint of its own, and so can run beside the rest.
+mod sites {
+    mod black_holes;
+    mod burst;
+    mod by_hand;
+    mod departures;
+    mod lender;
+    mod limits;
+    mod lost_nodes;
+    mod pools;
+    mod windows;
 }

@@ -1,17 +1,20 @@
 //! Measures Kondor on the private cluster, beside an Indexed Job and HTCondor.
 
+mod churn;
 mod footprint;
 mod latency;
+mod stall;
 mod table;
 mod throughput;
 mod writes;
 
 use std::{process::ExitCode, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
-use kondor_e2e::{Cluster, Lab, Spec};
+use kondor_e2e::{Cluster, Cmd, Lab, Spec, script};
 
+use churn::Event;
 use table::Row;
 
 const SLOTS: usize = 16;
@@ -23,11 +26,11 @@ const LIMIT: Duration = Duration::from_secs(600);
 /// Prints each figure beside its target. Fails if a figure can't be measured, not if it is poor.
 #[derive(Parser)]
 struct Args {
-    /// What to measure; everything by default.
+    /// What to measure; everything but htcondor-stall by default.
     measurements: Vec<Measurement>,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Measurement {
     /// The memory of an idle starter and an idle startd.
     Memory,
@@ -39,6 +42,22 @@ enum Measurement {
     Writes,
     /// Submitting 1,000,000 jobs.
     Million,
+    /// A window closes: until the ledger is right, and until the jobs run again.
+    WindowCloses,
+    /// The same, for a Node that is deleted.
+    NodeDeleted,
+    /// The same, for a Node that is cordoned.
+    NodeCordoned,
+    /// The same, for a Node that is relabelled.
+    NodeRelabelled,
+    /// The same, for a node that loses power.
+    PowerLoss,
+    /// From a window's opening to the node's first job.
+    WindowOpens,
+    /// From a new Node's being ready to its first job.
+    NodeJoins,
+    /// How long HTCondor takes over a machine that dies. It runs for up to an hour.
+    HtcondorStall,
 }
 
 impl Measurement {
@@ -49,14 +68,25 @@ impl Measurement {
             Self::Throughput => throughput::measure(),
             Self::Writes => writes::measure(),
             Self::Million => footprint::million_jobs(),
+            Self::WindowCloses => churn::departure(Event::WindowCloses),
+            Self::NodeDeleted => churn::departure(Event::Deleted),
+            Self::NodeCordoned => churn::departure(Event::Cordoned),
+            Self::NodeRelabelled => churn::departure(Event::Relabelled),
+            Self::PowerLoss => churn::departure(Event::PowerLoss),
+            Self::WindowOpens => churn::window_opens(),
+            Self::NodeJoins => churn::node_joins(),
+            Self::HtcondorStall => stall::measure(),
         }
     }
 }
 
 fn main() -> Result<ExitCode> {
-    let Args { measurements } = Args::parse();
-    let chosen =
-        if measurements.is_empty() { Measurement::value_variants() } else { &measurements };
+    let Args { measurements: mut chosen } = Args::parse();
+    if chosen.is_empty() {
+        chosen.extend(
+            Measurement::value_variants().iter().filter(|it| **it != Measurement::HtcondorStall),
+        );
+    }
     Cluster::get()?;
     let mut rows = Vec::new();
     let mut code = ExitCode::SUCCESS;
@@ -72,6 +102,18 @@ fn main() -> Result<ExitCode> {
     }
     print!("{}", table::render(&rows));
     Ok(code)
+}
+
+fn htcondor(words: &str) -> Cmd {
+    script("htcondor").words(words).within(LIMIT)
+}
+
+/// Starts HTCondor until the lab is dropped, with any further settings, and gives its version.
+fn start_htcondor(lab: &Lab, settings: &str) -> Result<String> {
+    lab.afterwards(htcondor("down"));
+    htcondor(&format!("up {SLOTS} {settings}")).run()?;
+    let banner = htcondor("run condor_version").run()?;
+    Ok(banner.split_whitespace().nth(1).context("condor_version printed no version")?.into())
 }
 
 fn no_ops(count: u32) -> Spec {

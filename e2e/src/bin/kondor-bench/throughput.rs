@@ -3,10 +3,10 @@
 use std::{fs, time::Instant};
 
 use anyhow::{Context, Result, ensure};
-use kondor_e2e::{BUSYBOX, Cmd, Lab, script};
+use kondor_e2e::{BUSYBOX, Lab};
 use serde_json::json;
 
-use crate::{LIMIT, Row, SLOT_CPU, SLOTS, no_ops, pull_images};
+use crate::{LIMIT, Row, SLOT_CPU, SLOTS, htcondor, no_ops, pull_images, start_htcondor};
 
 const KONDOR_JOBS: u32 = 30_000;
 const INDEXED_JOBS: u32 = 160;
@@ -15,7 +15,7 @@ const TARGET_RATIO: f64 = 10.0;
 
 pub fn measure() -> Result<Vec<Row>> {
     let (ours, indexed) = (kondor()?, indexed_job()?);
-    let (version, theirs) = htcondor()?;
+    let (version, theirs) = htcondor_pool()?;
     let rate = |system: &str, jobs, rate: f64| {
         let work = format!("{system}: {jobs} no-op jobs on {SLOTS} slots");
         Row::baseline(work, format!("{rate:.1} jobs/s"))
@@ -84,13 +84,9 @@ fn indexed_job() -> Result<f64> {
 }
 
 /// HTCondor's version and rate, with its default settings.
-fn htcondor() -> Result<(String, f64)> {
-    let htcondor = |words: &str| -> Cmd { script("htcondor").words(words).within(LIMIT) };
+fn htcondor_pool() -> Result<(String, f64)> {
     let lab = Lab::exclusive()?;
-    lab.afterwards(htcondor("down"));
-    htcondor(&format!("up {SLOTS}")).run()?;
-    let banner = htcondor("run condor_version").run()?;
-    let version = banner.split_whitespace().nth(1).context("condor_version printed no version")?;
+    let version = start_htcondor(&lab, "")?;
     let description = format!(
         "executable = /bin/true\ntransfer_executable = false\nshould_transfer_files = no\n\
          request_cpus = 1\nrequest_memory = 32\nlog = jobs.log\nqueue {HTCONDOR_JOBS}\n"
@@ -102,5 +98,5 @@ fn htcondor() -> Result<(String, f64)> {
     let log = htcondor("run cat jobs.log").run()?;
     let done = log.matches("Normal termination (return value 0)").count();
     ensure!(done == HTCONDOR_JOBS as usize, "HTCondor's log has {done} jobs that succeeded");
-    Ok((version.into(), rate))
+    Ok((version, rate))
 }

@@ -1,7 +1,7 @@
 //! Which nodes get slots.
 
 use anyhow::{Context, Result, ensure};
-use kondor_e2e::{Component, Lab, Spec};
+use kondor_e2e::{Component, Lab, Pool, Spec, borrow, from_now};
 use serde_json::{Value, json};
 
 fn print_node() -> Spec {
@@ -39,8 +39,9 @@ fn a_tainted_node_runs_only_the_jobs_that_tolerate_it() -> Result<()> {
 }
 
 #[test]
-fn a_cordoned_node_finishes_its_job_and_starts_no_other() -> Result<()> {
+fn a_group_can_let_a_cordoned_node_finish_its_job() -> Result<()> {
     let lab = Lab::exclusive()?;
+    set_node_groups(&lab, json!([{"name": "all", "selector": {}, "onCordon": "Finish"}]))?;
     let volume = lab.volume("shared")?;
     let spec = Spec::script_with(&volume, "note started; gate finish").on("node2");
     let early = lab.submit("early", &spec)?;
@@ -104,6 +105,16 @@ fn only_the_nodes_that_a_group_selects_are_members() -> Result<()> {
     set_node_groups(&lab, json!([group("node1"), group("node2")]))?;
     assert_eq!(batch.outputs()?, ["node2"]);
     Ok(())
+}
+
+#[test]
+fn a_catch_all_group_after_a_borrowed_one_is_warned_of() -> Result<()> {
+    let lab = Lab::exclusive()?;
+    let mut physics = borrow(from_now(0), from_now(3600), "2m");
+    physics["name"] = json!("physics");
+    physics["selector"] = json!({"matchLabels": {"department": "physics"}});
+    set_node_groups(&lab, json!([physics, {"name": "all", "selector": {}}]))?;
+    Pool::new(&lab, "default").await_condition("CatchAllAfterBorrow", "physics")
 }
 
 #[test]

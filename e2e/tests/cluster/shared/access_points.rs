@@ -2,15 +2,7 @@
 
 use anyhow::{Result, ensure};
 use kondor_e2e::{Lab, Spec, Volume};
-use serde_json::{Value, json};
-
-fn create_access_point(lab: &Lab, spec: Value) -> Result<()> {
-    // Kondor keeps a queue's data, even when its AccessPoint is gone.
-    lab.afterwards(
-        lab.cluster.system("delete pvc --ignore-not-found --wait=false").arg(claim(lab)),
-    );
-    lab.apply_global("AccessPoint", json!({"spec": spec}))
-}
+use serde_json::json;
 
 fn claim(lab: &Lab) -> String {
     format!("kondor-schedd-{}", lab.name)
@@ -31,7 +23,7 @@ fn two_access_points_share_a_pool() -> Result<()> {
     let first = lab.submit("first", &spec("first"))?;
     first.runs(1)?;
 
-    create_access_point(&lab, json!({"namespaceSelector": {"matchLabels": {"queue": lab.name}}}))?;
+    lab.access_point(json!({"namespaceSelector": {"matchLabels": {"queue": lab.name}}}))?;
     second.is_not_accepted("NamespaceNotSelected", &lab.name)?;
     lab.kubectl(&format!("label namespace {0} queue={0}", lab.name)).run()?;
     volume.await_notes("started", 2)?;
@@ -48,7 +40,7 @@ fn two_access_points_share_a_pool() -> Result<()> {
 fn a_batch_waits_for_its_schedd_and_then_for_its_negotiator() -> Result<()> {
     let lab = Lab::shared()?;
     let class = &lab.name;
-    create_access_point(&lab, json!({"pool": "absent", "storage": {"storageClassName": class}}))?;
+    lab.access_point(json!({"pool": "absent", "storage": {"storageClassName": class}}))?;
     let batch = lab.submit("work", &via_second(&lab, Spec::no_op()))?;
     batch.is_not_accepted("AccessPointUnavailable", &lab.name)?;
     lab.bystander_completes()?;
@@ -70,7 +62,7 @@ fn a_batch_waits_for_its_schedd_and_then_for_its_negotiator() -> Result<()> {
 #[test]
 fn a_batch_whose_queue_was_destroyed_is_not_run_again() -> Result<()> {
     let lab = Lab::shared()?;
-    create_access_point(&lab, json!({}))?;
+    lab.access_point(json!({}))?;
     let spec = via_second(&lab, Spec::no_op());
     let batch = lab.submit("work", &spec.clone().with(json!({"suspend": true})))?;
     batch.until("is accepted", |status| status.is("Accepted"))?;
@@ -78,7 +70,7 @@ fn a_batch_whose_queue_was_destroyed_is_not_run_again() -> Result<()> {
     lab.kubectl("delete ap").arg(&lab.name).run()?;
     lab.cluster.system("delete pvc").arg(claim(&lab)).run()?;
     assert_eq!(lab.kubectl("get batchjobs -o name").run()?, "");
-    create_access_point(&lab, json!({}))?;
+    lab.access_point(json!({}))?;
     batch.is_not_accepted("QueueLost", "")?;
     batch.logs(0).arg("-f").fails_with("cannot run")?;
 
@@ -90,7 +82,7 @@ fn a_batch_whose_queue_was_destroyed_is_not_run_again() -> Result<()> {
 fn deleting_a_batch_frees_its_stored_output() -> Result<()> {
     const OUTPUT: u64 = 700_000;
     let lab = Lab::shared()?;
-    create_access_point(&lab, json!({}))?;
+    lab.access_point(json!({}))?;
     let spec =
         Spec::script(&format!("for fd in 1 2; do head -c {OUTPUT} /dev/urandom >&$fd; done"));
     let batch = lab.submit("work", &via_second(&lab, spec))?;

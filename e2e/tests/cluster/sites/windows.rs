@@ -1,0 +1,138 @@
+//! Nodes that are lent by the clock.
+
+use anyhow::Result;
+use jiff::SignedDuration;
+use kondor_e2e::{Lab, POLITE, Site, borrow, from_now, secs, sleep_until};
+use serde_json::json;
+
+const HOUR: i64 = 3600;
+/// For a busy machine to deliver a signal, and for a shell to act on it.
+const SLACK: SignedDuration = secs(1);
+/// The clocks agree only this well.
+const JITTER: SignedDuration = SignedDuration::from_millis(50);
+const STUBBORN: &str =
+    "trap '' TERM; mark start; until [ -e /shared/finish ]; do mark alive; sleep 0.2; done";
+
+#[test]
+fn a_window_opens_is_lengthened_and_closes() -> Result<()> {
+    let lab = Lab::shared()?;
+    let site = Site::new(&lab)?;
+    let later = borrow(from_now(HOUR), from_now(2 * HOUR), "4s");
+    let pool = site.pool(json!({
+        "nodeGroups": [site.group("lent", later), site.own_group("own")],
+        "limits": {"licence": {"capacity": 2}},
+    }))?;
+    let [lent, own] = site.workers(["lent", "own"], 4)?;
+    lent.invite()?;
+    let script = format!("if [ $KONDOR_INDEX = 0 ]; then {POLITE}; else {STUBBORN}; fi");
+    let spec = site.script(&script).count(2).request("cpu", "1").holding("licence", 1);
+    let batch = lab.submit("work", &spec.by_invitation())?;
+    batch.is_blocked("NoMatchingNode", "1 not lent at present")?;
+
+    let (opens, far) = (from_now(2), from_now(HOUR));
+    pool.set_window(opens, far)?;
+    assert!(site.journal.await_on(&lent, "start", 1)?.at >= opens);
+    site.journal.await_on(&lent, "start", 2)?;
+    lent.await_label("kondor.dev/group", Some("lent"))?;
+    pool.await_group("lent", "is open", |it| (&*it.state, it.nodes, it.slots) == ("Open", 1, 2))?;
+    pool.await_usage("licence", 2)?;
+    own.invite()?;
+
+    let first_close = from_now(11);
+    pool.set_window(opens, first_close)?;
+    let vacates = Some(first_close - secs(4));
+    pool.await_machine(&lent, "is to be vacated", |it| it.next_change == vacates)?;
+    let close = first_close + secs(4);
+    pool.set_window(opens, close)?;
+
+    let term = site.journal.await_on(&lent, "term", 1)?.at;
+    assert!(
+        term >= close - secs(4) - JITTER && term < close,
+        "SIGTERM at {term}, to close at {close}"
+    );
+    sleep_until(close + SLACK);
+    lent.has_no_job_process()?;
+    let alive = site.journal.marks("alive")?.into_iter().filter(|it| it.node == lent.name);
+    let last = alive.map(|it| it.at).max().unwrap();
+    assert!(
+        last > term + SLACK && last < close + SLACK,
+        "last alive at {last}, to close at {close}"
+    );
+
+    site.journal.await_on(&own, "start", 2)?;
+    site.volume.open("finish")?;
+    assert_eq!(batch.starts()?, [2, 2]);
+    assert_eq!(site.journal.await_on(&own, "end", 1)?.index, 0);
+    lent.await_label("kondor.dev/pool", None)?;
+    lent.await_no_pods()?;
+    pool.await_group("lent", "has closed, and has counted its work", |it| {
+        (&*it.state, it.nodes) == ("Closed", 0)
+            && it.core_seconds_given >= 20
+            && it.core_seconds_lost >= 20
+    })?;
+    for reason in ["GroupOpen", "GroupVacating", "GroupClosed"] {
+        pool.await_event(reason, "lent")?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_node_that_is_cut_off_still_closes_on_time() -> Result<()> {
+    let lab = Lab::shared()?;
+    let site = Site::new(&lab)?;
+    let opens = from_now(-60);
+    let pool = site.pool(json!({
+        "nodeGroups": [site.group("lent", borrow(opens, from_now(HOUR), "3s"))],
+        "limits": {"turn": {"capacity": 1}},
+    }))?;
+    let [lent] = site.workers(["lent"], 2)?;
+    let script = "mark start; if [ $KONDOR_INDEX = 0 ]; then gate next; exit; fi
+                  trap 'mark term' TERM; while true; do sleep 0.2 || true; done";
+    let spec =
+        site.script(script).count(2).holding("turn", 1).job(json!({"expectedRuntime": "1s"}));
+    lab.submit("work", &spec)?;
+    site.journal.await_mark("start", 1)?;
+
+    let close = from_now(13);
+    pool.set_window(opens, close)?;
+    pool.await_machine(&lent, "is to be vacated", |it| it.next_change == Some(close - secs(3)))?;
+    // The slot's next job shows that it has been told.
+    site.volume.open("next")?;
+    site.journal.await_mark("start", 2)?;
+    lent.command("cut").run()?;
+
+    let term = site.journal.await_mark("term", 1)?.at;
+    assert!(
+        term >= close - secs(3) - JITTER && term < close,
+        "SIGTERM at {term}, to close at {close}"
+    );
+    sleep_until(close + SLACK);
+    lent.has_no_job_process()?;
+
+    lent.command("heal").run()?;
+    lent.await_label("kondor.dev/pool", None)?;
+    lab.await_no_slots()
+}
+
+#[test]
+fn a_job_starts_only_where_it_can_finish() -> Result<()> {
+    let lab = Lab::shared()?;
+    let site = Site::new(&lab)?;
+    let opens = from_now(-60);
+    let pool = site
+        .pool(json!({"nodeGroups": [site.group("lent", borrow(opens, from_now(HOUR), "2m"))]}))?;
+    site.workers(["lent"], 2)?;
+    pool.await_nodes(1)?;
+    let taking = |time: &str| site.script("true").job(json!({"expectedRuntime": time}));
+    let long = lab.submit("long", &taking("2h"))?;
+    long.is_blocked("NoMatchingNode", "1 closing too soon")?;
+
+    // These have the same shape, so the long job could use their slots.
+    lab.submit("short", &taking("1m"))?.completes()?;
+    lab.submit("unknown", &site.script("true"))?.completes()?;
+    assert_eq!(long.jobs()?[0].starts, 0);
+
+    pool.set_window(opens, from_now(3 * HOUR))?;
+    assert_eq!(long.starts()?, [1]);
+    Ok(())
+}
