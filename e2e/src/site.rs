@@ -57,7 +57,7 @@ impl<'a> Site<'a> {
         Worker { name: format!("{site}-{name}"), cluster, site, role, cpus }
     }
 
-    /// Boots workers with this many cores each. `lent1` and `lent2` both have the role `lent`.
+    /// Boots workers with this many cores each. `own1` and `own2` both have the role `own`.
     pub fn workers<const N: usize>(&self, names: [&str; N], cpus: u32) -> Result<[Worker; N]> {
         let workers = names.map(|name| self.worker(name, cpus));
         workers.iter().for_each(|worker| self.lab.afterwards(worker.command("remove")));

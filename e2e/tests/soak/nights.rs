@@ -13,11 +13,11 @@ const JOBS: u32 = 20_000;
 fn night_after_night_no_job_is_lost_and_none_runs_by_day() -> Result<()> {
     let lab = Lab::shared()?;
     let site = Site::new(&lab)?;
-    let [own, lent1, lent2] = site.workers(["own", "lent1", "lent2"], 4)?;
+    let [own, lent1, lent2] = site.workers(["own", "physics1", "physics2"], 4)?;
     let first = from_now(20);
     let starts = (0..NIGHTS).map(|night| first + secs(night * (NIGHT + DAY)));
     let nights: Vec<_> = starts.map(|start| start..start + secs(NIGHT)).collect();
-    let mut group = site.group("lent", borrow(first, first, "3s"));
+    let mut group = site.group("physics", borrow(first, first, "3s"));
     group["borrow"]["windows"] =
         nights.iter().map(|it| json!({"start": it.start, "end": it.end})).collect();
     let limits = json!({"licence": {"capacity": 7}});

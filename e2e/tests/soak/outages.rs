@@ -64,12 +64,13 @@ fn a_window_closes_with_the_operator_the_negotiator_and_the_schedd_down() -> Res
     let lab = Lab::exclusive()?;
     let site = Site::new(&lab)?;
     let close = from_now(75);
-    let pool =
-        site.pool(json!({"nodeGroups": [site.group("lent", borrow(from_now(-60), close, "5s"))]}))?;
-    let [lent] = site.workers(["lent"], 2)?;
+    let pool = site
+        .pool(json!({"nodeGroups": [site.group("physics", borrow(from_now(-60), close, "5s"))]}))?;
+    let [lent] = site.workers(["physics"], 2)?;
     let batch = lab.submit("work", &site.script(POLITE).request("cpu", "1"))?;
     site.journal.await_mark("start", 1)?;
-    let before = pool.await_group("lent", "has given some work", |it| it.core_seconds_given > 0)?;
+    let before =
+        pool.await_group("physics", "has given some work", |it| it.core_seconds_given > 0)?;
 
     let scale = |daemons: &str, replicas: u32| {
         lab.cluster.system(&format!("scale deployment {daemons} --replicas {replicas}"))
@@ -86,7 +87,7 @@ fn a_window_closes_with_the_operator_the_negotiator_and_the_schedd_down() -> Res
     lent.await_label("kondor.dev/pool", None)?;
     lent.await_no_pods()?;
     batch.until("has its job back", |status| (status.idle, status.succeeded) == (1, 0))?;
-    let after = pool.await_group("lent", "has closed", |it| it.state == "Closed")?;
+    let after = pool.await_group("physics", "has closed", |it| it.state == "Closed")?;
     assert!(after.core_seconds_given >= before.core_seconds_given, "{before:?} became {after:?}");
     Ok(())
 }

@@ -38,12 +38,12 @@ struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    /// Workers with the role `lent` are members from `opens` on.
+    /// Workers with the role `physics` are members from `opens` on.
     fn new(lab: &'a Lab, opens: Timestamp) -> Result<Self> {
         let site = Site::new(lab)?;
         let window = borrow(opens, opens + secs(HOUR), &format!("{VACATE_BEFORE}s"));
         let pool = site.pool(json!({
-            "nodeGroups": [site.group("lent", window), site.own_group("steady")],
+            "nodeGroups": [site.group("physics", window), site.own_group("steady")],
             "limits": {"licence": {"capacity": DISPLACED * UNITS_EACH}, "ticks": {"capacity": 1}},
         }))?;
         let [steady] = site.workers(["steady"], 8)?;
@@ -81,7 +81,7 @@ pub fn departure(event: Event) -> Result<Vec<Row>> {
     let opened = from_now(-60);
     let stage = Stage::new(&lab, opened)?;
     let Stage { site, pool, steady, .. } = &stage;
-    let [lent] = site.workers(["lent"], 8)?;
+    let [lent] = site.workers(["physics"], 8)?;
     lent.invite()?;
     stage.submit()?;
     site.journal.await_on(&lent, "start", DISPLACED as usize)?;
@@ -125,7 +125,7 @@ pub fn departure(event: Event) -> Result<Vec<Row>> {
 pub fn window_opens() -> Result<Vec<Row>> {
     let lab = Lab::exclusive()?;
     let stage = Stage::new(&lab, from_now(HOUR))?;
-    let [lent] = stage.site.workers(["lent"], 8)?;
+    let [lent] = stage.site.workers(["physics"], 8)?;
     lent.invite()?;
     stage.submit()?;
     let opens = from_now(3);
@@ -136,9 +136,9 @@ pub fn window_opens() -> Result<Vec<Row>> {
 pub fn node_joins() -> Result<Vec<Row>> {
     let lab = Lab::exclusive()?;
     let stage = Stage::new(&lab, from_now(-60))?;
-    let spec = stage.site.script(POLITE).job(json!({"nodeSelector": {"role": "lent"}}));
+    let spec = stage.site.script(POLITE).job(json!({"nodeSelector": {"role": "physics"}}));
     lab.submit("work", &spec)?.is_blocked("NoMatchingNode", "node selector")?;
-    let [lent] = stage.site.workers(["lent"], 8)?;
+    let [lent] = stage.site.workers(["physics"], 8)?;
     // In whole seconds, rounded down.
     let since = r#"jsonpath={.status.conditions[?(@.type=="Ready")].lastTransitionTime}"#;
     let ready = lent.kubectl("get node NODE -o").arg(since).run()?.parse()?;

@@ -17,8 +17,8 @@ use record::{GROUPS, Record};
 
 // The night's plan, in seconds from the submit.
 const OPENS: i64 = 15;
-const POWER_CUT: i64 = 55;
-const CLOSES: i64 = 110;
+const POWER_CUT: i64 = 50;
+const CLOSES: i64 = 100;
 const BURST_AFTER: i64 = 120;
 const ENDS: i64 = 170;
 

@@ -1,9 +1,9 @@
 //! The night as an SVG: two stacked charts on one time axis, with the events marked through both.
 
 use anyhow::Result;
-use plotters::element::DashedPathElement;
 use plotters::{
     coord::{Shift, types::RangedCoordf64},
+    element::DashedPathElement,
     prelude::*,
     style::text_anchor::{HPos, Pos, VPos},
 };

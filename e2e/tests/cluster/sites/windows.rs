@@ -19,10 +19,10 @@ fn a_window_opens_is_lengthened_and_closes() -> Result<()> {
     let site = Site::new(&lab)?;
     let later = borrow(from_now(HOUR), from_now(2 * HOUR), "4s");
     let pool = site.pool(json!({
-        "nodeGroups": [site.group("lent", later), site.own_group("own")],
+        "nodeGroups": [site.group("physics", later), site.own_group("own")],
         "limits": {"licence": {"capacity": 2}},
     }))?;
-    let [lent, own] = site.workers(["lent", "own"], 4)?;
+    let [lent, own] = site.workers(["physics", "own"], 4)?;
     lent.invite()?;
     let script = format!("if [ $KONDOR_INDEX = 0 ]; then {POLITE}; else {STUBBORN}; fi");
     let spec = site.script(&script).count(2).request("cpu", "1").holding("licence", 1);
@@ -33,8 +33,10 @@ fn a_window_opens_is_lengthened_and_closes() -> Result<()> {
     pool.set_window(opens, far)?;
     assert!(site.journal.await_on(&lent, "start", 1)?.at >= opens);
     site.journal.await_on(&lent, "start", 2)?;
-    lent.await_label("kondor.dev/group", Some("lent"))?;
-    pool.await_group("lent", "is open", |it| (&*it.state, it.nodes, it.slots) == ("Open", 1, 2))?;
+    lent.await_label("kondor.dev/group", Some("physics"))?;
+    pool.await_group("physics", "is open", |it| {
+        (&*it.state, it.nodes, it.slots) == ("Open", 1, 2)
+    })?;
     pool.await_usage("licence", 2)?;
     own.invite()?;
 
@@ -65,13 +67,13 @@ fn a_window_opens_is_lengthened_and_closes() -> Result<()> {
     assert_eq!(site.journal.await_on(&own, "end", 1)?.index, 0);
     lent.await_label("kondor.dev/pool", None)?;
     lent.await_no_pods()?;
-    pool.await_group("lent", "has closed, and has counted its work", |it| {
+    pool.await_group("physics", "has closed, and has counted its work", |it| {
         (&*it.state, it.nodes) == ("Closed", 0)
             && it.core_seconds_given >= 20
             && it.core_seconds_lost >= 20
     })?;
     for reason in ["GroupOpen", "GroupVacating", "GroupClosed"] {
-        pool.await_event(reason, "lent")?;
+        pool.await_event(reason, "physics")?;
     }
     Ok(())
 }
@@ -82,10 +84,10 @@ fn a_node_that_is_cut_off_still_closes_on_time() -> Result<()> {
     let site = Site::new(&lab)?;
     let opens = from_now(-60);
     let pool = site.pool(json!({
-        "nodeGroups": [site.group("lent", borrow(opens, from_now(HOUR), "3s"))],
+        "nodeGroups": [site.group("physics", borrow(opens, from_now(HOUR), "3s"))],
         "limits": {"turn": {"capacity": 1}},
     }))?;
-    let [lent] = site.workers(["lent"], 2)?;
+    let [lent] = site.workers(["physics"], 2)?;
     let script = "mark start; if [ $KONDOR_INDEX = 0 ]; then gate next; exit; fi
                   trap 'mark term' TERM; while true; do sleep 0.2 || true; done";
     let spec =
@@ -119,9 +121,10 @@ fn a_job_starts_only_where_it_can_finish() -> Result<()> {
     let lab = Lab::shared()?;
     let site = Site::new(&lab)?;
     let opens = from_now(-60);
-    let pool = site
-        .pool(json!({"nodeGroups": [site.group("lent", borrow(opens, from_now(HOUR), "2m"))]}))?;
-    site.workers(["lent"], 2)?;
+    let pool = site.pool(
+        json!({"nodeGroups": [site.group("physics", borrow(opens, from_now(HOUR), "2m"))]}),
+    )?;
+    site.workers(["physics"], 2)?;
     pool.await_nodes(1)?;
     let taking = |time: &str| site.script("true").job(json!({"expectedRuntime": time}));
     let long = lab.submit("long", &taking("2h"))?;
