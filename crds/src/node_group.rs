@@ -17,7 +17,7 @@ pub(crate) const DEFAULT_VACATE_BEFORE: std::time::Duration = std::time::Duratio
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeGroup {
-    /// Unique in the Pool, and not `lent`. Members have it as their label `kondor.dev/group`.
+    /// Unique in the Pool, and not `lent-by-hand`. Members have it as their label `kondor.dev/group`.
     pub name: String,
     /// The group's nodes, by their labels. `{}` selects every node.
     pub selector: LabelSelector,

@@ -14,7 +14,7 @@ pub struct PoolStatus {
     pub claimed_cpus: u32,
     /// The slots that are starting, idle or running a job.
     pub slots: u32,
-    /// Each node group, and then `lent` once a node that none selects has been lent by hand.
+    /// Each node group, and then `lent-by-hand` once a node that none selects has been lent by hand.
     pub groups: Vec<GroupStatus>,
     /// The groups in one line, for `kubectl get`.
     pub group_summary: String,
@@ -36,7 +36,7 @@ pub struct PoolStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct GroupStatus {
-    /// As in the spec, or `lent`.
+    /// As in the spec, or `lent-by-hand`.
     pub name: String,
     /// Open, Retiring, Vacating, Closed or Reclaimed. One node's loan or reclaim leaves it as it is.
     pub state: String,

@@ -193,15 +193,15 @@ spec:
                       type: object
                     name:
                       description: >-
-                        Unique in the Pool, and not `lent`. Members have it as their label
+                        Unique in the Pool, and not `lent-by-hand`. Members have it as their label
                         `kondor.dev/group`.
                       maxLength: 63
                       type: string
                       x-kubernetes-validations:
                       - message: must be lower-case letters, digits and '-', with a letter or digit at each end
                         rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
-                      - message: lent is reserved for nodes that are lent by hand
-                        rule: self != 'lent'
+                      - message: lent-by-hand is reserved for nodes that are lent by hand
+                        rule: self != 'lent-by-hand'
                     onCordon:
                       default: Vacate
                       description: >-
@@ -460,8 +460,8 @@ spec:
               groups:
                 default: []
                 description: >-
-                  Each node group, and then `lent` once a node that none selects has been lent by
-                  hand.
+                  Each node group, and then `lent-by-hand` once a node that none selects has been
+                  lent by hand.
                 items:
                   properties:
                     coreSecondsGiven:
@@ -478,7 +478,7 @@ spec:
                       type: integer
                     name:
                       default: ""
-                      description: As in the spec, or `lent`.
+                      description: As in the spec, or `lent-by-hand`.
                       type: string
                     nextChange:
                       description: When the clock will next change the state.

@@ -24,7 +24,7 @@ fn a_node_that_is_not_lent_needs_no_reclaim() {
 
 #[test]
 fn a_second_reclaim_only_ever_brings_the_close_nearer() {
-    for target in ["night1", "--group night", "--group lent --pool default"] {
+    for target in ["night1", "--group night", "--group lent-by-hand --pool default"] {
         let site = Site::new();
         site.run("lend spare1 --for 8h").text();
         let node = if target.contains("lent") { "spare1" } else { "night1" };

@@ -17,7 +17,7 @@ use windows::Schedule;
 pub use windows::ScheduleError;
 
 /// The group of a node that was lent by hand, and that no group selects.
-pub const LENT_GROUP: &str = "lent";
+pub const LENT_GROUP: &str = "lent-by-hand";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {

@@ -8,6 +8,7 @@ mod exclusive {
     mod crashes;
     mod malformed;
     mod nodes;
+    mod placement;
     mod repairs;
     mod scale;
 }

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use kondor_crds::{labels, tenure::Kind};
+use kondor_crds::{
+    labels,
+    tenure::{Kind, State},
+};
 use serde_json::{Map, Value, json};
 
 use super::Claim;
@@ -21,7 +24,10 @@ pub fn relabel(node: &BTreeMap<String, String>, observed: &Observed) -> Option<V
     let (member, mark) = match &observed.claim {
         None => ((None, None), None),
         Some(Claim::Frozen) => (kept, current(labels::TRANSIENT)),
-        Some(Claim::Held(pool, tenure)) if tenure.state.is_member() => {
+        // One that is retiring stays only while it is occupied.
+        Some(Claim::Held(pool, tenure))
+            if matches!(tenure.state, State::Open | State::Vacating) =>
+        {
             ((pool.metadata.name.as_deref(), Some(tenure.group_name())), mark(tenure.kind))
         }
         Some(Claim::Held(_, tenure)) => ((None, None), mark(tenure.kind)),

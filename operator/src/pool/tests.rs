@@ -112,8 +112,8 @@ fn groups_follow_the_clock_and_keep_their_core_seconds_without_the_negotiator() 
 fn the_row_of_lent_nodes_comes_with_the_first_and_stays() {
     let mut pool = pool(json!([]));
     assert_eq!(hear(&mut pool, &PoolSummary::default()).group_summary, "");
-    assert_eq!(hear(&mut pool, &busy("lent")).group_summary, "lent: 2 Open");
-    assert_eq!(hear(&mut pool, &PoolSummary::default()).group_summary, "lent: 0 Closed");
+    assert_eq!(hear(&mut pool, &busy("lent-by-hand")).group_summary, "lent-by-hand: 2 Open");
+    assert_eq!(hear(&mut pool, &PoolSummary::default()).group_summary, "lent-by-hand: 0 Closed");
 }
 
 #[test]

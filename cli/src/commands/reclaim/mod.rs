@@ -19,7 +19,7 @@ pub struct Args {
     /// The Nodes to take back
     #[arg(value_name = "NODE", required_unless_present = "group", value_parser = dns_subdomain)]
     nodes: Vec<String>,
-    /// Take back a whole node group. Nodes that only a loan brought in are the group "lent"
+    /// Take back a whole node group. Nodes that only a loan brought in are the group "lent-by-hand"
     #[arg(long, conflicts_with = "nodes", value_parser = dns_label)]
     group: Option<String>,
     /// The Pool, where several have the group
