@@ -1,5 +1,5 @@
 //! Nodes that fail what others finish. Such a node gets no slot until a pause has passed, and then
-//! one at a time, until a job succeeds there.
+//! one at a time, until one works.
 
 use std::time::Duration;
 
@@ -10,7 +10,14 @@ use super::{Ledger, Moment, slot::Standing};
 const FIRST_PAUSE: Duration = Duration::from_secs(60);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30 * 60);
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fault {
+    FailsJobs,
+    StartsNoSlots,
+}
+
 pub struct Aside {
+    pub fault: Fault,
     pub evidence: String,
     pub probe_at: Moment,
     pause: Duration,
@@ -22,11 +29,11 @@ impl Ledger {
         if verdict.is_sound {
             self.set_aside.remove(&node);
         } else {
-            self.set_aside(node, verdict.evidence);
+            self.set_aside(node, Fault::FailsJobs, verdict.evidence);
         }
     }
 
-    pub(super) fn set_aside(&mut self, node: NodeName, evidence: String) {
+    pub(super) fn set_aside(&mut self, node: NodeName, fault: Fault, evidence: String) {
         let pause = match self.set_aside.get(&node) {
             _ if !self.nodes.contains_key(&node) => return,
             Some(aside) if self.clock.now < aside.probe_at => return,
@@ -36,7 +43,8 @@ impl Ledger {
         for slot in self.slots.values_mut().filter(|slot| slot.node == node) {
             slot.demote(Standing::Recalled);
         }
-        self.set_aside.insert(node, Aside { evidence, probe_at: self.clock.now + pause, pause });
+        self.set_aside
+            .insert(node, Aside { fault, evidence, probe_at: self.clock.now + pause, pause });
     }
 
     pub(super) fn is_resting(&self, node: &NodeName) -> bool {

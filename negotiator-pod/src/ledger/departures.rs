@@ -1,12 +1,13 @@
 //! What becomes of a node's slots when it leaves, in any of the ways that it can.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use k8s_openapi::api::core::v1::Taint;
 use kondor_crds::{
-    OnCordon,
+    OnCordon, PoolSpec,
     tenure::{Closing, State},
 };
+use kondor_protocol::NodeName;
 
 use super::{
     Ledger, Moment,
@@ -17,8 +18,13 @@ use super::{
 };
 use crate::slot_pod::GRACE;
 
+const LOAN_ENDED: &str = "its node's loan ended";
+
 impl Ledger {
-    pub(super) fn follow_nodes(&mut self, machines: &Machines) {
+    pub(super) fn follow_nodes(&mut self, pool: &PoolSpec, machines: &Machines) {
+        let occupied: BTreeSet<_> = self.slots.values().map(|slot| slot.node.clone()).collect();
+        let is_lost = |node: &NodeName| self.judge(node, pool) == Contact::Lost;
+        let lost: BTreeSet<_> = occupied.into_iter().filter(is_lost).collect();
         let clock = &self.clock;
         for slot in self.slots.values_mut() {
             if self.nodes.get(&slot.node).is_none_or(|node| node.uid != slot.node_uid) {
@@ -28,7 +34,13 @@ impl Ledger {
             if slot.termination.is_some_and(|it| clock.reached(it.due)) {
                 slot.lose("its slot was deleted", clock.now);
             }
+            if lost.contains(&slot.node) {
+                slot.write_off("its node was lost", clock.now);
+            }
             let Some(machine) = machines.get(&slot.node).filter(|it| it.has_joined) else {
+                if slot.closing.is_some_and(|it| clock.reached_time(it.close_at)) {
+                    slot.write_off(LOAN_ENDED, clock.now);
+                }
                 slot.demote(Standing::Dismissed);
                 continue;
             };
@@ -36,10 +48,11 @@ impl Ledger {
                 slot.demote(Standing::Dismissed);
             }
             slot.place = Some(machine.into());
-            let is_heard = self.schedds.contains_key(&slot.customer.access_point)
-                || !clock.reached(Moment::default() + STARTD_SILENCE);
+            let is_heard = self.schedds.contains_key(&slot.customer.access_point);
             follow_tenure(slot, machine, is_heard, clock);
-            follow_contact(slot, machine, clock);
+            if machine.contact == Contact::Silent && !slot.is_busy() {
+                slot.demote(Standing::Recalled);
+            }
             slot.demote(standing_by_taints(slot, machine));
         }
     }
@@ -53,10 +66,13 @@ fn follow_tenure(slot: &mut Slot, machine: &Machine, schedd_is_heard: bool, cloc
             slot.closing =
                 closing.or(Some(Closing { vacate_at: clock.wall, close_at: clock.wall }));
         }
-        return slot.write_off("its node's loan ended", clock.now);
+        return slot.write_off(LOAN_ENDED, clock.now);
     }
+    let can_be_told = schedd_is_heard && machine.contact == Contact::Reporting;
+    slot.knows_closing = can_be_told || (slot.knows_closing && slot.closing == closing);
     slot.closing = closing;
-    let may_not_know = !schedd_is_heard || machine.contact >= Contact::Silent;
+    // Peers take a moment to find a negotiator that has just started.
+    let may_not_know = !slot.knows_closing && clock.reached(Moment::default() + STARTD_SILENCE);
     match (machine.state, closing) {
         (State::Vacating, Some(closing)) if may_not_know && slot.standing < Standing::Dismissed => {
             // The kubelet allows 2 s, however little it is asked to.
@@ -65,14 +81,6 @@ fn follow_tenure(slot: &mut Slot, machine: &Machine, schedd_is_heard: bool, cloc
         }
         (State::Open, _) => {}
         _ => slot.demote(Standing::Recalled),
-    }
-}
-
-fn follow_contact(slot: &mut Slot, machine: &Machine, clock: &Clock) {
-    match machine.contact {
-        Contact::Lost => slot.write_off("its node was lost", clock.now),
-        Contact::Silent if !slot.is_busy() => slot.demote(Standing::Recalled),
-        _ => {}
     }
 }
 

@@ -85,7 +85,9 @@ impl Ledger {
 /// Whether the pod would fit if the slots left.
 pub fn admits_guest(guest: &GuestFacts, name: &NodeName, machine: &Machine) -> bool {
     let is_tolerated = |taint| guest.tolerations.iter().any(|it| tolerates(it, taint));
-    machine.is_present()
+    machine.has_joined
+        && !machine.is_closed()
+        && !machine.node.cordoned
         && has_labels(machine, &guest.node_selector)
         && guest.affinity.as_ref().is_none_or(|affinity| selects(affinity, name, machine))
         && machine.node.taints.iter().all(is_tolerated)

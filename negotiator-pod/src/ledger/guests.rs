@@ -1,6 +1,6 @@
 //! Makes room for other workloads' pods that may not preempt. kube-scheduler does it for the rest.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use kondor_crds::tenure::Kind;
 use kondor_protocol::NodeName;
@@ -17,10 +17,13 @@ use crate::resources::{CPU, Resources};
 /// A pod that does not take its room in this time is kept away by something other than slots.
 const OFFER: Duration = Duration::from_secs(30);
 
+#[derive(Default)]
 pub struct Guest {
     pub facts: GuestFacts,
-    pub node: Option<NodeName>,
-    pub room_since: Option<Moment>,
+    node: Option<NodeName>,
+    room_since: Option<Moment>,
+    /// The nodes whose room it did not take.
+    spurned: BTreeSet<NodeName>,
 }
 
 impl Ledger {
@@ -28,12 +31,14 @@ impl Ledger {
     pub(super) fn make_room_for_guests(&mut self, machines: &mut Machines) {
         for guest in self.guests.values_mut() {
             if guest.room_since.is_some_and(|since| self.clock.reached(since + OFFER)) {
-                continue;
+                guest.spurned.extend(guest.node.take());
+                guest.room_since = None;
             }
             guest.node.take_if(|node| !machines.contains_key(node));
             if guest.node.is_none() && guest.facts.lacks_room {
-                let hosts =
-                    machines.iter().filter(|(name, it)| admits_guest(&guest.facts, name, it));
+                let hosts = machines.iter().filter(|(name, it)| {
+                    !guest.spurned.contains(*name) && admits_guest(&guest.facts, name, it)
+                });
                 let host = hosts.max_by_key(|(_, machine)| machine.capacity.get(CPU));
                 guest.node = host.map(|(name, _)| name.clone());
             }

@@ -10,14 +10,14 @@ use kondor_protocol::{
 
 use super::{
     Ledger,
+    black_holes::Fault,
     demand::{BadSpec, Demand},
     facts::{
         Customer, Fact, GuestFacts, NodeFacts, ObjectName, Phase, PodFacts, PoolFacts, SlotFacts,
         Trouble, TroubleKind,
     },
     grants::Schedd,
-    guests::Guest,
-    machine::{Contact, Startd},
+    machine::{Contact, STARTD_SILENCE, STARTD_START, Startd},
     slot::{Slot, Standing, Termination},
     tally::Tally,
 };
@@ -71,16 +71,16 @@ impl Ledger {
         if after.is_none() {
             self.startds.remove(&name);
         } else if before != after {
-            self.startds.insert(name.clone(), Startd::AwaitedSince(self.clock.now));
+            // A node that is seen for the first time may have been there, or dead, for long.
+            let patience = if before.is_some() { STARTD_START } else { STARTD_SILENCE };
+            self.startds.insert(name.clone(), Startd::AwaitedUntil(self.clock.now + patience));
         }
         update(&mut self.nodes, name, node.map(Arc::new))
     }
 
     fn observe_guest(&mut self, name: ObjectName, facts: Option<GuestFacts>) -> bool {
-        let before = self.guests.remove(&name);
-        let Some(facts) = facts else { return before.is_some() };
-        let (node, room_since) = before.map(|it| (it.node, it.room_since)).unwrap_or_default();
-        self.guests.insert(name, Guest { facts, node, room_since });
+        let Some(facts) = facts else { return self.guests.remove(&name).is_some() };
+        self.guests.entry(name).or_default().facts = facts;
         true
     }
 
@@ -157,8 +157,9 @@ impl Ledger {
 
     /// Matching stops at once, or slots would take the room that the startd's next pod needs.
     pub fn startd_hung_up(&mut self, node: &NodeName) {
-        if let Some(startd) = self.startds.get_mut(node) {
-            *startd = Startd::AwaitedSince(self.clock.now);
+        if self.contact(node) == Contact::Reporting {
+            self.startds
+                .insert(node.clone(), Startd::AwaitedUntil(self.clock.now + STARTD_SILENCE));
             self.changed = true;
         }
     }
@@ -217,7 +218,15 @@ impl Ledger {
             return;
         };
         slot.set_use(said.r#use(), self.clock.now);
-        if slot.is_probe && slot.has_attached {
+        let has_attached = slot.attached_at.is_some();
+        if has_attached
+            && slot.tests_its_node
+            && slot.is_open()
+            && self.set_aside.get(&slot.node).is_some_and(|it| it.fault == Fault::StartsNoSlots)
+        {
+            self.set_aside.remove(&slot.node);
+        }
+        if slot.is_probe && has_attached {
             slot.is_probe = false;
             if let Some(demand) = self.demands.get_mut(&slot.customer) {
                 demand.setback = None;

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Toleration;
 use kondor_crds::{
-    OnCordon, Pool, labels,
+    OnCordon, Pool, PoolSpec, labels,
     tenure::{Closing, Kind, State},
 };
 use kondor_protocol::NodeName;
@@ -15,11 +15,13 @@ use crate::resources::Resources;
 
 /// Matching on a node stops when its startd has been silent for this long.
 pub const STARTD_SILENCE: Duration = Duration::from_secs(5);
+/// How long a new member's startd may take to be pulled and started.
+pub const STARTD_START: Duration = Duration::from_secs(30);
 /// cluster-autoscaler's and Karpenter's marks on a node that they are about to remove.
 const REMOVAL_TAINTS: [&str; 2] = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"];
 
 pub enum Startd {
-    AwaitedSince(Moment),
+    AwaitedUntil(Moment),
     HeardAt(Moment),
 }
 
@@ -64,6 +66,10 @@ impl Machine {
         self.node.cordoned || self.is_being_removed() || self.state == State::Retiring
     }
 
+    pub fn is_out_of_use(&self) -> bool {
+        self.state != State::Open || self.contact == Contact::Lost || self.is_withdrawn()
+    }
+
     /// Whether it counts as part of the Pool.
     pub fn is_present(&self) -> bool {
         self.has_joined
@@ -96,7 +102,6 @@ impl Ledger {
         if let Some(change) = tenure.next_change {
             self.clock.reached_time(change);
         }
-        let is_lost = || self.leases.has_lapsed(name, pool.spec.node_lost_after.into());
         Some(Machine {
             group: tenure.group_name().to_owned(),
             group_tolerations: tenure.group.map(|it| it.tolerations.clone()).unwrap_or_default(),
@@ -106,13 +111,19 @@ impl Ledger {
             closing: tenure.closing,
             next_change: tenure.next_change,
             has_joined: member_of.is_some(),
-            contact: match self.contact(name) {
-                Contact::Silent if is_lost() => Contact::Lost,
-                contact => contact,
-            },
+            contact: self.judge(name, &pool.spec),
             capacity: node.allocatable.clone(),
             node: node.clone(),
         })
+    }
+
+    pub(super) fn judge(&self, node: &NodeName, pool: &PoolSpec) -> Contact {
+        match self.contact(node) {
+            Contact::Silent if self.leases.has_lapsed(node, pool.node_lost_after.into()) => {
+                Contact::Lost
+            }
+            contact => contact,
+        }
     }
 
     /// By the startd alone.
@@ -120,7 +131,7 @@ impl Ledger {
         let is_recent = |moment: &Moment| !self.clock.reached(*moment + STARTD_SILENCE);
         match self.startds.get(node) {
             Some(Startd::HeardAt(moment)) if is_recent(moment) => Contact::Reporting,
-            Some(Startd::AwaitedSince(moment)) if is_recent(moment) => Contact::Awaited,
+            Some(Startd::AwaitedUntil(moment)) if !self.clock.reached(*moment) => Contact::Awaited,
             _ => Contact::Silent,
         }
     }

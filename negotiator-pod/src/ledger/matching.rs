@@ -1,8 +1,9 @@
 //! Turns demand into slots. Whoever holds the fewest cores is served first: from free room, else
 //! from unused slots, else by recalling slots from those who hold more. No job is stopped for it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
+use k8s_openapi::api::core::v1::Toleration;
 use kondor_crds::PoolSpec;
 use kondor_protocol::{ClaimId, NodeName};
 
@@ -18,6 +19,8 @@ use super::{
 
 /// Further orders wait until these show up in the cluster, so the API server sets the pace.
 const MAX_ORDERS_UNDER_WAY: usize = 16;
+/// What Kubernetes gives a pod that says nothing about dead nodes.
+const DEFAULT_TOLERATION_SECONDS: i64 = 300;
 
 /// The jobs that no slot will take before some other job has ended.
 #[derive(Default)]
@@ -104,7 +107,8 @@ impl Ledger {
         let claim = ClaimId::from(self.new_name("kondor-slot"));
         let (demand, machine) = (self.demands.get(customer)?, machines.get(&node)?);
         let spec = demand.spec.clone();
-        let tolerations = [&machine.group_tolerations[..], &spec.job.tolerations].concat();
+        let mut tolerations = [&machine.group_tolerations[..], &spec.job.tolerations].concat();
+        tolerations.extend(outlasting(self.pool.as_ref()?.object.spec.node_lost_after.into()));
         let (node_uid, kind) = (machine.node.uid.clone(), machine.kind);
         let slot = Slot {
             node_uid: node_uid.clone(),
@@ -120,4 +124,19 @@ impl Ledger {
         self.slots.insert(claim.clone(), slot);
         Some(Order { claim, customer: customer.clone(), spec, node, node_uid, kind, tolerations })
     }
+}
+
+/// Keeps Kubernetes from evicting a silent node's slots before the Pool would give it up.
+fn outlasting(node_lost_after: Duration) -> impl Iterator<Item = Toleration> {
+    let seconds =
+        node_lost_after.as_secs().try_into().ok().filter(|it| *it > DEFAULT_TOLERATION_SECONDS);
+    ["not-ready", "unreachable"].into_iter().filter_map(move |trouble| {
+        Some(Toleration {
+            key: Some(format!("node.kubernetes.io/{trouble}")),
+            operator: Some("Exists".into()),
+            effect: Some("NoExecute".into()),
+            toleration_seconds: Some(seconds?),
+            value: None,
+        })
+    })
 }

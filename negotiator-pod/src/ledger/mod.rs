@@ -110,7 +110,7 @@ pub struct Ledger {
     demands: BTreeMap<Customer, Demand>,
     /// Whether anything has happened since the last pass.
     changed: bool,
-    /// Only then can the renewal of a Lease change anything.
+    /// Whether a slot is on a silent node. Only then is the renewal of a Lease urgent.
     has_silent_nodes: bool,
 }
 
@@ -140,8 +140,10 @@ impl Ledger {
             return Effects::default();
         };
         let mut machines = self.machines(&pool);
-        self.has_silent_nodes =
-            machines.values().any(|it| it.has_joined && it.contact == Contact::Silent);
+        self.has_silent_nodes = self
+            .slots
+            .values()
+            .any(|slot| !slot.has_ended() && self.contact(&slot.node) == Contact::Silent);
         self.review_slots(&pool.spec, &mut machines);
         self.tally.advance(self.slots.values(), self.clock.now);
 

@@ -14,7 +14,7 @@ use super::{
     room::{Horizon, Room},
     slot::{Slot, Standing},
 };
-use crate::resources::{CPU, Resources};
+use crate::resources::{CPU, PODS, Resources};
 
 /// Own nodes fill first, then borrowed ones. A burst node is used only where waiting for those
 /// would mean waiting for a job.
@@ -26,7 +26,7 @@ const SEARCH_ORDER: [(Horizon, &[Kind]); 5] = [
     (Horizon::Later, &[Kind::Own, Kind::Borrowed, Kind::Burst]),
 ];
 
-/// Something that slots share: a node, or the Pool's limits.
+/// Something that slots share: a node, a burst group's cap, or the Pool's limits.
 struct Stock {
     room: Room,
     /// The open slots that hold some of it, spare ones first.
@@ -60,8 +60,8 @@ impl Stock {
 pub struct Books {
     nodes: BTreeMap<NodeName, Stock>,
     limits: Stock,
-    /// How many more slots each burst group may have.
-    slots_left: BTreeMap<String, u64>,
+    /// Each burst group's `maxSlots`, as pods.
+    caps: BTreeMap<String, Stock>,
     /// The thousandths of a core in open slots, and in room promised during the pass.
     shares: BTreeMap<Customer, i64>,
 }
@@ -69,6 +69,10 @@ pub struct Books {
 impl Books {
     pub fn share(&self, customer: &Customer) -> i64 {
         self.shares.get(customer).copied().unwrap_or(0)
+    }
+
+    fn cap_of(&mut self, slot: &Slot) -> Option<&mut Stock> {
+        self.caps.get_mut(&slot.place.as_ref()?.group)
     }
 
     fn add_share(&mut self, customer: &Customer, millicpus: i64) {
@@ -86,14 +90,14 @@ pub struct Placement {
 impl Ledger {
     pub(super) fn open_books(&self, pool: &PoolSpec, machines: &Machines) -> Books {
         let node = |capacity| Stock::new(capacity, |slot| &slot.requests);
-        let slots_left = pool.node_groups.iter().filter_map(|group| {
-            let most = u64::from(group.burst.as_ref()?.max_slots);
-            Some((group.name.clone(), most.saturating_sub(self.slots_in(&group.name))))
+        let caps = pool.node_groups.iter().filter_map(|group| {
+            let most = pods(group.burst.as_ref()?.max_slots);
+            Some((group.name.clone(), Stock::new(&most, |slot| &slot.requests)))
         });
         let mut books = Books {
             nodes: machines.iter().map(|(name, it)| (name.clone(), node(&it.capacity))).collect(),
             limits: Stock::new(&self.limit_capacities(pool), |slot| &slot.units),
-            slots_left: slots_left.collect(),
+            caps: caps.collect(),
             shares: BTreeMap::new(),
         };
         let mut slots: Vec<_> = self.slots.iter().filter(|(_, slot)| !slot.has_ended()).collect();
@@ -101,6 +105,9 @@ impl Ledger {
         for (id, slot) in slots {
             if let Some(node) = books.nodes.get_mut(&slot.node) {
                 node.enter(id, slot);
+            }
+            if let Some(cap) = books.cap_of(slot) {
+                cap.enter(id, slot);
             }
             if slot.holds_units() {
                 books.limits.enter(id, slot);
@@ -119,23 +126,34 @@ impl Ledger {
         machines: &Machines,
         books: &Books,
     ) -> Option<Placement> {
-        let demand = self.demands.get(customer).filter(|_| !nodes.is_empty())?;
+        let demand = self.demands.get(customer)?;
         let asker = Asker { customer, demand, books, slots: &self.slots };
-        if !books.limits.room.fits(&demand.units, Horizon::Now) {
-            return [Horizon::Soon, Horizon::Later].into_iter().find_map(|horizon| {
-                let to_recall = asker.clear(&books.limits, &demand.units, horizon)?;
-                Some(Placement { node: None, horizon, to_recall })
-            });
+        let on_a_node = self.find_node(&asker, nodes, machines)?;
+        if books.limits.room.fits(&demand.units, Horizon::Now) {
+            return Some(on_a_node);
         }
+        [Horizon::Soon, Horizon::Later].into_iter().find_map(|horizon| {
+            let to_recall = asker.clear(&books.limits, &demand.units, horizon)?;
+            Some(Placement { node: None, horizon, to_recall })
+        })
+    }
+
+    fn find_node(
+        &self,
+        asker: &Asker,
+        nodes: &[NodeName],
+        machines: &Machines,
+    ) -> Option<Placement> {
+        let Asker { demand, books, .. } = asker;
         SEARCH_ORDER.into_iter().find_map(|(horizon, kinds)| {
             let options = nodes.iter().filter_map(|node| {
                 let machine = machines.get(node).filter(|it| kinds.contains(&it.kind))?;
-                let stock = books.nodes.get(node)?;
-                let is_probed = self.set_aside.contains_key(node) && stock.is_taken;
-                let is_capped = books.slots_left.get(&machine.group) == Some(&0);
-                let to_recall = asker.clear(stock, &demand.requests, horizon)?;
-                if is_probed || (is_capped && (horizon == Horizon::Now || to_recall.is_empty())) {
-                    return None;
+                let is_probed = |it: &Stock| self.set_aside.contains_key(node) && it.is_taken;
+                let stock = books.nodes.get(node).filter(|it| !is_probed(it))?;
+                let mut to_recall = asker.clear(stock, &demand.requests, horizon)?;
+                // Any slot that leaves the node makes room under the cap as well.
+                if let Some(cap) = books.caps.get(&machine.group).filter(|_| to_recall.is_empty()) {
+                    to_recall = asker.clear(cap, &pods(1), horizon)?;
                 }
                 // Spreading lets several kubelets start slots at once. Packing lets nodes empty.
                 let free = stock.room.now().get(CPU);
@@ -166,6 +184,7 @@ impl Ledger {
             slot.demote(Standing::Recalled);
             books.nodes.get_mut(&slot.node)?.expect_back(slot);
             books.limits.expect_back(slot);
+            books.cap_of(slot).into_iter().for_each(|cap| cap.expect_back(slot));
             books.add_share(&slot.customer, -weight(&slot.requests));
         }
         let demand = self.demands.get(customer)?;
@@ -175,8 +194,7 @@ impl Ledger {
         let stock = books.nodes.get_mut(node)?;
         stock.room.take(&demand.requests, placement.horizon);
         stock.is_taken = true;
-        let left = books.slots_left.get_mut(&machines.get(node)?.group)?;
-        *left = left.saturating_sub(1);
+        books.caps.get_mut(&machines.get(node)?.group)?.room.take(&pods(1), placement.horizon);
         Some(())
     }
 }
@@ -218,6 +236,10 @@ impl Asker<'_> {
         }
         room.fits(need, horizon).then_some(to_recall)
     }
+}
+
+fn pods(count: u32) -> Resources {
+    Resources::default().with(PODS, count.into())
 }
 
 fn weight(requests: &Resources) -> i64 {

@@ -7,10 +7,11 @@ use std::{
 };
 
 use kondor_crds::{PoolSpec, tenure::Kind};
-use kondor_protocol::{NodeName, v1::Use};
+use kondor_protocol::v1::Use;
 
 use super::{
     Deletion, Ledger,
+    black_holes::Fault,
     clock::Clock,
     facts::{Customer, ObjectName, Phase, Trouble, TroubleKind},
     machine::Machines,
@@ -27,7 +28,7 @@ impl Ledger {
         self.slots.retain(|_, slot| {
             slot.phase != Phase::Ordered || !self.clock.reached(slot.since + ORDER_TIMEOUT)
         });
-        self.follow_nodes(machines);
+        self.follow_nodes(pool, machines);
         self.make_room_for_guests(machines);
         self.recall_beyond_limits(&self.limit_capacities(pool));
         self.give_up_on_troubled_slots();
@@ -37,21 +38,22 @@ impl Ledger {
 
     fn give_up_on_troubled_slots(&mut self) {
         let mut troubles = Vec::new();
-        for slot in self.slots.values_mut().filter(|slot| slot.is_open()) {
+        for (id, slot) in self.slots.iter_mut().filter(|(_, slot)| slot.is_open()) {
             let is_heard = self.schedds.contains_key(&slot.customer.access_point);
             let trouble = lasting_trouble(slot, &self.clock).filter(|_| is_heard);
             if trouble.is_some() || slot.has_ended() {
                 slot.demote(Standing::Recalled);
             }
-            troubles.extend(
-                trouble.map(|it| (it, slot.customer.clone(), slot.node.clone(), slot.is_probe)),
-            );
+            troubles.extend(trouble.map(|trouble| (id.clone(), trouble)));
         }
         let mut unpulled = BTreeMap::new();
-        for (trouble, customer, node, was_probe) in troubles {
-            if self.is_the_nodes_fault(&trouble, &customer, &node) {
+        for (id, trouble) in troubles {
+            let Some(slot) = self.slots.get(&id) else { continue };
+            let (customer, node, was_probe) =
+                (slot.customer.clone(), slot.node.clone(), slot.is_probe);
+            if self.is_the_nodes_fault(&trouble, slot) {
                 let evidence = format!("slots that work on other nodes don't: {}", trouble.message);
-                self.set_aside(node, evidence);
+                self.set_aside(node, Fault::StartsNoSlots, evidence);
             } else if let Some(demand) = self.demands.get_mut(&customer) {
                 if trouble.kind == TroubleKind::NotPulled {
                     unpulled.insert(customer, trouble.message.clone());
@@ -66,13 +68,15 @@ impl Ledger {
         }
     }
 
-    /// Such slots work elsewhere, and no slot at all works here.
-    fn is_the_nodes_fault(&self, trouble: &Trouble, customer: &Customer, node: &NodeName) -> bool {
+    /// No slot works there, and one like this has started elsewhere since. An older one would prove
+    /// nothing: its image or its Secret may be gone by now.
+    fn is_the_nodes_fault(&self, trouble: &Trouble, failed: &Slot) -> bool {
         use TroubleKind::{NotAttached, NotPulled, NotStarted};
         let working = || self.slots.values().filter(|it| matches!(it.usage, Use::Busy | Use::Idle));
         matches!(trouble.kind, NotAttached | NotPulled | NotStarted)
-            && working().any(|slot| slot.customer == *customer)
-            && working().all(|slot| slot.node != *node)
+            && working()
+                .any(|it| it.customer == failed.customer && it.attached_at > Some(failed.made_at))
+            && working().all(|it| it.node != failed.node)
     }
 
     pub(super) fn running_slot_of(&self, customer: &Customer) -> Option<&Slot> {
@@ -138,7 +142,7 @@ impl Ledger {
 fn lasting_trouble(slot: &Slot, clock: &Clock) -> Option<Trouble> {
     let trouble = match &slot.phase {
         Phase::Stuck(trouble) => trouble.clone(),
-        Phase::Ended(ending) if !slot.has_attached => {
+        Phase::Ended(ending) if slot.attached_at.is_none() => {
             return Some(Trouble { kind: TroubleKind::NotStarted, message: ending.detail.clone() });
         }
         Phase::Running if slot.usage == Use::Detached => Trouble {

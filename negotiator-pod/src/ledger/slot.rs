@@ -54,6 +54,8 @@ pub struct Slot {
     pub node_uid: String,
     pub place: Option<Place>,
     pub closing: Option<Closing>,
+    /// The closing was granted while there was a way to the starter.
+    pub knows_closing: bool,
     pub requests: Resources,
     /// Of concurrency limits.
     pub units: Resources,
@@ -62,7 +64,9 @@ pub struct Slot {
     pub usage: Use,
     /// When the phase or the use last changed.
     pub since: Moment,
-    pub has_attached: bool,
+    pub made_at: Moment,
+    /// When its starter first reached the schedd.
+    pub attached_at: Option<Moment>,
     /// Its schedd has said that it will never hold a job again.
     pub is_released: bool,
     /// Since when no job has needed it.
@@ -87,13 +91,15 @@ impl Slot {
             node_uid: String::new(),
             place: None,
             closing: None,
+            knows_closing: false,
             requests: Resources::default(),
             units: Resources::default(),
             tolerations: Vec::new(),
             phase: Phase::Ordered,
             usage: Use::Detached,
             since: now,
-            has_attached: false,
+            made_at: now,
+            attached_at: None,
             is_released: false,
             unused_since: None,
             is_probe: false,
@@ -129,7 +135,9 @@ impl Slot {
     pub fn set_use(&mut self, usage: Use, now: Moment) {
         self.usage = usage;
         self.since = now;
-        self.has_attached |= matches!(usage, Use::Busy | Use::Idle);
+        if matches!(usage, Use::Busy | Use::Idle) {
+            self.attached_at.get_or_insert(now);
+        }
         match usage {
             // One that is reported idle again has run a job between two reports.
             Use::Busy | Use::Idle => self.unused_since = None,

@@ -32,11 +32,12 @@ impl Ledger {
             if machine.is_present() {
                 summary.nodes += 1;
                 summary.millicpus = summary.millicpus.saturating_add(described.millicpus);
+                row(&mut groups, &machine.group).nodes += 1;
+            }
+            if described.slots > 0 {
                 summary.claimed_millicpus += described.claimed_millicpus;
                 summary.slots += described.slots;
-                let group = row(&mut groups, &machine.group);
-                group.nodes += 1;
-                group.slots += described.slots;
+                row(&mut groups, &machine.group).slots += described.slots;
             }
             if TROUBLED_STATES.contains(&described.state.as_str()) {
                 summary.troubled.push(described);

@@ -40,6 +40,7 @@ impl Batch {
         self.record.generation = generation;
         self.record.template = template;
         if runs_something_else {
+            self.progress.runtimes = Default::default();
             self.forget_streaks();
         }
     }
@@ -80,12 +81,6 @@ impl Batch {
     pub fn expected_runtime_millis(&self) -> u64 {
         let stated = self.record.template.expected_runtime_millis;
         stated.unwrap_or_else(|| self.progress.runtimes.expected_millis()).max(1)
-    }
-
-    /// For the negotiator. 0 if it is not known.
-    pub fn coarse_runtime_millis(&self) -> u64 {
-        let stated = self.record.template.expected_runtime_millis;
-        stated.unwrap_or_else(|| self.progress.runtimes.coarse_millis())
     }
 
     pub fn waiting_trials(&self) -> Vec<u32> {

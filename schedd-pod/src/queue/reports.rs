@@ -128,7 +128,7 @@ impl Queue {
     }
 
     fn backlog(&self, shape: &ShapeKey) -> Backlog {
-        let runtimes = self.waiting_batches(shape).map(Batch::coarse_runtime_millis);
+        let runtimes = self.waiting_batches(shape).map(Batch::expected_runtime_millis);
         Backlog {
             idle_jobs: self.waiting_batches(shape).map(|batch| u64::from(batch.idle())).sum(),
             shortest_runtime_millis: runtimes.min().unwrap_or_default(),

@@ -24,19 +24,10 @@ impl Runtimes {
         let deviation = (self.squares / f64::from(self.count.max(2) - 1)).sqrt();
         (self.mean_millis + 2.0 * deviation).min(self.longest_millis).ceil() as u64
     }
-
-    /// Rounded up to whole seconds of four significant bits, so that it seldom changes.
-    pub fn coarse_millis(&self) -> u64 {
-        let seconds = self.expected_millis().div_ceil(1000);
-        let step = 1 << seconds.max(1).ilog2().saturating_sub(3);
-        seconds.next_multiple_of(step).saturating_mul(1000)
-    }
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
 
     fn of(runtimes: &[u64]) -> Runtimes {
@@ -47,20 +38,11 @@ mod tests {
 
     #[test]
     fn the_estimate_allows_for_spread_but_not_for_an_outlier() {
-        assert_eq!((of(&[]).expected_millis(), of(&[]).coarse_millis()), (0, 0));
+        assert_eq!(of(&[]).expected_millis(), 0);
         assert_eq!(of(&[700]).expected_millis(), 700);
         assert_eq!(of(&[100, 300]).expected_millis(), 300);
         // The mean is 200 and the deviation 1,000.
         let expected = of(&[&[100; 99][..], &[10_100]].concat()).expected_millis();
         assert!((2200..=2201).contains(&expected), "{expected}");
-    }
-
-    proptest! {
-        #[test]
-        fn the_coarse_estimate_is_a_little_more(millis: u64, shift in 0..64) {
-            let runtimes = of(&[millis >> shift]);
-            let (exact, coarse) = (runtimes.expected_millis(), runtimes.coarse_millis());
-            prop_assert!((exact..=exact.saturating_add(exact / 8 + 1000)).contains(&coarse));
-        }
     }
 }

@@ -105,7 +105,7 @@ fn a_job_of_unknown_length_starts_until_vacate_time() {
     let mut rig = Rig::new(batch(2));
     rig.set_time(500);
     rig.open_slot(borrowed(1, 500));
-    assert_eq!((rig.counts(), shortest_runtime(&mut rig)), ([2, 0, 0, 0], 0));
+    assert_eq!((rig.counts(), shortest_runtime(&mut rig)), ([2, 0, 0, 0], 1));
     rig.open_slot(borrowed(2, 501));
     assert_eq!(rig.counts(), [1, 1, 0, 0]);
 }
@@ -145,7 +145,7 @@ fn the_runtime_is_learnt_from_successes_and_outlasts_a_restart() {
     rig.queue.relay_closed(route(1).relay);
     rig.commit();
     let mut rig = rig.crash();
-    assert_eq!(shortest_runtime(&mut rig), 64_000);
+    assert_eq!(shortest_runtime(&mut rig), 60_500);
     rig.open_slot(borrowed(1, 60_499));
     assert_eq!(rig.counts(), [7, 0, 1, 1]);
     rig.put(expecting(60_000, UID, 9));

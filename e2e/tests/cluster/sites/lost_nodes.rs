@@ -9,7 +9,9 @@ fn a_node_that_loses_power_gives_up_its_jobs_and_its_limit() -> Result<()> {
     let lab = Lab::shared()?;
     let site = Site::new(&lab)?;
     let limits = json!({"licence": {"capacity": 100}});
-    let pool = site.pool(json!({"nodeGroups": [site.own_group("own")], "limits": limits}))?;
+    let pool = site.pool(
+        json!({"nodeGroups": [site.own_group("own")], "limits": limits, "nodeLostAfter": "1h"}),
+    )?;
     let [doomed, survivor] = site.workers(["own1", "own2"], 2)?;
     doomed.invite()?;
     let batch =
@@ -20,6 +22,7 @@ fn a_node_that_loses_power_gives_up_its_jobs_and_its_limit() -> Result<()> {
     doomed.command("kill").run()?;
     // Suspicion alone requeues nothing.
     assert_eq!(pool.await_state(&doomed, "Silent")?.busy_slots, 2);
+    pool.patch(json!({"nodeLostAfter": "20s"}))?;
     site.journal.await_on(&survivor, "start", 2)?;
     let is_lost = |it: &serde_json::Value| it["name"] == doomed.name && it["state"] == "Lost";
     pool.until("names the lost node", |status| status.troubled_nodes.iter().any(is_lost))?;

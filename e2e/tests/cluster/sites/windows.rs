@@ -38,9 +38,10 @@ fn a_window_opens_is_lengthened_and_closes() -> Result<()> {
         (&*it.state, it.nodes, it.slots) == ("Open", 1, 2)
     })?;
     pool.await_usage("licence", 2)?;
+    assert!(lent.has_no_job_process().is_err(), "the check for job processes sees none");
     own.invite()?;
 
-    let first_close = from_now(11);
+    let first_close = from_now(20);
     pool.set_window(opens, first_close)?;
     let vacates = Some(first_close - secs(4));
     pool.await_machine(&lent, "is to be vacated", |it| it.next_change == vacates)?;
@@ -95,7 +96,7 @@ fn a_node_that_is_cut_off_still_closes_on_time() -> Result<()> {
     lab.submit("work", &spec)?;
     site.journal.await_mark("start", 1)?;
 
-    let close = from_now(13);
+    let close = from_now(22);
     pool.set_window(opens, close)?;
     pool.await_machine(&lent, "is to be vacated", |it| it.next_change == Some(close - secs(3)))?;
     // The slot's next job shows that it has been told.

@@ -47,6 +47,9 @@ impl Ledger {
             headroom.quotas.entry(&name.namespace).or_default().push(quota.clone());
         }
         let mut jobs = unplaced.jobs.clone();
+        for (customer, jobs) in &mut jobs {
+            *jobs = self.most_after_setback(customer).unwrap_or(*jobs).min(*jobs);
+        }
         let mut counts = Counts::new();
         for group in &pool.node_groups {
             let Some(burst) = &group.burst else { continue };
@@ -66,6 +69,16 @@ impl Ledger {
         counts
     }
 
+    /// A probe needs a node too. Other trouble may pass, so what was asked for stays.
+    fn most_after_setback(&self, customer: &Customer) -> Option<u64> {
+        let demand = self.demands.get(customer).filter(|it| it.setback.is_some())?;
+        let asked = self
+            .placeholders
+            .values()
+            .filter(|it| it.is_asking() && it.facts.customer == *customer);
+        Some(if demand.was_refused() { 1 } else { asked.count().max(1) as u64 })
+    }
+
     fn may_ask(&self, customer: &Customer, demand: &Demand, group: &NodeGroup) -> bool {
         let (Some(burst), Some(since)) = (&group.burst, demand.unplaced_since) else {
             return false;
@@ -76,13 +89,12 @@ impl Ledger {
             placeholders.any(|it| it.customer == *customer && it.group == group.name)
         };
         let pool = self.pool.as_ref().and_then(|it| it.object.metadata.name.as_deref());
-        demand.setback.is_none()
-            && pool.is_some_and(|pool| could_be_in(demand, pool, group))
+        pool.is_some_and(|pool| could_be_in(demand, pool, group))
             && self.volume_affinities(&demand.spec).is_ok()
             && (self.clock.reached(since + burst.after.into()) || has_asked())
     }
 
-    pub(in crate::ledger) fn slots_in(&self, group: &str) -> u64 {
+    fn slots_in(&self, group: &str) -> u64 {
         let live = self.slots.values().filter(|slot| !slot.has_ended());
         live.filter(|slot| slot.place.as_ref().is_some_and(|it| it.group == group)).count() as u64
     }

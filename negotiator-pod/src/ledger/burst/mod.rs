@@ -14,7 +14,7 @@ use kondor_crds::{NodeGroup, PoolSpec, SlotSpec};
 use super::{
     Deletion, Ledger, Moment,
     facts::{Customer, ObjectName, PlaceholderFacts},
-    machine::Machines,
+    machine::{Machine, Machines},
     matching::Unplaced,
     review::{DELETION_RETRY, ORDER_TIMEOUT},
 };
@@ -116,7 +116,13 @@ impl Ledger {
             let PlaceholderFacts { customer, group, .. } = &placeholder.facts;
             let is_unheard = !self.schedds.contains_key(&customer.access_point)
                 && !self.clock.reached(placeholder.last_wanted + SCHEDD_ABSENCE);
+            let takes_no_slots = |node| {
+                self.set_aside.contains_key(node)
+                    || machines.get(node).is_some_and(Machine::is_out_of_use)
+            };
             match wanted.get_mut(&(customer.clone(), group.clone())) {
+                // It asks for nothing there, but keeps the next one from doing the same.
+                Some(_) if placeholder.facts.node.as_ref().is_some_and(takes_no_slots) => {}
                 Some(count @ 1..) if placeholder.is_asking() => {
                     *count -= 1;
                     placeholder.last_wanted = self.clock.now;

@@ -139,3 +139,13 @@ fn a_pod_that_may_not_preempt_gets_room_at_once_from_a_loan_and_in_time_elsewher
     world.observe(guest("lent-out"));
     assert_eq!(world.recalled(), []);
 }
+
+#[test]
+fn a_slot_that_knows_its_closing_keeps_its_notice_through_an_outage() {
+    let mut world = night(0, 400, 0);
+    world.run("x", job(1), 1);
+    world.wait(350);
+    world.ledger.schedd_lost(&QUEUE.into());
+    world.wait(49);
+    assert_eq!(world.deleted, []);
+}

@@ -26,6 +26,7 @@ fn overflowing(max_slots: u32, job: Value, jobs: u64) -> World {
 fn add_node(world: &mut World, name: &'static str, cpus: i64) {
     world.observe(Fact::Node(name.into(), Some(node_of("cloud", cpus))));
     world.reporting.push(name.into());
+    world.renewing.push(name);
 }
 
 #[test]
@@ -49,7 +50,7 @@ fn what_is_asked_for_is_bounded_by_the_jobs_the_cap_and_the_limits() {
 }
 
 #[test]
-fn a_quota_bounds_it_too_and_a_refusal_ends_it() {
+fn a_quota_bounds_it_too_and_a_refusal_leaves_one_for_a_probe() {
     let mut world = overflowing(100, job(1), 100);
     let left = from(json!({"requests.cpu": 3500, "services": 0}));
     world.observe(Fact::Quota(object("quota"), Some(QuotaFacts(left))));
@@ -61,7 +62,7 @@ fn a_quota_bounds_it_too_and_a_refusal_ends_it() {
     let order = world.orders.remove(0);
     world.ledger.order_failed(&order.claim, OrderFailure::Refused("forbidden".into()));
     world.settle();
-    assert!(world.placeholders.is_empty());
+    assert_eq!(world.placeholders.len(), 1);
 }
 
 #[test]
@@ -70,6 +71,7 @@ fn slots_replace_the_placeholders_on_a_new_node_and_nothing_is_asked_for_twice()
     let names: Vec<_> = world.placeholders.keys().cloned().collect();
     let (bound, pending) = names.split_at(7);
     world.observe(Fact::Node("c".into(), Some(node_of("cloud", 7))));
+    world.renewing.push("c");
     bound.iter().for_each(|name| world.show_placeholder(name, Some("c")));
     world.wait(60);
     assert_eq!(world.placeholders.len(), 10, "the node's startd has yet to report");
@@ -110,4 +112,34 @@ fn a_restart_of_the_schedd_changes_nothing_but_a_long_absence_ends_the_request()
     world.ledger.schedd_lost(&QUEUE.into());
     world.wait(60);
     assert!(world.placeholders.is_empty());
+}
+
+#[test]
+fn a_placeholder_on_a_node_that_takes_no_slots_is_replaced_and_left_there() {
+    let mut world = overflowing(100, job(1), 4);
+    add_node(&mut world, "c", 1);
+    world.cut_power("c");
+    let name = world.placeholders.keys().next().unwrap().clone();
+    world.show_placeholder(&name, Some("c"));
+    world.wait(30);
+    assert_eq!((world.placeholders.len(), world.placeholders_made), (3, 3));
+    world.want("x", job(1), 0);
+    assert!(world.placeholders.is_empty());
+}
+
+#[test]
+fn a_group_at_its_cap_is_shared() {
+    for cpus in [4, 2] {
+        let mut world = World::new([]);
+        world.observe(cloud(4));
+        add_node(&mut world, "c", cpus);
+        add_node(&mut world, "d", cpus);
+        world.wait(1);
+        world.run("first", job(1), 100);
+        world.want("second", job(1), 1);
+        world.wait(20);
+        assert_eq!(world.recalled().len(), 1);
+        world.release_recalled();
+        assert!(matches!(&world.ordered()[..], [only] if only.starts_with("second")));
+    }
 }

@@ -107,3 +107,22 @@ fn an_idle_slot_on_a_silent_node_gets_no_job() {
         ["a"]
     );
 }
+
+#[test]
+fn a_node_that_has_left_the_pool_can_still_be_lost() {
+    let (mut world, _) = three_nodes();
+    world.cut_power("a");
+    world.observe(pool(json!([])));
+    world.wait(20);
+    assert_eq!(lost(&world), 1);
+}
+
+#[test]
+fn slots_tolerate_a_dead_node_for_as_long_as_the_pool_does() {
+    let mut world = World::new([("a", node(1))]);
+    let groups = json!([{"name": "all", "selector": {}}]);
+    world.observe(pool_with(json!({"spec": {"nodeGroups": groups, "nodeLostAfter": "45m"}})));
+    world.want("x", job(1), 1);
+    let seconds = world.orders[0].tolerations.iter().map(|it| it.toleration_seconds);
+    assert_eq!(seconds.collect::<Vec<_>>(), [Some(2700); 2]);
+}

@@ -105,3 +105,15 @@ fn an_impossible_limit_is_named_and_an_undeclared_one_is_uncapped() {
     world.run("y", json!({"concurrencyLimits": {"cpu": 1000}}), 3);
     assert_eq!(usage(&world), [("cpu", 3000, None), ("network", 0, Some(4))]);
 }
+
+#[test]
+fn no_units_are_recalled_for_a_job_that_has_no_node() {
+    let mut world = World::new([("a", node_of("open", 16)), ("b", node_of("full", 1))]);
+    world.observe(limit(4));
+    world.run("occupant", json!({"nodeSelector": {"kind": "full"}}), 1);
+    world.run("first", taking(1), 100);
+    let mut second = taking(1);
+    second["nodeSelector"] = json!({"kind": "full"});
+    world.want("second", second, 1);
+    assert_eq!(world.recalled(), []);
+}

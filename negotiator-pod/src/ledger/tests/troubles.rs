@@ -199,15 +199,30 @@ fn a_black_hole_is_set_aside_and_probed_ever_more_seldom_until_a_job_succeeds() 
 }
 
 #[test]
-fn a_node_whose_slots_never_start_is_set_aside_and_slows_no_other() {
-    let mut world = World::new([("good", node(1))]);
-    world.run("x", job(1), 100);
-    world.observe(Fact::Node("bad".into(), Some(node(2))));
-    world.reporting.push("bad".into());
+fn a_node_whose_slots_do_not_start_is_set_aside_until_one_does() {
+    let mut world = World::new([("bad", node(3)), ("good", node(1))]);
+    world.want("x", job(1), 100);
+    let claims = world.admit(&Phase::Running);
+    let good: Vec<_> = claims.into_iter().filter(|it| world.grants[it].node == "good").collect();
     world.wait(1);
-    world.admit(&Phase::Ended(Ending::default()));
-    assert_eq!(
-        (world.summary.troubled[0].state.as_str(), world.obstacle("x")),
-        ("SetAside", "none".into())
-    );
+    world.report(&good, Use::Busy);
+    world.wait(14);
+    assert_eq!(world.summary.troubled[0].state, "SetAside");
+    assert_eq!(world.obstacle("x"), "none");
+    world.release_recalled();
+    world.wait(60);
+    assert_eq!(world.run("x", job(1), 100).len(), 1);
+    assert_eq!((world.orders.len(), world.summary.troubled.len()), (2, 0));
+}
+
+#[test]
+fn a_batch_that_can_no_longer_start_slots_sets_no_node_aside() {
+    let mut world = World::new([("old", node(1))]);
+    world.run("x", job(1), 100);
+    world.observe(Fact::Node("new".into(), Some(node(2))));
+    world.reporting.push("new".into());
+    world.wait(1);
+    world.admit(&stuck(TroubleKind::NotStarted));
+    world.wait(20);
+    assert_eq!((world.recalled().len(), world.summary.troubled.len()), (2, 0));
 }
