@@ -115,3 +115,14 @@ fn one_refusal_changes_no_node() {
     }
     assert_eq!(site.objects().patches, 0);
 }
+
+#[test]
+fn a_reclaim_records_the_end_of_the_stay_and_not_of_an_earlier_reclaim() {
+    let site = Site::new();
+    site.run("lend spare1 --for 8h").text();
+    site.run("reclaim spare1 own1").text();
+    site.run("reclaim spare1 own1 --now").text();
+    let until = |node, key| site.annotation(node, key)["until"].clone();
+    assert_eq!(until("spare1", RECLAIM), until("spare1", LOAN));
+    assert!(until("own1", RECLAIM).is_null());
+}

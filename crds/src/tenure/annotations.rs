@@ -18,6 +18,10 @@ pub struct Loan {
 pub struct Reclaim {
     pub at: Timestamp,
     pub mode: ReclaimMode,
+    /// The end of the stay that it cut short, so that no later edit revives or voids it. Without
+    /// it, that stay is looked up in the present schedule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -69,9 +69,7 @@ impl<'a> Terms<'a> {
     fn reclaimed(&self, reclaim: Reclaim, now: Timestamp) -> Option<Tenure<'a>> {
         let earlier_loan = self.loan.as_ref().filter(|it| it.at <= reclaim.at);
         let later_loan = self.loan.as_ref().filter(|it| it.at > reclaim.at);
-        // The lender's clock may be ahead of ours.
-        let made = reclaim.at.min(now);
-        let stay = self.stay(earlier_loan, made).filter(|it| it.start <= made && now < it.end)?;
+        let stay = self.reclaimed_stay(reclaim, earlier_loan, now).filter(|it| now < it.end)?;
         if later_loan.is_some_and(|it| it.until >= stay.end) {
             return None;
         }
@@ -102,6 +100,22 @@ impl<'a> Terms<'a> {
         Some(tenure)
     }
 
+    fn reclaimed_stay(
+        &self,
+        reclaim: Reclaim,
+        loan: Option<&Loan>,
+        now: Timestamp,
+    ) -> Option<Span> {
+        let open_at = |time| self.stay(loan, time).filter(|it| it.start <= time);
+        let Some(until) = reclaim.until else {
+            // The lender's clock may be ahead of ours.
+            return open_at(reclaim.at.min(now));
+        };
+        // A group's reclaim knows nothing of its nodes' loans.
+        let until = loan.map_or(until, |it| it.until.max(until));
+        open_at(now).map(|it| Span { end: it.end.min(until), ..it })
+    }
+
     /// The stay that is open at `time`, or else the next.
     fn stay(&self, loan: Option<&Loan>, time: Timestamp) -> Option<Span> {
         match loan {
@@ -113,8 +127,20 @@ impl<'a> Terms<'a> {
     }
 
     fn closing(&self, close_at: Timestamp) -> Option<Closing> {
-        let vacate_at = close_at.checked_sub(self.vacate_before).unwrap_or(Timestamp::MIN);
+        let vacate_at = close_at.checked_sub(self.notice(close_at)).unwrap_or(Timestamp::MIN);
         (close_at != FOR_EVER).then_some(Closing { vacate_at, close_at })
+    }
+
+    /// The default must not use up a short loan.
+    fn notice(&self, close_at: Timestamp) -> Duration {
+        let is_default = self.group.is_none_or(|it| it.borrow.is_none());
+        match self.loan.as_ref().filter(|it| is_default && it.until == close_at) {
+            Some(loan) => {
+                let length = Duration::try_from(loan.until.duration_since(loan.at));
+                self.vacate_before.min(length.unwrap_or_default() / 4)
+            }
+            None => self.vacate_before,
+        }
     }
 
     /// In `state` until the closing begins. Only a reclaim's closing can be wholly in the past.

@@ -155,3 +155,27 @@ fn an_annotation_that_cannot_be_read_favours_the_lender() {
     let both = [garbled(labels::RECLAIM), loan("09:00", "13:00")];
     assert_eq!(day(&borrowed(), &both, "09:00"), "09:00 Reclaimed");
 }
+
+#[test]
+fn a_reclaim_with_an_end_is_neither_revived_nor_voided_by_edits() {
+    let story = |pool: Pool, made, mode, from| {
+        let reclaim = json!({"at": at(made), "mode": mode, "until": at("14:30")});
+        day(&pool, &[(labels::RECLAIM.into(), reclaim.to_string())], from)
+    };
+    assert_eq!(story(own(), "09:00", "Now", "09:00"), "09:00 Reclaimed, 14:30 Open");
+    assert_eq!(
+        story(borrowed(), "07:00", "Now", "07:00"),
+        "07:00 Closed, 08:00 Reclaimed, 12:00 Closed, 14:00 Reclaimed, 14:30 Open"
+    );
+    assert_eq!(
+        story(borrowed(), "09:00", "Peaceful", "11:00"),
+        "11:00 Retiring, 11:50 Vacating, 12:00 Closed, 14:00 Retiring, 14:20 Vacating, 14:30 Open"
+    );
+}
+
+#[test]
+fn the_default_notice_is_at_most_a_quarter_of_a_loan() {
+    let short = [loan("07:00", "07:04")];
+    assert_eq!(day(&unselected(), &short, "07:00"), "07:00 Open, 07:03 Vacating, 07:04 None");
+    assert!(day(&borrowed(), &short, "07:00").starts_with("07:00 Vacating"));
+}

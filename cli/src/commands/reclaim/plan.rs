@@ -138,7 +138,8 @@ fn reclaim_node(
 ) -> Result<Option<Change>, Objection> {
     let Some(before) = node.tenure(pool, now) else { return Ok(None) };
     let at = stamp(now, pool, before.group_name(), [node]);
-    let change = Change::set(labels::RECLAIM, json!(Reclaim { at, mode }));
+    let until = end_of_node_stay(node, pool, now);
+    let change = Change::set(labels::RECLAIM, json!(Reclaim { at, mode, until }));
     match shift(Some(&before), node.after(&change).tenure(pool, now).as_ref()) {
         Ordering::Less => Ok(Some(change)),
         Ordering::Greater if before.state == State::Open => Err(postponement(node, &before)),
@@ -165,7 +166,8 @@ impl Group<'_> {
     ) -> Result<(Option<Change>, Vec<Option<Change>>), Objection> {
         let Self { name, pool, ref nodes, now } = *self;
         let at = stamp(now, pool, name, nodes.iter().copied());
-        let change = Change::set(&group_reclaim_key(name), json!(Reclaim { at, mode }));
+        let until = end_of_stay(self.tenure(&unreclaimed(pool)), now);
+        let change = Change::set(&group_reclaim_key(name), json!(Reclaim { at, mode, until }));
         let changed = pool_after(pool, &change);
         let of_node = |node: &Node| {
             shift(node.tenure(pool, now).as_ref(), node.tenure(&changed, now).as_ref())
@@ -183,13 +185,32 @@ impl Group<'_> {
                 if before.state.is_member() {
                     return Err(postponement(node, &before));
                 }
-                let reclaim = Reclaim { at: just_after(at), mode: ReclaimMode::Now };
+                let until = end_of_node_stay(node, pool, now);
+                let reclaim = Reclaim { at: just_after(at), mode: ReclaimMode::Now, until };
                 Ok(Some(Change::set(labels::RECLAIM, json!(reclaim))))
             }
             _ => Ok(None),
         };
         Ok((Some(change), nodes.iter().map(keep_closed).collect::<Result<_, _>>()?))
     }
+}
+
+fn end_of_node_stay(node: &Node, pool: &Pool, now: Timestamp) -> Option<Timestamp> {
+    end_of_stay(node.after(&Change::remove(labels::RECLAIM)).tenure(&unreclaimed(pool), now), now)
+}
+
+/// `None` for a permanent member, and `now` if no stay is open.
+fn end_of_stay(tenure: Option<Tenure>, now: Timestamp) -> Option<Timestamp> {
+    match tenure.filter(|it| it.state.is_member()) {
+        Some(tenure) => tenure.closing.map(|it| it.close_at),
+        None => Some(now),
+    }
+}
+
+fn unreclaimed(pool: &Pool) -> Pool {
+    let mut pool = pool.clone();
+    pool.annotations_mut().retain(|key, _| !key.starts_with(labels::GROUP_RECLAIM_PREFIX));
+    pool
 }
 
 /// `Less` if jobs are gone sooner, or if they are gone as soon and no more start.
