@@ -32,7 +32,10 @@ pub fn relabel(node: &BTreeMap<String, String>, observed: &Observed) -> Option<V
         }
         Some(Claim::Held(_, tenure)) => ((None, None), mark(tenure.kind)),
     };
-    let (pool, group) = if observed.is_occupied && member.0 != kept.0 { kept } else { member };
+    // The old Pool would go on filling the node for as long as it had the label.
+    let is_taken = matches!(&observed.claim, Some(Claim::Held(pool, _)) if pool.metadata.name.as_deref() != kept.0);
+    let stays = observed.is_occupied && !is_taken && member.0.is_none();
+    let (pool, group) = if stays { kept } else { member };
     let mark = mark.filter(|_| observed.has_refuge);
     let changes: Map<_, _> =
         [(labels::POOL, pool), (labels::GROUP, group), (labels::TRANSIENT, mark)]

@@ -92,10 +92,14 @@ fn a_closed_node_is_marked_and_is_not_for_a_younger_pool() {
 }
 
 #[test]
-fn an_occupied_node_keeps_its_pool_but_follows_its_group() {
+fn an_occupied_node_keeps_its_pool_until_another_claims_it() {
     let other = [pool("other", 2020, json!([group("g", json!({}))]))];
     assert_eq!(patch_if(member("p", "g"), &[], true, true), None);
-    assert_eq!(patch_if(member("p", "g"), &other, true, true), None);
+    assert_eq!(patch_if(member("p", "g"), &other, true, true), Some(json!({POOL: "other"})));
+    let closed = [pool("p", 2020, borrowed("19:00", "07:00"))];
+    assert_eq!(patch_if(member("p", "g"), &closed, true, false), None);
+    let removal = Some(json!({POOL: null, GROUP: null}));
+    assert_eq!(patch_if(member("young", "g"), &closed, true, false), removal);
     assert_eq!(patch_if(member("other", "old"), &other, true, true), Some(json!({GROUP: "g"})));
 }
 
