@@ -28,7 +28,8 @@ pub struct PoolStatus {
     /// When the Pool was first `Ready`. From then on, nodes that are down or joining leave it so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_ready_time: Option<Time>,
-    /// `Ready` is true while the daemons serve. `InvalidSchedule` and `CatchAllAfterBorrow` are
+    /// `Ready` is true while the daemons serve. `InvalidSchedule`, `GroupShadowed` and
+    /// `CatchAllAfterBorrow` are
     /// there only while they are true.
     pub conditions: Vec<Condition>,
 }

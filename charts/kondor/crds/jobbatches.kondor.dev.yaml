@@ -111,11 +111,11 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: >-
-                        each name must be at most 63 letters, digits and '_', with at most one dot
-                        inside and no digit first
+                        each name must be at most 63 letters, digits, '_' and '-', with at most one dot
+                        inside and a letter or '_' first
                       rule: >-
                         self.all(name, size(name) <= 63 &&
-                        name.matches('^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z0-9_]+)?$'))
+                        name.matches('^[A-Za-z_][A-Za-z0-9_-]*([.][A-Za-z0-9_-]+)?$'))
                     - message: names ignore case, so no two may differ only in that
                       rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
                   env:

@@ -68,11 +68,11 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: >-
-                    each name must be at most 63 letters, digits and '_', with at most one dot
-                    inside and no digit first
+                    each name must be at most 63 letters, digits, '_' and '-', with at most one dot
+                    inside and a letter or '_' first
                   rule: >-
                     self.all(name, size(name) <= 63 &&
-                    name.matches('^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z0-9_]+)?$'))
+                    name.matches('^[A-Za-z_][A-Za-z0-9_-]*([.][A-Za-z0-9_-]+)?$'))
                 - message: names ignore case, so no two may differ only in that
                   rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
               nodeGroups:
@@ -390,7 +390,8 @@ spec:
               conditions:
                 default: []
                 description: |-
-                  `Ready` is true while the daemons serve. `InvalidSchedule` and `CatchAllAfterBorrow` are
+                  `Ready` is true while the daemons serve. `InvalidSchedule`, `GroupShadowed` and
+                  `CatchAllAfterBorrow` are
                   there only while they are true.
                 items:
                   description: >-

@@ -18,7 +18,7 @@ const LABEL_KEY: &str = "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[
                          [A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$";
 const LABEL_VALUE: &str = "^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$";
 const MAX_LABEL_PREFIX_LENGTH: usize = 253;
-const LIMIT_NAME: &str = "^[A-Za-z_][A-Za-z0-9_]*([.][A-Za-z0-9_]+)?$";
+const LIMIT_NAME: &str = "^[A-Za-z_][A-Za-z0-9_-]*([.][A-Za-z0-9_-]+)?$";
 const QUANTITY: &str = r"^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$";
 
 pub fn dns_label(name: &mut Field, max_length: usize) {
@@ -69,8 +69,8 @@ pub fn limit_names(map: &mut Field) {
                 "self.all(name, size(name) <= {MAX_LABEL_LENGTH} && name.matches('{LIMIT_NAME}'))"
             ),
             &format!(
-                "each name must be at most {MAX_LABEL_LENGTH} letters, digits and '_', with at \
-                 most one dot inside and no digit first"
+                "each name must be at most {MAX_LABEL_LENGTH} letters, digits, '_' and '-', with at \
+                 most one dot inside and a letter or '_' first"
             ),
         )
         .rule(

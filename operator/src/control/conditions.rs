@@ -14,6 +14,7 @@ pub const COMPLETE: &str = "Complete";
 pub const FAILED: &str = "Failed";
 pub const INVALID_SCHEDULE: &str = "InvalidSchedule";
 pub const CATCH_ALL_AFTER_BORROW: &str = "CatchAllAfterBorrow";
+pub const GROUP_SHADOWED: &str = "GroupShadowed";
 
 #[derive(Debug, PartialEq)]
 pub struct Finding {
@@ -80,7 +81,7 @@ pub fn news(before: &[Condition], condition: &Condition) -> Option<EventType> {
     }
     match (kind, condition.status == "True") {
         (READY | ACCEPTED, false)
-        | (BLOCKED | FAILED | INVALID_SCHEDULE | CATCH_ALL_AFTER_BORROW, true) => {
+        | (BLOCKED | FAILED | INVALID_SCHEDULE | CATCH_ALL_AFTER_BORROW | GROUP_SHADOWED, true) => {
             Some(EventType::Warning)
         }
         (BLOCKED | SUSPENDED, false) if was.is_none() => None,

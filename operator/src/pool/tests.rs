@@ -127,6 +127,9 @@ fn a_bad_zone_and_a_catch_all_are_conditions_until_they_are_mended() {
     assert_eq!(status.group_summary, "physics: 0 Closed, all: 0 Open");
 
     pool.spec.node_groups = serde_json::from_value(json!([all, nightly("UTC")])).unwrap();
+    assert_eq!(hear(&mut pool, &PoolSummary::default()).conditions[1].reason, "GroupShadowed");
+
+    pool.spec.node_groups.remove(0);
     assert_eq!(hear(&mut pool, &PoolSummary::default()).conditions.len(), 1);
 }
 

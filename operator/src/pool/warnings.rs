@@ -7,10 +7,13 @@ use kondor_crds::{
     tenure::{Kind, ScheduleError},
 };
 
-use crate::control::conditions::{CATCH_ALL_AFTER_BORROW, Finding, INVALID_SCHEDULE};
+use crate::control::conditions::{
+    CATCH_ALL_AFTER_BORROW, Finding, GROUP_SHADOWED, INVALID_SCHEDULE,
+};
 
 pub fn findings(spec: &PoolSpec) -> impl Iterator<Item = Finding> {
-    invalid_schedule(&spec.node_groups).into_iter().chain(catch_all(&spec.node_groups))
+    let groups = &spec.node_groups;
+    [invalid_schedule(groups), catch_all(groups), shadowed(groups)].into_iter().flatten()
 }
 
 fn invalid_schedule(groups: &[NodeGroup]) -> Option<Finding> {
@@ -35,5 +38,22 @@ fn catch_all(groups: &[NodeGroup]) -> Option<Finding> {
             catch_all.name
         );
         Finding::yes(CATCH_ALL_AFTER_BORROW, CATCH_ALL_AFTER_BORROW, message)
+    })
+}
+
+fn shadowed(groups: &[NodeGroup]) -> Option<Finding> {
+    let mut groups = groups.iter();
+    let all = groups.find(|it| {
+        it.selects(&BTreeMap::new())
+            && it.selector.match_expressions.iter().flatten().next().is_none()
+    })?;
+    let hidden = groups.find(|it| it.kind() != Kind::Own)?;
+    (all.kind() != Kind::Borrowed).then(|| {
+        let message = format!(
+            "group {} selects every node and comes first, so it takes the nodes of group {} and \
+             keeps them day and night",
+            all.name, hidden.name
+        );
+        Finding::yes(GROUP_SHADOWED, GROUP_SHADOWED, message)
     })
 }
