@@ -3,23 +3,28 @@
 mod listener;
 mod plan;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use k8s_openapi::api::{
     apps::v1::Deployment,
-    core::v1::{PersistentVolumeClaim, Service},
+    core::v1::{PersistentVolumeClaim, Pod, Service},
 };
-use kondor_crds::AccessPoint;
-use kube::{Client, ResourceExt, core::DeserializeGuard, runtime::controller::Action};
+use kondor_crds::{AccessPoint, labels};
+use kube::{
+    Client, ResourceExt, api::ListParams, core::DeserializeGuard, runtime::controller::Action,
+};
 use serde_json::json;
 
 use crate::{
-    control::{Context, Error, conditions::READY, status},
+    control::{Context, Error, Objects, Sight, conditions::READY, status},
     workload::ensure,
 };
 pub use listener::Queue;
 use plan::{Observed, Workloads};
+
+/// The scheduler's verdict on a pod wakes no AccessPoint.
+const RECHECK_WHILE_DOWN: Duration = Duration::from_secs(10);
 
 pub async fn reconcile(
     guard: Arc<DeserializeGuard<AccessPoint>>,
@@ -38,8 +43,13 @@ pub async fn reconcile(
     if context.schedds.enlist(&name) {
         tokio::spawn(listener::listen(context.clone(), name.clone(), schedd));
     }
+    let schedd = context.schedds.look(&name, |_| ());
+    let is_down = matches!(schedd, Sight::Down(_));
+    let unschedulable =
+        if is_down { why_unschedulable(&context.client, &name).await? } else { None };
     let observed = Observed {
-        schedd: context.schedds.look(&name, |_| ()),
+        schedd,
+        unschedulable,
         volume_phase: applied.as_ref().ok().and_then(Option::as_deref),
         refusal: applied.as_ref().err().and_then(Error::refusal),
     };
@@ -48,7 +58,16 @@ pub async fn reconcile(
     if after != before {
         status::write(&context, &*guard, &before.conditions, json!(after)).await?;
     }
-    applied.map(|_| Action::await_change())
+    applied
+        .map(|_| if is_down { Action::requeue(RECHECK_WHILE_DOWN) } else { Action::await_change() })
+}
+
+async fn why_unschedulable(client: &Client, access_point: &str) -> Result<Option<String>, Error> {
+    let selector = format!("{}=schedd,{}={access_point}", labels::COMPONENT, labels::ACCESS_POINT);
+    let pods = Objects::own::<Pod>(client).list(&ListParams::default().labels(&selector)).await?;
+    let conditions = pods.iter().filter_map(|it| it.data["status"]["conditions"].as_array());
+    let verdict = conditions.flatten().find(|it| it["reason"] == "Unschedulable");
+    Ok(verdict.and_then(|it| it["message"].as_str()).map(str::to_owned))
 }
 
 /// Returns the phase of the volume's claim.

@@ -70,6 +70,8 @@ fn claim(schedd: &Daemon, storage: &Storage) -> Value {
 
 pub struct Observed<'a> {
     pub schedd: Sight<()>,
+    /// Why the scheduler finds no node for the schedd.
+    pub unschedulable: Option<String>,
     pub volume_phase: Option<&'a str>,
     /// Why the API server refused a workload.
     pub refusal: Option<&'a str>,
@@ -77,10 +79,18 @@ pub struct Observed<'a> {
 
 pub fn status(access_point: &AccessPoint, observed: Observed, now: Timestamp) -> AccessPointStatus {
     let name = address::schedd(&access_point.name_any());
-    let ready = match observed.volume_phase {
-        Some(phase @ ("Pending" | "Lost")) => {
+    let ready = match (observed.volume_phase, observed.unschedulable) {
+        (Some(phase @ ("Pending" | "Lost")), _) => {
             let message = format!("the PersistentVolumeClaim {name} is {phase}");
             Some(Finding::no(READY, "VolumeNotBound", message))
+        }
+        (_, Some(why)) if observed.refusal.is_none() => {
+            let message = format!(
+                "no node can take {name}, which keeps off borrowed and burst nodes (label {}) \
+                 even if its volume is tied to one: {why}",
+                labels::TRANSIENT
+            );
+            Some(Finding::no(READY, "ScheddUnschedulable", message))
         }
         _ => conditions::readiness(&name, &observed.schedd, observed.refusal, "ScheddUnavailable"),
     };
@@ -126,13 +136,19 @@ mod tests {
     }
 
     #[test]
-    fn an_unbound_volume_is_named_as_the_cause() {
-        let reason = |phase| {
+    fn an_unbound_volume_or_the_want_of_a_node_is_named_as_the_cause() {
+        let reason = |phase, why: Option<&str>| {
             let schedd = Sight::Down("refused".into());
-            let observed = Observed { schedd, volume_phase: Some(phase), refusal: None };
+            let observed = Observed {
+                schedd,
+                unschedulable: why.map(Into::into),
+                volume_phase: Some(phase),
+                refusal: None,
+            };
             status(&access_point(), observed, Timestamp::now()).conditions.remove(0).reason
         };
-        assert_eq!(reason("Pending"), "VolumeNotBound");
-        assert_eq!(reason("Bound"), "ScheddUnavailable");
+        assert_eq!(reason("Pending", Some("unbound claim")), "VolumeNotBound");
+        assert_eq!(reason("Bound", None), "ScheddUnavailable");
+        assert_eq!(reason("Bound", Some("volume node affinity")), "ScheddUnschedulable");
     }
 }
