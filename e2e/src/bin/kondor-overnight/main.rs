@@ -99,7 +99,7 @@ fn watch(
         }
         let added = autoscaler.log().into_iter().filter(|(_, it)| *it == Decision::Added);
         for (at, _) in added.skip(arrivals) {
-            record.event(at, "burst node arrives");
+            record.event(at, "burst node");
             arrivals += 1;
         }
         record.sample(&pool.machines()?);
