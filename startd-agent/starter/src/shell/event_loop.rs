@@ -37,6 +37,7 @@ pub struct EventLoop {
     /// Keeps an outage to one line of the log.
     outage_logged: bool,
     job: Option<Job>,
+    job_was_evicted: bool,
     /// Between SIGTERM and SIGKILL a job lasts as long as any of its processes, so that one can save
     /// its work although the shell that started it has died.
     in_grace: bool,
@@ -63,6 +64,7 @@ impl EventLoop {
             link: None,
             outage_logged: false,
             job: None,
+            job_was_evicted: false,
             in_grace: false,
             buffer: vec![0; MAX_CHUNK_BYTES],
         })
@@ -88,7 +90,8 @@ impl EventLoop {
                     Action::GiveUp => return Err(Error::LeaseExpired),
                     Action::Exit => {
                         self.send();
-                        return Ok(());
+                        // The kubelet can forget why it evicted a pod that then exits with 0.
+                        return if self.job_was_evicted { Err(Error::Evicted) } else { Ok(()) };
                     }
                 }
             }
@@ -137,6 +140,7 @@ impl EventLoop {
     fn handle_signals(&mut self) -> Result<(), Error> {
         // Before reaping: a node that shuts down signals the job too, and its exit is no success.
         if self.signals.drain().to("read signals")? {
+            self.job_was_evicted |= self.job.is_some();
             self.slot.evict(Instant::now());
         }
         self.reap();

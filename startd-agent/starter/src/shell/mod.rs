@@ -48,6 +48,8 @@ pub enum Error {
     NotFirstProcess,
     #[error("the schedd has not answered for {} minutes", LEASE.as_secs() / 60)]
     LeaseExpired,
+    #[error("the pod was told to stop while a job was running")]
+    Evicted,
     #[error("could not {action}: {source}")]
     System { action: String, source: io::Error },
 }

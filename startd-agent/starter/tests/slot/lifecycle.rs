@@ -58,7 +58,7 @@ fn the_kubelets_term_vacates_a_job_even_if_it_exits_with_0() {
     assert_eq!((report.ending(), &*report.stdout), ((Outcome::Vacated, Some(0)), "saved\n"));
     assert!(container.reconnect().leaving);
     container.settle();
-    assert_eq!(container.exit_code(), Some(0));
+    assert_eq!(container.exit_code(), Some(1));
 }
 
 #[test]
