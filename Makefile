@@ -10,6 +10,10 @@ export PATH := $(abspath $(KONDOR_TOOLS))/bin:$(PATH)
 SCRIPTS = $(shell find . \( -path ./.git -o -path ./dist -o -name target \) -prune -o -type f \
 	-exec awk '/^.(!.*sh$$| shellcheck shell=)/ { print FILENAME } { nextfile }' {} +)
 
+# These build in a folder of their own, so that they hold no lock that another build needs.
+CLIPPY = cargo clippy --workspace --all-targets --locked --target-dir target/checks -- -D warnings
+UNIT_TESTS = cargo test --locked --workspace --exclude kondor-e2e --target-dir target/checks
+
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
@@ -23,18 +27,21 @@ demo-overnight: cluster-tools dist ## Play a night of borrowed nodes in three mi
 demo-down: ## Stop the demo's cluster and delete its state (root)
 	KONDOR_CLUSTER=demo e2e/cluster down
 
-test: tools lint unit e2e ## Run the lints, the unit tests and the end-to-end tests (root)
+# The end-to-end tests mostly wait, so the other checks are compiled in the time that they leave.
+test: tools dist ## Run the end-to-end tests, the lints and the unit tests (root)
+	trap wait EXIT; nice -n 19 sh -c '$(CLIPPY); $(UNIT_TESTS) --no-run' &>/dev/null & $(MAKE) e2e
+	$(MAKE) lint unit
 
 lint: ## Run rustfmt, Clippy, ShellCheck and helm lint
 	@e2e/tools build lint helm
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --locked -- -D warnings
+	$(CLIPPY)
 	shellcheck $(SCRIPTS)
 	helm lint charts/kondor
 
 unit: ## Run the tests that need no cluster
 	@e2e/tools build
-	cargo test --locked --workspace --exclude kondor-e2e
+	$(UNIT_TESTS)
 
 # These are compiled before the cluster starts, which would compete for the cores.
 e2e: cluster-tools dist ## Run the end-to-end tests on a fresh cluster; ARGS goes to the test harness (root)
