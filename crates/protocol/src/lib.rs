@@ -10,6 +10,12 @@ pub use ids::{AccessPointName, BatchUid, ClaimId, NodeName, ShapeKey};
 pub mod v1 {
     include!(concat!(env!("OUT_DIR"), "/kondor.v1.rs"));
 
+    impl Attribute {
+        pub fn new(name: impl ToString, expression: impl ToString) -> Self {
+            Self { name: name.to_string(), expression: expression.to_string() }
+        }
+    }
+
     impl Variable {
         pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
             Self { name: name.into(), value: value.into() }
