@@ -28,6 +28,9 @@ pub struct AccessPointSpec {
     pub namespace_selector: LabelSelector,
     #[serde(default)]
     pub storage: Storage,
+    /// The most jobs of this queue that run at once. Lowering it stops no job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_jobs_running: Option<u32>,
 }
 
 /// The volume that holds the queue and the jobs' output.

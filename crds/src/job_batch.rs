@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::JobTemplate;
 
+/// The owner of a batch that names none.
+pub const DEFAULT_OWNER: &str = "default";
+
 /// Which jobs there are, and what each runs.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
@@ -24,6 +27,9 @@ pub struct JobBatchSpec {
     /// The AccessPoint whose queue takes the batch. It can't change.
     #[serde(default = "crate::default_name")]
     pub access_point: String,
+    /// Whose share of the namespace the jobs use: `default` if unset. It is no security boundary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     /// The jobs for each item. A job's index is item × count + repeat, from 0. It can't change.
     #[serde(default = "default_count")]
     pub count: u32,
@@ -37,6 +43,9 @@ pub struct JobBatchSpec {
     /// While true no job starts, and those that run go back to the queue without using a retry.
     #[serde(default)]
     pub suspend: bool,
+    /// The most jobs of this batch that run at once. Lowering it stops no job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_jobs_running: Option<u32>,
     /// What each job runs, and in what container. An edit reaches the attempts that start later.
     pub job: JobTemplate,
 }
@@ -66,7 +75,7 @@ pub struct JobBatchStatus {
     pub failed: u32,
     /// The jobs that were taken out of the queue.
     pub removed: u32,
-    /// `Accepted`, `Blocked`, `Suspended`, and in the end `Complete` or `Failed`. The one that
-    /// says most about the batch comes first.
+    /// `Accepted`, `Blocked`, `Waiting`, `Suspended`, and in the end `Complete` or `Failed`. The
+    /// one that says most about the batch comes first.
     pub conditions: Vec<Condition>,
 }

@@ -1,12 +1,17 @@
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::core::v1::{
-    EnvFromSource, EnvVar, LocalObjectReference, PodSecurityContext, ResourceRequirements,
-    SecurityContext, Toleration, Volume, VolumeMount,
+use k8s_openapi::{
+    api::core::v1::{
+        EnvFromSource, EnvVar, LocalObjectReference, PodSecurityContext, ResourceRequirements,
+        SecurityContext, Toleration, Volume, VolumeMount,
+    },
+    apimachinery::pkg::api::resource::Quantity,
 };
 use kube::core::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+const DEFAULT_REQUESTS: [(&str, &str); 2] = [("cpu", "1"), ("memory", "128Mi")];
 
 /// What each job runs, and in what container.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,10 +76,46 @@ pub struct JobTemplate {
     /// The units of the Pool's `limits` that one job uses, by names that ignore case.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub concurrency_limits: BTreeMap<String, u32>,
+    /// A ClassAd expression that gives the limits for each machine, as a string such as
+    /// `"db:2,net"`. Not with `concurrencyLimits`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub concurrency_limits_expr: Option<String>,
     /// How long one job takes, such as `90m`. It is not started on a node that leaves sooner, and
     /// not stopped if it takes longer. Unset: judged by the batch's finished jobs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_runtime: Option<Duration>,
+    /// A ClassAd expression that a machine must make true, such as `TARGET.HasScratchSSD`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requirements: Option<String>,
+    /// A ClassAd expression. Of the machines that have room, that with the highest value is taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rank: Option<String>,
+    /// Among one owner's batches, the highest goes first. It is 0 if unset, and may be negative.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub priority: i32,
+    /// ClassAd expressions to add to the job's ad, by names that ignore case. A string needs
+    /// quotes of its own, as in `Project: '"atlas"'`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: BTreeMap<String, String>,
+}
+
+impl JobTemplate {
+    /// What one job requests, with the defaults.
+    pub fn requests(&self) -> BTreeMap<String, Quantity> {
+        let given = self.resources.clone().unwrap_or_default();
+        let defaults =
+            DEFAULT_REQUESTS.map(|(name, amount)| (name.into(), Quantity(amount.into())));
+        // As in a pod, a limit alone is the request too.
+        defaults
+            .into_iter()
+            .chain(given.limits.into_iter().chain(given.requests).flatten())
+            .collect()
+    }
+}
+
+/// Whether a resource counts whole GPUs, as `nvidia.com/gpu` does.
+pub fn is_gpu(resource: &str) -> bool {
+    resource.ends_with("/gpu") || matches!(resource, "gpu.intel.com/i915" | "gpu.intel.com/xe")
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

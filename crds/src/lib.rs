@@ -1,20 +1,25 @@
 //! Kondor's Kubernetes resources, and the names that its parts agree on.
 
 mod access_point;
+mod fair_share;
 mod job_batch;
 mod job_template;
 pub mod labels;
+mod limit;
 mod node_group;
 mod pool;
 mod pool_status;
+pub mod quantity;
 pub mod queue;
 pub mod schema;
 mod slot_spec;
 pub mod tenure;
 
 pub use access_point::*;
+pub use fair_share::*;
 pub use job_batch::*;
 pub use job_template::*;
+pub use limit::*;
 pub use node_group::*;
 pub use pool::*;
 pub use pool_status::*;
@@ -23,6 +28,11 @@ pub use slot_spec::*;
 /// The name of the chart's Pool and of its AccessPoint.
 fn default_name() -> String {
     "default".to_owned()
+}
+
+/// For a field that is left out of the JSON while it is not set.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The reason of a condition that says that a spec can't be used.

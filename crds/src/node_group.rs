@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::{
-    api::core::v1::Toleration,
+    api::core::v1::{NodeSelectorRequirement, Toleration},
     apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement},
 };
 use kube::core::Duration;
@@ -33,6 +33,33 @@ pub struct NodeGroup {
     /// Whether a cordon or a NoSchedule taint makes running jobs `Vacate`, or lets them `Finish`.
     #[serde(default)]
     pub on_cordon: OnCordon,
+    /// Which jobs the nodes take, and when those make way.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub policy: Policy,
+    /// ClassAd expressions to add to the nodes' ads, or to replace what is there, by names that
+    /// ignore case. A string needs quotes of its own, as in `Site: '"cern"'`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: BTreeMap<String, String>,
+}
+
+/// ClassAd expressions, in which `MY` is the machine and `TARGET` the job.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Policy {
+    /// A job starts only where this is true. Unset: any job may.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<String>,
+    /// The machine prefers the jobs for which this is highest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rank: Option<String>,
+    /// A job for which this is true gets SIGTERM, and goes back to the queue without using a retry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preempt: Option<String>,
+    /// A job for which this is true is paused, and keeps its slot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspend: Option<String>,
+    /// A paused job goes on once this is true. Only with `suspend`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r#continue: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -134,6 +161,20 @@ impl NodeGroup {
         match_labels.iter().flatten().all(|(key, wanted)| value(key) == Some(wanted))
             && match_expressions.iter().flatten().all(meets)
     }
+
+    /// The selector, as the terms of a pod's node affinity.
+    pub fn node_requirements(&self) -> impl Iterator<Item = NodeSelectorRequirement> + use<> {
+        let LabelSelector { match_labels, match_expressions } = self.selector.clone();
+        let by_label = match_labels.into_iter().flatten();
+        let by_label = by_label.map(|(key, value)| (key, "In".to_owned(), Some(vec![value])));
+        let by_expression = match_expressions.into_iter().flatten();
+        by_label.chain(by_expression.map(|it| (it.key, it.operator, it.values))).map(
+            |(key, operator, values)| {
+                let values = values.filter(|values| !values.is_empty());
+                NodeSelectorRequirement { key, operator, values }
+            },
+        )
+    }
 }
 
 #[cfg(test)]
@@ -156,6 +197,18 @@ mod tests {
         assert!(selects("a", "Exists", json!([])) && !selects("b", "Exists", json!([])));
         assert!(
             selects("b", "DoesNotExist", json!([])) && !selects("a", "DoesNotExist", json!([]))
+        );
+    }
+
+    #[test]
+    fn a_selector_becomes_node_requirements_with_no_empty_list() {
+        let exists = json!({"key": "b", "operator": "Exists", "values": []});
+        let selector = json!({"matchLabels": {"a": "1"}, "matchExpressions": [exists]});
+        let group: NodeGroup =
+            serde_json::from_value(json!({"name": "g", "selector": selector})).unwrap();
+        assert_eq!(
+            json!(Vec::from_iter(group.node_requirements())),
+            json!([{"key": "a", "operator": "In", "values": ["1"]}, {"key": "b", "operator": "Exists"}])
         );
     }
 

@@ -4,7 +4,7 @@ use kube::{CustomResource, core::Duration};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{NodeGroup, PoolStatus};
+use crate::{FairShare, Limit, NodeGroup, PoolStatus};
 
 /// Which nodes are members, and how their slots are kept.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +33,19 @@ pub struct PoolSpec {
     /// them in `concurrencyLimits`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub limits: BTreeMap<String, Limit>,
+    /// Each limit named `set.member` that is not in `limits` has the whole capacity of its set.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub limit_sets: BTreeMap<String, Limit>,
+    /// For each limit that is in neither `limits` nor a set. Unset: those are uncapped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_limit: Option<Limit>,
+    /// Whether slots are `Spread` over equally good nodes, or `Pack` one before the next is used.
+    #[serde(default)]
+    pub placement: Placement,
+    #[serde(default)]
+    pub fair_share: FairShare,
+    #[serde(default)]
+    pub preemption: Preemption,
 }
 
 fn default_unused_claim_timeout() -> Duration {
@@ -43,10 +56,27 @@ fn default_node_lost_after() -> Duration {
     std::time::Duration::from_secs(20).into()
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Placement {
+    #[default]
+    Spread,
+    Pack,
+}
+
+/// Whether running jobs are stopped for a job that has a better right to their room.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Limit {
-    /// The units that the Pool's slots may hold at once.
-    pub capacity: u32,
+#[serde(rename_all = "camelCase", default)]
+pub struct Preemption {
+    /// While false, room changes hands only when a job ends.
+    pub enabled: bool,
+    /// How long a job runs before it may be preempted for another.
+    pub guaranteed_runtime: Duration,
+}
+
+impl Default for Preemption {
+    fn default() -> Self {
+        Self { enabled: false, guaranteed_runtime: std::time::Duration::from_mins(10).into() }
+    }
 }
 
 impl PoolSpec {

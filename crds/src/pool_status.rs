@@ -1,6 +1,10 @@
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::Policy;
 
 /// What the operator last saw.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +22,9 @@ pub struct PoolStatus {
     pub groups: Vec<GroupStatus>,
     /// The groups in one line, for `kubectl get`.
     pub group_summary: String,
+    /// Each group's last `policy` and `attributes` that had no error. They stay in force while
+    /// those in the spec have one.
+    pub last_good_policies: Vec<GoodPolicy>,
     /// The concurrency limits that are declared or in use, by name.
     pub limits: Vec<LimitStatus>,
     /// The first 32 nodes that are silent, lost or set aside, by name.
@@ -28,9 +35,8 @@ pub struct PoolStatus {
     /// When the Pool was first `Ready`. From then on, nodes that are down or joining leave it so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_ready_time: Option<Time>,
-    /// `Ready` is true while the daemons serve. `InvalidSchedule`, `GroupShadowed` and
-    /// `CatchAllAfterBorrow` are
-    /// there only while they are true.
+    /// `Ready` is true while the daemons serve. `InvalidPolicy`, `InvalidSchedule`, `GroupShadowed`
+    /// and `CatchAllAfterBorrow` are there only while they are true.
     pub conditions: Vec<Condition>,
 }
 
@@ -58,10 +64,22 @@ pub struct GroupStatus {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+pub struct GoodPolicy {
+    /// The node group's name.
+    pub group: String,
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub policy: Policy,
+    /// As in the group.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct LimitStatus {
     /// In lower case.
     pub name: String,
-    /// Absent if the Pool does not declare the limit, which is then no limit.
+    /// Absent if the limit is uncapped: it is in neither `limits` nor a set, and there is no default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub capacity: Option<u64>,
     /// The units that slots hold.

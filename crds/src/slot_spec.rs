@@ -1,6 +1,8 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::JobTemplate;
+use crate::{DEFAULT_OWNER, JobTemplate};
 
 /// All that a slot's pod is made from. Jobs with equal specs run in each other's slots.
 ///
@@ -9,7 +11,10 @@ use crate::JobTemplate;
 #[serde(rename_all = "camelCase")]
 pub struct SlotSpec {
     pub namespace: String,
-    /// The template, less what the starter is told with each job.
+    /// Whose share the slot counts for. None for the default owner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// The template, less what the starter is told with each job and what is in the job's ad.
     pub job: JobTemplate,
     /// Keeps other batches out of a slot that may hold an outdated image or setting.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -17,7 +22,12 @@ pub struct SlotSpec {
 }
 
 impl SlotSpec {
-    pub fn new(namespace: &str, batch_uid: &str, template: &JobTemplate) -> Self {
+    pub fn new(
+        namespace: &str,
+        batch_uid: &str,
+        owner: Option<&str>,
+        template: &JobTemplate,
+    ) -> Self {
         let limits = template.concurrency_limits.iter();
         let job = JobTemplate {
             command: Vec::new(),
@@ -26,11 +36,17 @@ impl SlotSpec {
             working_dir: None,
             max_retries: 0,
             concurrency_limits: limits.map(|(name, it)| (name.to_ascii_lowercase(), *it)).collect(),
+            concurrency_limits_expr: None,
             expected_runtime: None,
+            requirements: None,
+            rank: None,
+            priority: 0,
+            attributes: BTreeMap::new(),
             ..template.clone()
         };
         let only_for_batch = can_go_stale(&job).then(|| batch_uid.to_owned());
-        Self { namespace: namespace.to_owned(), job, only_for_batch }
+        let owner = owner.filter(|owner| *owner != DEFAULT_OWNER).map(str::to_owned);
+        Self { namespace: namespace.to_owned(), owner, job, only_for_batch }
     }
 }
 
@@ -57,7 +73,8 @@ mod tests {
     use super::*;
 
     fn shares_slots(first: Value, second: Value) -> bool {
-        let spec = |uid, job| SlotSpec::new("lab", uid, &serde_json::from_value(job).unwrap());
+        let spec =
+            |uid, job| SlotSpec::new("lab", uid, None, &serde_json::from_value(job).unwrap());
         spec("first", first) == spec("second", second)
     }
 
@@ -81,6 +98,27 @@ mod tests {
         };
         assert!(shares_slots(job("Net", 2, "1h"), job("NET", 2, "5s")));
         assert!(!shares_slots(job("Net", 2, "1h"), job("Net", 3, "1h")));
+    }
+
+    #[test]
+    fn an_owner_shapes_a_slot_and_the_ad_does_not() {
+        let job = json!({
+            "image": "a:1",
+            "command": ["x"],
+            "requirements": "true",
+            "rank": "1",
+            "priority": 5,
+            "attributes": {"A": "1"},
+            "concurrencyLimitsExpr": "Net",
+        });
+        let job = serde_json::from_value(job).unwrap();
+        let spec = |owner| json!(SlotSpec::new("lab", "u", owner, &job));
+        // Stored shapes are digests of this text.
+        let plain =
+            json!({"namespace": "lab", "job": {"image": "a:1", "command": [], "maxRetries": 0}});
+        assert_eq!(spec(None), plain);
+        assert_eq!(spec(Some(DEFAULT_OWNER)), plain);
+        assert_eq!(spec(Some("ann"))["owner"], "ann");
     }
 
     #[test]

@@ -1,6 +1,5 @@
 //! What a Pool should have.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelectorRequirement;
 use kondor_crds::{NodeGroup, Pool, labels, tenure::Kind};
 use kondor_protocol::address;
 use kube::{Resource, ResourceExt};
@@ -69,14 +68,9 @@ fn startd_pod(startd: &Daemon, pool: &str, groups: &[NodeGroup]) -> Value {
 /// An autoscaler counts a DaemonSet's pod only if it selects the node that would be made, and that
 /// has none of Kondor's labels yet.
 fn node_to_be(group: &NodeGroup) -> Value {
-    let labels = group.selector.match_labels.iter().flatten();
-    let expressions = group.selector.match_expressions.iter().flatten();
-    labels
-        .map(|(key, value)| json!({"key": key, "operator": "In", "values": [value]}))
-        .chain(expressions.map(|it| {
-            let values = it.values.as_ref().filter(|values| !values.is_empty());
-            json!(LabelSelectorRequirement { values: values.cloned(), ..it.clone() })
-        }))
+    group
+        .node_requirements()
+        .map(|it| json!(it))
         .chain([
             json!({"key": labels::POOL, "operator": "DoesNotExist"}),
             json!({"key": labels::TRANSIENT, "operator": "NotIn", "values": [labels::TRANSIENT_BORROWED]}),
