@@ -1,6 +1,7 @@
 //! What every daemon needs: logs, metrics, health probes, a clean shutdown, and links to its peers.
 
 mod backoff;
+pub mod inbox;
 pub mod link;
 mod monitor;
 

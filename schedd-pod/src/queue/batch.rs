@@ -1,18 +1,23 @@
 //! One batch: which job is next, and what each result does to its counts.
 
-use std::collections::BTreeMap;
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet, VecDeque},
+};
 
 use kondor_protocol::{
-    NodeName, ShapeKey,
+    ClaimId, NodeName,
     v1::{
-        AttemptId, BatchSummary, Closing, Counts, Finished, JobState, Obstacle, Outcome, Run,
-        Template, Variable,
+        AttemptId, BatchSummary, Counts, Finished, JobState, Obstacle, Outcome, Significant,
+        Template,
     },
 };
 
 use super::{
     black_holes::{Finding, Refund, Streaks},
-    items,
+    claim::Forecast,
+    grouping::Group,
+    placement::Turn,
     records::{Attempt, BatchRecord, JobRecord, Progress, Tries, UnixMillis},
 };
 
@@ -21,24 +26,39 @@ const MAX_DETAIL_BYTES: usize = 2048;
 pub struct Batch {
     pub record: BatchRecord,
     pub progress: Progress,
-    pub shape: ShapeKey,
+    pub group: Group,
     pub streaks: Streaks,
+    /// The slots to report again once the runtime is known.
+    pub reported_without_runtime: BTreeSet<ClaimId>,
     /// Jobs that ran and wait again. They go before new ones, which keeps this map small.
     requeued: BTreeMap<u32, Tries>,
 }
 
 impl Batch {
-    pub fn new(record: BatchRecord, progress: Progress, requeued: BTreeMap<u32, Tries>) -> Self {
+    pub fn new(
+        record: BatchRecord,
+        progress: Progress,
+        requeued: BTreeMap<u32, Tries>,
+        significant: &Significant,
+    ) -> Self {
         let streaks = Streaks::new(record.generation, &progress.first_failure);
-        Self { shape: shape_key(&record.template), record, progress, streaks, requeued }
+        let group = Group::of(&record, significant);
+        Self {
+            record,
+            progress,
+            group,
+            streaks,
+            reported_without_runtime: BTreeSet::new(),
+            requeued,
+        }
     }
 
-    pub fn edit(&mut self, generation: i64, template: Template) {
+    pub fn edit(&mut self, generation: i64, template: Template, significant: &Significant) {
         let Template { shape, process, .. } = &self.record.template;
         let runs_something_else = *shape != template.shape || *process != template.process;
-        self.shape = shape_key(&template);
         self.record.generation = generation;
         self.record.template = template;
+        self.group = Group::of(&self.record, significant);
         if runs_something_else {
             self.progress.runtimes = Default::default();
             self.forget_streaks();
@@ -69,21 +89,42 @@ impl Batch {
         self.record.template.suspended
     }
 
-    pub fn wants_slots(&self) -> bool {
+    pub fn has_waiting_jobs(&self) -> bool {
         !self.is_suspended() && self.idle() > 0
+    }
+
+    /// How many of its jobs could start now, given slots.
+    pub fn startable(&self) -> u32 {
+        let cap = if self.is_suspended() { Some(0) } else { self.record.template.max_jobs_running };
+        cap.map_or(u32::MAX, |cap| cap.saturating_sub(self.running())).min(self.idle())
+    }
+
+    pub fn turn(&self) -> Turn {
+        Turn { priority: Reverse(self.record.template.priority), cluster: self.record.cluster }
     }
 
     pub fn full_name(&self) -> String {
         format!("{}/{}", self.record.namespace, self.record.name)
     }
 
-    /// Never 0, since even a job of unknown length does not start at vacate time.
-    pub fn expected_runtime_millis(&self) -> u64 {
-        let stated = self.record.template.expected_runtime_millis;
-        stated.unwrap_or_else(|| self.progress.runtimes.expected_millis()).max(1)
+    /// As stated, or else as measured.
+    pub fn known_runtime_millis(&self) -> Option<u64> {
+        let runtimes = &self.progress.runtimes;
+        let measured = || (runtimes.count > 0).then(|| runtimes.expected_millis());
+        self.record.template.expected_runtime_millis.or_else(measured).map(|it| it.max(1))
     }
 
-    pub fn waiting_trials(&self) -> Vec<u32> {
+    /// Never 0, since even a job of unknown length does not start at vacate time.
+    pub fn expected_runtime_millis(&self) -> u64 {
+        self.known_runtime_millis().unwrap_or(1)
+    }
+
+    pub fn forecast(&self, now: UnixMillis) -> Forecast {
+        let is_known = self.known_runtime_millis().is_some();
+        Forecast { end: now.after(self.expected_runtime_millis()), is_known }
+    }
+
+    pub fn waiting_trials(&self) -> VecDeque<u32> {
         self.streaks.trials().filter(|index| self.requeued.contains_key(index)).collect()
     }
 
@@ -102,6 +143,7 @@ impl Batch {
             node,
             started: now,
             suspended: false,
+            preempted: false,
             generation: self.record.generation,
             failures: before.failures,
             output_bytes: [0, 0],
@@ -117,17 +159,6 @@ impl Batch {
             self.progress.materialized += jobs;
             (self.progress.materialized - jobs, Tries::default())
         })
-    }
-
-    pub fn run(&self, id: AttemptId, closing: Option<Closing>) -> Run {
-        let mut variables = items::variables(&self.record.items, id.index);
-        variables.push(Variable::new("Process", id.index.to_string()));
-        variables.push(Variable::new("Cluster", id.batch.to_string()));
-        let mut process = self.record.template.process.clone().unwrap_or_default();
-        let index = ["KONDOR_INDEX", "JOB_COMPLETION_INDEX"]
-            .map(|name| Variable::new(name, id.index.to_string()));
-        process.env.splice(..0, index);
-        Run { attempt: Some(id), process: Some(process), variables, closing }
     }
 
     pub fn succeed(&mut self, attempt: &Attempt, runtime_millis: u64) -> JobRecord {
@@ -225,14 +256,11 @@ impl Batch {
                 failed: self.progress.failed,
                 ..Counts::default()
             }),
-            obstacle: obstacle.filter(|_| self.wants_slots()),
+            obstacle,
             first_failure: self.progress.first_failure.clone(),
+            shape: self.group.shape.to_string(),
         }
     }
-}
-
-fn shape_key(template: &Template) -> ShapeKey {
-    template.shape.as_ref().map_or("", |shape| &shape.key).into()
 }
 
 pub fn describe(result: &Finished) -> String {

@@ -1,4 +1,7 @@
-use std::collections::{BTreeMap, BTreeSet, btree_set::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet, btree_set::Range},
+    ops::Bound,
+};
 
 use kondor_protocol::ShapeKey;
 
@@ -12,15 +15,17 @@ impl<T> Default for ByShape<T> {
 }
 
 impl<T: Ord + Clone> ByShape<T> {
-    pub fn set(&mut self, shape: &ShapeKey, member: &T, present: bool) {
+    /// Says whether that changed anything.
+    pub fn set(&mut self, shape: &ShapeKey, member: &T, present: bool) -> bool {
         if present {
-            self.0.entry(shape.clone()).or_default().insert(member.clone());
-        } else if let Some(members) = self.0.get_mut(shape) {
-            members.remove(member);
-            if members.is_empty() {
-                self.0.remove(shape);
-            }
+            return self.0.entry(shape.clone()).or_default().insert(member.clone());
         }
+        let Some(members) = self.0.get_mut(shape) else { return false };
+        let was_present = members.remove(member);
+        if members.is_empty() {
+            self.0.remove(shape);
+        }
+        was_present
     }
 
     pub fn has(&self, shape: &ShapeKey) -> bool {
@@ -29,6 +34,14 @@ impl<T: Ord + Clone> ByShape<T> {
 
     pub fn first(&self, shape: &ShapeKey) -> Option<T> {
         self.0.get(shape)?.first().cloned()
+    }
+
+    pub fn before(&self, shape: &ShapeKey, place: &T) -> Option<&T> {
+        self.0.get(shape)?.range(..place).next_back()
+    }
+
+    pub fn after(&self, shape: &ShapeKey, place: &T) -> Option<&T> {
+        self.0.get(shape)?.range((Bound::Excluded(place), Bound::Unbounded)).next()
     }
 
     pub fn members(&self, shape: &ShapeKey) -> impl Iterator<Item = &T> {

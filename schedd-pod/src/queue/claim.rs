@@ -32,12 +32,18 @@ pub struct Claim {
     pub distrusted: bool,
     /// The kubelet stopped its job. Only the pod's end tells whether the job was at fault.
     pub unexplained: Option<Finished>,
+    /// It gets no job until the negotiator has answered.
+    pub offered: bool,
+    pub last_offer: Option<UnixMillis>,
+    pub has_alarm: bool,
 }
 
 pub struct Granted {
     pub shape: ShapeKey,
     pub node: NodeName,
     pub closing: Option<Closing>,
+    /// It fills a gap until then, while its node is drained.
+    pub finish_by: Option<UnixMillis>,
     pub tier: Tier,
     /// Its next result is to give a verdict on its node.
     pub probe: bool,
@@ -51,6 +57,7 @@ impl Granted {
             shape: grant.shape.as_str().into(),
             node: grant.node.as_str().into(),
             closing: grant.closing,
+            finish_by: grant.finish_by_unix_millis.map(UnixMillis),
             tier: grant.tier(),
             probe: grant.probe,
             group: grant.group.clone(),
@@ -61,6 +68,22 @@ impl Granted {
     pub fn vacate_at(&self) -> UnixMillis {
         self.closing.map_or(UnixMillis::NEVER, |it| UnixMillis(it.vacate_unix_millis))
     }
+
+    pub fn deadline(&self) -> UnixMillis {
+        self.vacate_at().min(self.finish_by.unwrap_or(UnixMillis::NEVER))
+    }
+
+    pub fn has_time_for(&self, job: Forecast) -> bool {
+        job.end <= self.deadline() && (job.is_known || self.finish_by.is_none())
+    }
+}
+
+/// When a job that starts now should end.
+#[derive(Clone, Copy)]
+pub struct Forecast {
+    pub end: UnixMillis,
+    /// Its runtime is stated or measured.
+    pub is_known: bool,
 }
 
 pub struct Attached {
@@ -93,6 +116,13 @@ impl Claim {
         }
     }
 
+    pub fn attempt_mut(&mut self) -> Option<&mut Attempt> {
+        match &mut self.work {
+            Some(Work::Counting(attempt)) => Some(attempt),
+            _ => None,
+        }
+    }
+
     pub fn take_attempt(&mut self) -> Option<Attempt> {
         match self.work.take() {
             Some(Work::Counting(attempt)) => Some(attempt),
@@ -109,6 +139,7 @@ impl Claim {
     pub fn is_expected_to_stop(&self, now: UnixMillis) -> bool {
         self.recalled
             || self.distrusted
+            || self.attempt().is_some_and(|it| it.preempted)
             || self.granted.as_ref().is_some_and(|it| it.vacate_at() <= now)
     }
 
@@ -121,6 +152,7 @@ impl Claim {
         match self {
             Self { work: Some(_), .. } => Use::Busy,
             Self { retired: true, .. } => Use::Released,
+            Self { attached: Some(_), offered: true, .. } => Use::Offered,
             Self { attached: Some(_), .. } => Use::Idle,
             Self { attached: None, .. } => Use::Detached,
         }

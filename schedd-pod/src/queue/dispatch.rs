@@ -15,13 +15,16 @@ use super::{
 };
 
 const STOP_GRACE_MILLIS: u32 = 10_000;
+const PREEMPTED: &str = "was preempted for another job";
 
 impl Queue {
     /// Gives waiting jobs to the slots that are ready, and hands over all that is to be done.
     pub fn flush(&mut self) -> Effects {
+        self.ring_alarms();
         for shape in self.ready.shapes().cloned().collect::<Vec<_>>() {
             self.fill_slots(&shape);
         }
+        self.just_freed.clear();
         for (route, attempt) in take(&mut self.unanswered) {
             self.send(route, Message::Settled(attempt));
         }
@@ -36,7 +39,7 @@ impl Queue {
         let (batch, claim) = (self.batches.get_mut(&cluster)?, self.claims.get_mut(id)?);
         let (attached, granted) = (claim.attached.as_ref()?, claim.granted.as_ref()?);
         let attempt = batch.start(index, attached.node.clone(), self.now)?;
-        let (route, run) = (attached.route, batch.run(attempt.id, granted.closing));
+        let (route, run) = (attached.route, batch.record.run(attempt.id, granted.closing));
         claim.work = Some(Work::Counting(attempt.clone()));
         let job = Write::Job(batch.running_job(&attempt));
         self.effects.writes.extend([job, Write::Start { claim: id.clone(), attempt }]);
@@ -68,7 +71,8 @@ impl Queue {
                 if let Some(granted) = claim.granted.as_ref().filter(|_| !attempt.suspended) {
                     self.unreported.note_loss(granted, result.runtime_millis);
                 }
-                batch.requeue(index, tries, describe(result))
+                let detail = if attempt.preempted { PREEMPTED.into() } else { describe(result) };
+                batch.requeue(index, tries, detail)
             }
             _ if is_probe || claim.distrusted => {
                 let (what, name) = (describe(result), batch.full_name());

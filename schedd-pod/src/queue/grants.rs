@@ -11,13 +11,14 @@ use super::{
     Queue,
     claim::{Claim, Granted, Work},
     placement::Rank,
-    records::Write,
+    records::{UnixMillis, Write},
 };
 
 impl Queue {
     /// The claims already granted go on taking jobs.
     pub fn negotiator_lost(&mut self) {
         self.obstacles = None;
+        self.forget_asks();
         self.unreported.batches.extend(self.batches.keys());
         // No explanation may ever come, so the jobs get the benefit of the doubt.
         let held =
@@ -28,12 +29,18 @@ impl Queue {
     }
 
     pub fn negotiator_said(&mut self, grants: Grants) {
+        if let Some(significant) = grants.significant {
+            self.regroup(significant);
+        }
         if grants.complete {
+            self.forget_asks();
             self.obstacles = Some(Default::default());
             self.unreported.batches.extend(self.batches.keys());
             self.end_claims_other_than(&grants.grants);
         }
         grants.grants.into_iter().for_each(|grant| self.accept(grant));
+        grants.asks.into_iter().for_each(|ask| self.note_ask(ask));
+        grants.declined.into_iter().for_each(|claim| self.end_offer(&claim.into()));
         grants.obstacles.into_iter().for_each(|obstacle| self.note_obstacle(obstacle));
         grants.failures.into_iter().for_each(|failure| self.fail_shape(failure));
     }
@@ -52,7 +59,7 @@ impl Queue {
         claim.retired |= grant.recalled;
         claim.recalled |= grant.recalled;
         match &earlier {
-            Some(earlier) => self.ready.set(&earlier.shape, &Rank::new(&id, earlier), false),
+            Some(earlier) => drop(self.ready.set(&earlier.shape, &Rank::new(&id, earlier), false)),
             // The negotiator ignores news of a claim until it knows the claim.
             None => self.unreported.repeat_use(&id),
         }
@@ -61,9 +68,20 @@ impl Queue {
         if has_moved && (grant.ending.is_none() || grant.closing.is_some()) {
             self.reschedule(&id);
         }
+        if let Some(started) = grant.preempt_job_started_at {
+            self.preempt(&id, UnixMillis(started));
+        }
         match grant.ending {
             Some(ending) => self.end_claim(&id, ending),
             None => self.resume(&id),
+        }
+    }
+
+    fn preempt(&mut self, id: &ClaimId, started: UnixMillis) {
+        let attempt = self.claims.get_mut(id).and_then(Claim::attempt_mut);
+        if let Some(attempt) = attempt.filter(|it| it.started == started && !it.preempted) {
+            attempt.preempted = true;
+            self.stop(id);
         }
     }
 
@@ -116,7 +134,7 @@ impl Queue {
     fn note_obstacle(&mut self, ShapeObstacle { shape, obstacle }: ShapeObstacle) {
         let Some(obstacles) = &mut self.obstacles else { return };
         let shape = ShapeKey::from(shape);
-        self.unreported.batches.extend(self.waiting.members(&shape));
+        self.unreported.batches.extend(self.waiting.members(&shape).map(|it| it.cluster));
         match obstacle {
             Some(obstacle) => obstacles.insert(shape, obstacle),
             None => obstacles.remove(&shape),
@@ -124,7 +142,8 @@ impl Queue {
     }
 
     fn fail_shape(&mut self, ShapeFailure { shape, detail }: ShapeFailure) {
-        for cluster in self.waiting.members(&shape.into()).copied().collect::<Vec<_>>() {
+        for cluster in self.waiting.members(&shape.into()).map(|it| it.cluster).collect::<Vec<_>>()
+        {
             if let Some(batch) = self.batches.get_mut(&cluster) {
                 self.effects.writes.extend(batch.fail_idle(&detail).into_iter().map(Write::Job));
             }

@@ -7,28 +7,37 @@ mod batch;
 mod black_holes;
 mod by_shape;
 mod claim;
+mod demand;
 mod dispatch;
 mod grants;
+mod grouping;
 pub mod items;
+mod obstacles;
+mod offers;
 mod placement;
 pub mod records;
 mod reports;
+mod run;
+mod running_jobs;
 pub mod runtimes;
 mod slots;
 mod submit;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem::take,
+};
 
 use kondor_protocol::{
     BatchUid, ClaimId, NodeName, ShapeKey,
-    v1::{AttemptId, Obstacle, ToSlot},
+    v1::{AttemptId, Obstacle, Significant, ToSlot},
 };
 
 use batch::Batch;
 use by_shape::ByShape;
 use claim::{Claim, Work};
 pub use claim::{RelayId, Route};
-use placement::Rank;
+use placement::{Rank, Turn};
 use records::{ClusterId, Restored, UnixMillis, Write};
 pub use reports::Totals;
 use reports::Unreported;
@@ -52,15 +61,23 @@ pub struct Queue {
     routes: BTreeMap<Route, ClaimId>,
     /// The negotiator's word on each shape. `None` while it is out of reach.
     obstacles: Option<BTreeMap<ShapeKey, Obstacle>>,
+    /// What the batches are grouped by. It outlasts the negotiator, as the claims do.
+    significant: Significant,
+    /// The shapes whose slots are offered between jobs.
+    asked: BTreeSet<ShapeKey>,
+    /// When to look again at a slot's job.
+    alarms: BTreeSet<(UnixMillis, ClaimId)>,
 
     // Indexes, which `batch_changed` and `claim_changed` keep true.
-    waiting: ByShape<ClusterId>,
+    /// The batches with a job that could start.
+    waiting: ByShape<Turn>,
     ready: ByShape<Rank>,
 
     // Gathered for the next flush.
     effects: Effects,
     unsaved: BTreeSet<ClusterId>,
     unanswered: BTreeMap<Route, AttemptId>,
+    just_freed: BTreeSet<ClaimId>,
 
     unreported: Unreported,
 }
@@ -69,7 +86,8 @@ impl Queue {
     pub fn restore(restored: Restored) -> Self {
         let mut queue = Self { last_cluster: restored.last_cluster, ..Self::default() };
         for stored in restored.batches {
-            let mut batch = Batch::new(stored.record, stored.progress, stored.requeued);
+            let mut batch =
+                Batch::new(stored.record, stored.progress, stored.requeued, &queue.significant);
             for (id, attempt) in stored.running {
                 batch.streaks.started(&attempt.node);
                 let claim = Claim { work: Some(Work::Counting(attempt)), ..Claim::default() };
@@ -94,18 +112,34 @@ impl Queue {
     }
 
     fn batch_changed(&mut self, cluster: ClusterId) {
-        let Some(batch) = self.batches.get(&cluster) else { return };
-        self.waiting.set(&batch.shape, &cluster, batch.wants_slots());
+        let Some(batch) = self.batches.get_mut(&cluster) else { return };
+        if batch.known_runtime_millis().is_some() || batch.running() == 0 {
+            let outdated = take(&mut batch.reported_without_runtime);
+            self.alarms.extend(outdated.into_iter().map(|id| (self.now, id)));
+        }
+        let could_start = batch.startable() > 0;
+        self.set_waiting(cluster, could_start);
         self.unsaved.insert(cluster);
         self.unreported.batches.insert(cluster);
     }
 
+    /// A batch must leave the line before its shape or its priority changes.
+    fn set_waiting(&mut self, cluster: ClusterId, is_waiting: bool) {
+        let Some(batch) = self.batches.get(&cluster) else { return };
+        let (shape, turn) = (&batch.group.shape, batch.turn());
+        if self.waiting.set(shape, &turn, is_waiting) {
+            // The next in line is now behind another.
+            self.unreported.batches.extend(self.waiting.after(shape, &turn).map(|it| it.cluster));
+        }
+    }
+
     fn claim_changed(&mut self, id: &ClaimId) {
+        let job = self.watch_job(id);
         let Some(claim) = self.claims.get(id) else { return };
         if let Some(granted) = &claim.granted {
             self.ready.set(&granted.shape, &Rank::new(id, granted), claim.can_take_a_job());
         }
-        self.unreported.note_use(id, claim.usage());
+        self.unreported.note_use(id, claim.usage(), job);
         if claim.is_void() {
             self.claims.remove(id);
         }

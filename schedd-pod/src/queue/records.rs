@@ -78,6 +78,8 @@ pub struct Attempt {
     pub started: UnixMillis,
     /// Its batch was suspended while it ran.
     pub suspended: bool,
+    /// The negotiator wants its slot for another job.
+    pub preempted: bool,
     /// The batch's generation when the attempt was made.
     pub generation: i64,
     /// The job's failures before this attempt.

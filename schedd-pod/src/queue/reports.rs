@@ -2,14 +2,12 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    mem::{replace, take},
+    mem::take,
 };
 
 use kondor_protocol::{
     BatchUid, ClaimId, ShapeKey,
-    v1::{
-        BatchChanges, BatchSummary, ClaimUse, Demand, Loss, Needs, Obstacle, Shape, Use, Verdict,
-    },
+    v1::{BatchChanges, BatchSummary, ClaimUse, Demand, Loss, Needs, RunningJob, Use, Verdict},
 };
 
 use super::{Queue, batch::Batch, claim::Granted, records::ClusterId};
@@ -24,26 +22,24 @@ pub struct Totals {
 pub struct Unreported {
     pub batches: BTreeSet<ClusterId>,
     pub deleted: BTreeSet<BatchUid>,
-    uses: BTreeMap<ClaimId, Use>,
-    /// A slot that goes from job to job is busy at every report, and so is never mentioned.
-    known_busy: BTreeSet<ClaimId>,
-    known_demand: BTreeMap<ShapeKey, Backlog>,
+    /// The negotiator waits to hear what the demands are grouped by.
+    pub grouping: bool,
+    uses: BTreeMap<ClaimId, (Use, Option<RunningJob>)>,
+    /// Those of the uses that can't wait for the next report.
+    pub offers: BTreeSet<ClaimId>,
+    /// A slot that goes from one short job to the next is the same at every report, and so is
+    /// never mentioned.
+    known_busy: BTreeMap<ClaimId, Option<RunningJob>>,
+    pub known_demand: BTreeMap<ShapeKey, Demand>,
     /// The latest for each node.
     verdicts: BTreeMap<String, Verdict>,
     /// Core-milliseconds by group.
     losses: BTreeMap<String, u64>,
 }
 
-/// The idle jobs of one shape.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Backlog {
-    idle_jobs: u64,
-    shortest_runtime_millis: u64,
-}
-
 impl Unreported {
-    pub fn note_use(&mut self, id: &ClaimId, usage: Use) {
-        self.uses.insert(id.clone(), usage);
+    pub fn note_use(&mut self, id: &ClaimId, usage: Use, job: Option<RunningJob>) {
+        self.uses.insert(id.clone(), (usage, job));
     }
 
     pub fn repeat_use(&mut self, id: &ClaimId) {
@@ -62,41 +58,55 @@ impl Unreported {
         }
     }
 
-    fn take_uses(&mut self) -> Vec<ClaimUse> {
-        let mut uses = take(&mut self.uses);
-        uses.retain(|id, usage| match usage {
-            Use::Busy => self.known_busy.insert(id.clone()),
-            _ => {
-                self.known_busy.remove(id);
-                true
-            }
-        });
-        let to_message =
-            |(id, usage): (ClaimId, Use)| ClaimUse { claim: id.to_string(), r#use: usage.into() };
-        uses.into_iter().map(to_message).collect()
+    /// Nothing, if the negotiator knows it already.
+    fn take_use(&mut self, id: ClaimId) -> Option<ClaimUse> {
+        let (usage, job) = self.uses.remove(&id)?;
+        if usage != Use::Busy {
+            self.known_busy.remove(&id);
+        } else if self.known_busy.insert(id.clone(), job) == Some(job) {
+            return None;
+        }
+        Some(ClaimUse { claim: id.to_string(), r#use: usage.into(), job })
+    }
+
+    fn take_uses(&mut self, ids: impl IntoIterator<Item = ClaimId>) -> Vec<ClaimUse> {
+        ids.into_iter().filter_map(|id| self.take_use(id)).collect()
     }
 }
 
 impl Queue {
     pub fn has_news(&self) -> bool {
-        let Unreported { batches, deleted, uses, verdicts, losses, .. } = &self.unreported;
+        let Unreported { batches, deleted, grouping, uses, verdicts, losses, .. } =
+            &self.unreported;
         let has_events = self.obstacles.is_some() && !(verdicts.is_empty() && losses.is_empty());
-        has_events || !(batches.is_empty() && deleted.is_empty() && uses.is_empty())
+        has_events || *grouping || !(batches.is_empty() && deleted.is_empty() && uses.is_empty())
     }
 
     /// The first message for a negotiator that has just been reached.
     pub fn all_needs(&mut self) -> Needs {
         self.unreported.known_busy.clear();
         self.unreported.known_demand.clear();
-        for (id, claim) in &self.claims {
-            self.unreported.note_use(id, claim.usage());
+        self.unreported.grouping = true;
+        for id in self.claims_where(|_, _| true) {
+            self.claim_changed(&id);
         }
         self.changed_needs()
     }
 
+    /// To be sent after each flush: these slots stand still until the negotiator answers.
+    pub fn new_offers(&mut self) -> Needs {
+        let offers = take(&mut self.unreported.offers);
+        Needs { uses: self.unreported.take_uses(offers), ..Needs::default() }
+    }
+
     pub fn changed_needs(&mut self) -> Needs {
-        let (demands, uses) = (self.changed_demands(), self.unreported.take_uses());
-        let mut needs = Needs { demands, uses, ..Needs::default() };
+        let changed: Vec<_> = self.unreported.uses.keys().cloned().collect();
+        let mut needs = Needs {
+            demands: self.changed_demands(),
+            uses: self.unreported.take_uses(changed),
+            grouped_by: take(&mut self.unreported.grouping).then(|| self.significant.clone()),
+            ..Needs::default()
+        };
         // Events are sent only once, so they wait until the negotiator is known to listen.
         if self.obstacles.is_some() {
             let to_message = |(group, core_millis)| Loss { group, core_millis };
@@ -104,39 +114,6 @@ impl Queue {
             needs.verdicts = take(&mut self.unreported.verdicts).into_values().collect();
         }
         needs
-    }
-
-    fn changed_demands(&mut self) -> Vec<Demand> {
-        let current = self.waiting.shapes().map(|key| (key.clone(), self.backlog(key))).collect();
-        let known = replace(&mut self.unreported.known_demand, current);
-        let current = &self.unreported.known_demand;
-        let demand = |key: &ShapeKey, Backlog { idle_jobs, shortest_runtime_millis }| {
-            let spec = if known.contains_key(key) { None } else { self.spec_of(key) };
-            let shape = Shape { key: key.to_string(), spec: spec.unwrap_or_default() };
-            Demand { shape: Some(shape), idle_jobs, shortest_runtime_millis }
-        };
-        let changed = current.iter().filter(|(key, jobs)| known.get(key) != Some(jobs));
-        let ended = known.keys().filter(|key| !current.contains_key(key));
-        changed
-            .map(|(key, jobs)| demand(key, *jobs))
-            .chain(ended.map(|key| demand(key, Backlog::default())))
-            .collect()
-    }
-
-    fn waiting_batches(&self, shape: &ShapeKey) -> impl Iterator<Item = &Batch> {
-        self.waiting.members(shape).filter_map(|cluster| self.batches.get(cluster))
-    }
-
-    fn backlog(&self, shape: &ShapeKey) -> Backlog {
-        let runtimes = self.waiting_batches(shape).map(Batch::expected_runtime_millis);
-        Backlog {
-            idle_jobs: self.waiting_batches(shape).map(|batch| u64::from(batch.idle())).sum(),
-            shortest_runtime_millis: runtimes.min().unwrap_or_default(),
-        }
-    }
-
-    fn spec_of(&self, shape: &ShapeKey) -> Option<String> {
-        Some(self.waiting_batches(shape).next()?.record.template.shape.as_ref()?.spec.clone())
     }
 
     pub fn all_batches(&self) -> BatchChanges {
@@ -165,14 +142,6 @@ impl Queue {
     }
 
     pub(super) fn summary(&self, batch: &Batch) -> BatchSummary {
-        batch.summary(match &self.obstacles {
-            Some(obstacles) => obstacles.get(&batch.shape).cloned(),
-            None => Some(Obstacle {
-                reason: "NegotiatorUnreachable".into(),
-                message: "the schedd can't reach its Pool's negotiator, so it gets no new slots; \
-                          check that the Pool exists and is Ready"
-                    .into(),
-            }),
-        })
+        batch.summary(self.obstacle(batch))
     }
 }

@@ -12,7 +12,7 @@ use kondor_protocol::{
 use super::{
     Queue, RelayId, Route,
     batch::Batch,
-    claim::{Attached, Work},
+    claim::{Attached, Claim, Granted, Work},
     records::{Attempt, Write},
 };
 
@@ -70,23 +70,27 @@ impl Queue {
     pub(super) fn resync(&mut self, route: Route, id: &ClaimId, holding: Option<AttemptId>) {
         let Some(claim) = self.claims.get_mut(id) else { return };
         let expected = claim.attempt().and_then(|it| Some((it, self.batches.get(&it.cluster())?)));
-        let is_current = |attempt: &Attempt, batch: &Batch| {
-            let due = self.now.after(batch.expected_runtime_millis());
+        // A job that has not begun is held to all that a new one would be.
+        let may_begin = |attempt: &Attempt, batch: &Batch| {
+            let suits = |slot: &Granted| {
+                slot.shape == batch.group.shape && slot.has_time_for(batch.forecast(self.now))
+            };
             attempt.generation == batch.record.generation
-                && claim.granted.as_ref().is_none_or(|it| due <= it.vacate_at())
+                && !(claim.retired || attempt.preempted)
+                && claim.granted.as_ref().is_none_or(suits)
         };
         match expected {
             Some((attempt, batch)) if holding == Some(attempt.id) => {
-                if batch.is_suspended() {
+                if batch.is_suspended() || attempt.preempted {
                     self.stop(id);
                 } else {
                     self.unanswered.insert(route, AttemptId::default());
                 }
             }
             // The Run was lost. A starter never restarts, so the job has not begun.
-            Some((attempt, batch)) if is_current(attempt, batch) => match &claim.granted {
+            Some((attempt, batch)) if may_begin(attempt, batch) => match &claim.granted {
                 Some(granted) => {
-                    let run = batch.run(attempt.id, granted.closing);
+                    let run = batch.record.run(attempt.id, granted.closing);
                     self.send(route, Message::Run(run));
                 }
                 None => {
@@ -110,8 +114,7 @@ impl Queue {
     }
 
     fn keep_output(&mut self, id: &ClaimId, output: Output) {
-        let work = self.claims.get_mut(id).and_then(|claim| claim.work.as_mut());
-        let Some(Work::Counting(attempt)) = work else { return };
+        let Some(attempt) = self.claims.get_mut(id).and_then(Claim::attempt_mut) else { return };
         if output.attempt != Some(attempt.id) {
             return;
         }
@@ -147,6 +150,9 @@ impl Queue {
     pub(super) fn take_result(&mut self, id: &ClaimId, result: &Finished) {
         let Some(claim) = self.claims.get_mut(id) else { return };
         let work = claim.work.take_if(|work| Some(work.id()) == result.attempt);
+        if work.is_some() {
+            self.just_freed.insert(id.clone());
+        }
         if let Some(Work::Counting(attempt)) = work {
             self.settle(id, &attempt, result);
         }

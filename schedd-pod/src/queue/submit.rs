@@ -10,7 +10,7 @@ use prost::Message;
 use super::{
     Queue,
     batch::Batch,
-    claim::Work,
+    claim::{Claim, Work},
     items,
     records::{BatchRecord, ClusterId, Progress, Write},
 };
@@ -64,21 +64,25 @@ impl Queue {
         };
         self.last_cluster = cluster;
         self.effects.writes.push(Write::Batch(Box::new(record.clone())));
-        self.add_batch(Batch::new(record, Progress::default(), Default::default()));
+        self.add_batch(Batch::new(
+            record,
+            Progress::default(),
+            Default::default(),
+            &self.significant,
+        ));
         Ok(self.summary(&self.batches[&cluster]))
     }
 
     fn edit(&mut self, cluster: ClusterId, generation: i64, template: Template) {
-        let Some(batch) = self.batches.get_mut(&cluster) else { return };
-        if generation <= batch.record.generation {
+        if self.batches.get(&cluster).is_none_or(|it| generation <= it.record.generation) {
             return;
         }
-        self.waiting.set(&batch.shape, &cluster, false);
-        batch.edit(generation, template.clone());
+        self.set_waiting(cluster, false);
+        let Some(batch) = self.batches.get_mut(&cluster) else { return };
+        batch.edit(generation, template.clone(), &self.significant);
         if batch.is_suspended() {
             for id in self.claims_running(cluster) {
-                let work = self.claims.get_mut(&id).and_then(|claim| claim.work.as_mut());
-                if let Some(Work::Counting(attempt)) = work {
+                if let Some(attempt) = self.claims.get_mut(&id).and_then(Claim::attempt_mut) {
                     attempt.suspended = true;
                 }
                 self.stop(&id);
@@ -91,8 +95,8 @@ impl Queue {
 
     pub fn delete_batch(&mut self, uid: &BatchUid) {
         let Some(cluster) = self.clusters.remove(uid) else { return };
+        self.set_waiting(cluster, false);
         let Some(batch) = self.batches.remove(&cluster) else { return };
-        self.waiting.set(&batch.shape, &cluster, false);
         self.effects.writes.push(Write::Deletion(cluster));
         self.unreported.deleted.insert(uid.clone());
         for id in self.claims_running(cluster) {
@@ -104,8 +108,8 @@ impl Queue {
             self.claim_changed(&id);
         }
         // Slots stay warm after a batch that ran its course, but not after one that was called off.
-        if !batch.is_finished() && self.waiting.first(&batch.shape).is_none() {
-            self.retire_spare_claims(&batch.shape);
+        if !batch.is_finished() && !self.waiting.has(&batch.group.shape) {
+            self.retire_spare_claims(&batch.group.shape);
         }
     }
 

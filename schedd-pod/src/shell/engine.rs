@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
+use futures::future::OptionFuture;
 use kondor_protocol::{
     BatchUid, NodeName,
     v1::{BatchChanges, BatchSummary, FromSlot, Grants, Needs, PutBatchRequest, ToNode},
@@ -88,6 +89,8 @@ impl Engine {
             let deferred: Vec<_> = requests.drain(..).filter_map(|it| self.handle(it)).collect();
             self.commit_then_speak()?;
             deferred.into_iter().for_each(|answer| answer(&mut self));
+            let offers = self.queue.new_offers();
+            self.tell_negotiator(offers);
             if self.queue.has_news() && Instant::now() >= self.next_report {
                 self.report();
             }
@@ -99,11 +102,15 @@ impl Engine {
     }
 
     async fn wait(&mut self, requests: &mut Vec<Request>) {
+        let alarm = self.queue.next_alarm();
+        let alarm = alarm.map(|at| Instant::now() + Duration::from_millis(at.since(now())));
+        let report = self.queue.has_news().then_some(self.next_report);
+        let wake = alarm.into_iter().chain(report).min();
         tokio::select! {
             biased;
             1.. = self.requests.recv_many(requests, INBOX_CAPACITY) => {}
             () = std::future::ready(()), if self.purging => {}
-            () = tokio::time::sleep_until(self.next_report.into()), if self.queue.has_news() => {}
+            Some(()) = OptionFuture::from(wake.map(|at| tokio::time::sleep_until(at.into()))) => {}
             else => std::future::pending().await,
         }
     }
@@ -169,12 +176,16 @@ impl Engine {
         self.negotiator = link.try_send(needs).is_ok().then_some(link);
     }
 
-    fn report(&mut self) {
-        self.next_report = Instant::now() + REPORT_INTERVAL;
-        let needs = self.queue.changed_needs();
+    fn tell_negotiator(&mut self, needs: Needs) {
         if needs != Needs::default() {
             self.negotiator.take_if(|link| link.try_send(needs).is_err());
         }
+    }
+
+    fn report(&mut self) {
+        self.next_report = Instant::now() + REPORT_INTERVAL;
+        let needs = self.queue.changed_needs();
+        self.tell_negotiator(needs);
         let changes = self.queue.changed_batches();
         if changes != BatchChanges::default() {
             self.watchers.retain(|watcher| watcher.try_send(changes.clone()).is_ok());

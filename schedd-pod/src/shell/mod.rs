@@ -10,10 +10,10 @@ use std::path::Path;
 
 use kondor_daemon::{Backoff, Daemon, link};
 use kondor_protocol::v1::{queue_server::QueueServer, relay_server::RelayServer};
-use tonic::{Status, service::Routes};
+use tonic::service::Routes;
 
 use crate::store::{self, Store};
-use engine::{Engine, Inbox, Request};
+use engine::Engine;
 use metrics::Metrics;
 use queue_service::QueueService;
 use relay_service::RelayService;
@@ -67,12 +67,4 @@ async fn open_when_free(data: &Path) -> Result<Store, store::Error> {
         }
         backoff.pause().await;
     }
-}
-
-async fn deliver(inbox: &Inbox, request: Request) -> Result<(), Status> {
-    inbox.send(request).await.map_err(|_| stopping())
-}
-
-fn stopping() -> Status {
-    Status::unavailable("the schedd is stopping")
 }

@@ -1,15 +1,12 @@
 //! Keeps the stream to the Pool's negotiator open.
 
-use kondor_daemon::{Backoff, link::Link};
+use kondor_daemon::{Backoff, inbox::deliver, link::Link};
 use kondor_protocol::v1::negotiator_client::NegotiatorClient;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use super::{
-    deliver,
-    engine::{Inbox, Request},
-};
+use super::engine::{Inbox, Request};
 
 const UNSENT_REPORTS: usize = 256;
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, stream::BoxStream};
+use kondor_daemon::inbox::{deliver, stopping};
 use kondor_protocol::v1::{
     BatchChanges, BatchSummary, DeleteBatchReply, DeleteBatchRequest, JobPage, ListJobsRequest,
     OutputPage, PutBatchRequest, ReadOutputRequest, WatchBatchesRequest, queue_server::Queue,
@@ -11,11 +12,7 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request as Call, Response, Status};
 
-use super::{
-    deliver,
-    engine::{Inbox, Request},
-    stopping,
-};
+use super::engine::{Inbox, Request};
 use crate::store::{Error, Reader};
 
 const CONCURRENT_QUERIES: usize = 4;

@@ -3,15 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::{StreamExt, stream::BoxStream};
+use kondor_daemon::inbox::deliver;
 use kondor_protocol::v1::{FromNode, ToNode, from_node::Event, relay_server::Relay};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Response, Status, Streaming};
 
-use super::{
-    deliver,
-    engine::{Inbox, Request},
-};
+use super::engine::{Inbox, Request};
 use crate::queue::{RelayId, Route};
 
 /// A slot is owed a few messages at most, so this is ample for the largest node.

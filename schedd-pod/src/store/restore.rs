@@ -49,6 +49,7 @@ impl Store {
                 node: row.get::<_, String>("node")?.into(),
                 started: UnixMillis(row.get("started")?),
                 suspended: batch.record.template.suspended,
+                preempted: false,
                 generation: row.get("generation")?,
                 failures: tries.failures,
                 output_bytes: [

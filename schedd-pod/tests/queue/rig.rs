@@ -13,7 +13,7 @@ pub const UID: &str = "uid";
 
 pub fn batch(count: u32) -> PutBatchRequest {
     let template = Template {
-        shape: Some(Shape { key: "shape".into(), spec: "spec".into() }),
+        shape: Some(Shape { key: "shape".into(), spec: "spec".into(), ..Shape::default() }),
         process: Some(Process { argv: vec!["true".into()], ..Process::default() }),
         ..Template::default()
     };

@@ -14,8 +14,8 @@ use kondor_protocol::{ClaimId, NodeName, v1::Verdict};
 use super::{
     Queue,
     batch::Batch,
-    claim::Work,
-    records::{ClusterId, UnixMillis, Write},
+    claim::{Claim, Forecast},
+    records::{ClusterId, Write},
 };
 use streaks::Choice;
 pub use streaks::{Finding, Refund, Streaks};
@@ -87,10 +87,9 @@ impl Queue {
     fn give_back(&mut self, cluster: ClusterId, refunds: Vec<Refund>, why: &str) {
         let Some(batch) = self.batches.get_mut(&cluster) else { return };
         let mut running: BTreeMap<_, _> = (self.claims.values_mut())
-            .filter_map(|claim| match &mut claim.work {
-                Some(Work::Counting(it)) if it.cluster() == cluster => Some((it.id.index, it)),
-                _ => None,
-            })
+            .filter_map(Claim::attempt_mut)
+            .filter(|attempt| attempt.cluster() == cluster)
+            .map(|attempt| (attempt.id.index, attempt))
             .collect();
         for refund in refunds {
             let job = match running.get_mut(&refund.index) {
@@ -104,12 +103,14 @@ impl Queue {
     }
 
     /// Looks through the claims only for a batch that has a node in doubt.
-    pub(super) fn choice_of_nodes(&self, batch: &Batch, due: UnixMillis) -> Choice {
+    pub(super) fn choice_of_nodes(&self, batch: &Batch, forecast: Forecast) -> Choice {
         let streaks = &batch.streaks;
         let open_nodes = || {
             (self.claims.values().filter(|claim| !claim.retired))
                 .filter_map(|claim| claim.granted.as_ref())
-                .filter(|it| it.shape == batch.shape && !it.probe && due <= it.vacate_at())
+                .filter(|it| {
+                    it.shape == batch.group.shape && !it.probe && it.has_time_for(forecast)
+                })
                 .map(|it| &it.node)
         };
         let is_choosy = streaks.is_full() || streaks.trials().next().is_some();
