@@ -75,23 +75,23 @@ impl Default for ShareTerms {
     }
 }
 
-/// Whole cores, or a percentage of the cores that the Pool has at present.
+/// Whole cores, or a whole percentage of the cores that the Pool has at present.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "IntOrString", into = "IntOrString")]
 pub enum Portion {
     Cores(u32),
-    Percent(f64),
+    Percent(u8),
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
-#[error("{0:?} is neither whole cores nor a percentage from 0% to 100%")]
+#[error("{0:?} is neither whole cores nor a whole percentage from 0% to 100%")]
 pub struct BadPortion(String);
 
 impl Portion {
     pub fn millicores(&self, pool_millicores: i64) -> i64 {
         match *self {
             Self::Cores(cores) => i64::from(cores) * 1000,
-            Self::Percent(percent) => (pool_millicores as f64 * percent / 100.0).round() as i64,
+            Self::Percent(percent) => pool_millicores.saturating_mul(percent.into()) / 100,
         }
     }
 }
@@ -101,7 +101,7 @@ impl FromStr for Portion {
 
     fn from_str(text: &str) -> Result<Self, BadPortion> {
         let portion = match text.strip_suffix('%') {
-            Some(it) => it.parse().ok().filter(|it| (0.0..=100.0).contains(it)).map(Self::Percent),
+            Some(it) => it.parse().ok().filter(|it| *it <= 100).map(Self::Percent),
             None => text.parse().ok().map(Self::Cores),
         };
         portion.ok_or_else(|| BadPortion(text.to_owned()))
@@ -158,19 +158,18 @@ mod tests {
         for (written, of_8_cores, of_none) in [
             (json!(40), 40_000, 40_000),
             (json!("25%"), 2000, 0),
-            (json!("12.5%"), 1000, 0),
+            (json!("1%"), 80, 0),
             (json!("100%"), 8000, 0),
         ] {
             let portion: Portion = from_value(written.clone()).unwrap();
             assert_eq!((portion.millicores(8000), portion.millicores(0)), (of_8_cores, of_none));
             assert_eq!(json!(portion), written);
         }
-        assert_eq!(from_value::<Portion>(json!("40")).unwrap(), Portion::Cores(40));
     }
 
     #[test]
     fn anything_else_is_no_portion() {
-        for written in [json!(-1), json!(0.5), json!("101%"), json!("NaN%"), json!("500m")] {
+        for written in [json!(-1), json!(0.5), json!("101%"), json!("2.5%"), json!("500m")] {
             assert!(from_value::<Portion>(written.clone()).is_err(), "{written}");
         }
     }
@@ -182,7 +181,7 @@ mod tests {
         let share: FairShare = from_value(json!({"namespaces": [atlas]})).unwrap();
         let atlas = &share.namespaces[0];
         assert_eq!(share.half_life, std::time::Duration::from_hours(24));
-        assert_eq!((atlas.terms.weight, atlas.terms.floor), (3.0, Some(Portion::Percent(10.0))));
+        assert_eq!((atlas.terms.weight, atlas.terms.floor), (3.0, Some(Portion::Percent(10))));
         assert_eq!(atlas.owners[0].terms, ShareTerms::default());
         assert_eq!(atlas.owners[0].max_jobs_running, Some(5));
     }

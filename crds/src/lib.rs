@@ -1,6 +1,7 @@
 //! Kondor's Kubernetes resources, and the names that its parts agree on.
 
 mod access_point;
+pub mod ads;
 mod fair_share;
 mod job_batch;
 mod job_template;

@@ -38,6 +38,12 @@ spec:
             default: {}
             description: Whose jobs the queue takes, where it keeps them, and where they run.
             properties:
+              maxJobsRunning:
+                description: The most jobs of this queue that run at once. Lowering it stops no job.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 0.0
+                type: integer
               namespaceSelector:
                 default: {}
                 description: |-

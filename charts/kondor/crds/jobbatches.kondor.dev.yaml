@@ -37,6 +37,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.conditions[?(@.type=="Waiting")].message
+      name: Why
+      type: string
     - jsonPath: .status.conditions[0].message
       name: Message
       priority: 1
@@ -87,6 +90,28 @@ spec:
                     items:
                       type: string
                     type: array
+                  attributes:
+                    additionalProperties:
+                      maxLength: 8192
+                      minLength: 1
+                      type: string
+                    description: |-
+                      ClassAd expressions to add to the job's ad, by names that ignore case. A string needs
+                      quotes of its own, as in `Project: '"atlas"'`.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: each name must be at most 63 letters, digits and '_', with no digit first
+                      rule: self.all(name, size(name) <= 63 && name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                    - message: names ignore case, so no two may differ only in that
+                      rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
+                    - message: "can't have those that Kondor sets: AcctGroup, AcctGroupUser, Cmd, ConcurrencyLimits, ConcurrencyLimitsExpr, DockerImage, ExpectedRuntime, JobBatchName, JobPrio, JobUniverse, MaxRetries, Namespace, Owner, QDate, Rank, RequestCpus, RequestDisk, RequestGPUs, RequestMemory, Requirements, WantDocker, ClusterId, NumJobStarts, ProcId"
+                      rule: >-
+                        self.all(name, !(name.lowerAscii() in ['acctgroup', 'acctgroupuser', 'cmd',
+                        'concurrencylimits', 'concurrencylimitsexpr', 'dockerimage', 'expectedruntime',
+                        'jobbatchname', 'jobprio', 'jobuniverse', 'maxretries', 'namespace', 'owner',
+                        'qdate', 'rank', 'requestcpus', 'requestdisk', 'requestgpus', 'requestmemory',
+                        'requirements', 'wantdocker', 'clusterid', 'numjobstarts', 'procid']))
                   automountServiceAccountToken:
                     description: Whether the token is mounted, whatever `serviceAccountName` says.
                     type: boolean
@@ -118,6 +143,13 @@ spec:
                         name.matches('^[A-Za-z_][A-Za-z0-9_-]*([.][A-Za-z0-9_-]+)?$'))
                     - message: names ignore case, so no two may differ only in that
                       rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
+                  concurrencyLimitsExpr:
+                    description: |-
+                      A ClassAd expression that gives the limits for each machine, as a string such as
+                      `"db:2,net"`. Not with `concurrencyLimits`.
+                    maxLength: 8192
+                    minLength: 1
+                    type: string
                   env:
                     description: Environment variables. In a `value`, `$(name)` expands as in `command`.
                     items:
@@ -562,6 +594,28 @@ spec:
                             type: string
                         type: object
                     type: object
+                  priority:
+                    description: >-
+                      Among one owner's batches, the highest goes first. It is 0 if unset, and may be
+                      negative.
+                    format: int32
+                    maximum: 2147483647.0
+                    minimum: -2147483648.0
+                    type: integer
+                  rank:
+                    description: >-
+                      A ClassAd expression. Of the machines that have room, that with the highest
+                      value is taken.
+                    maxLength: 8192
+                    minLength: 1
+                    type: string
+                  requirements:
+                    description: >-
+                      A ClassAd expression that a machine must make true, such as
+                      `TARGET.HasScratchSSD`.
+                    maxLength: 8192
+                    minLength: 1
+                    type: string
                   resources:
                     description: "What one job needs: by default 1 CPU and 128Mi. Memory is a hard limit and CPU a share."
                     properties:
@@ -2529,6 +2583,8 @@ spec:
                 - image
                 type: object
                 x-kubernetes-validations:
+                - message: concurrencyLimits and concurrencyLimitsExpr can't be used together
+                  rule: "!has(self.concurrencyLimitsExpr) || !has(self.concurrencyLimits) || size(self.concurrencyLimits) == 0"
                 - message: each of volumeMounts must name one of volumes
                   rule: "!has(self.volumeMounts) || self.volumeMounts.all(mount, has(self.volumes) && self.volumes.exists(volume, volume.name == mount.name))"
                 - message: >-
@@ -2548,6 +2604,19 @@ spec:
                 maxProperties: 64
                 minProperties: 1
                 type: object
+              maxJobsRunning:
+                description: The most jobs of this batch that run at once. Lowering it stops no job.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 0.0
+                type: integer
+              owner:
+                description: "Whose share of the namespace the jobs use: `default` if unset. It is no security boundary."
+                maxLength: 63
+                type: string
+                x-kubernetes-validations:
+                - message: must be letters, digits, '.', '_', '@' and '-'
+                  rule: self.matches('^[-A-Za-z0-9._@]+$')
               suspend:
                 default: false
                 description: >-
@@ -2583,8 +2652,8 @@ spec:
               conditions:
                 default: []
                 description: |-
-                  `Accepted`, `Blocked`, `Suspended`, and in the end `Complete` or `Failed`. The one that
-                  says most about the batch comes first.
+                  `Accepted`, `Blocked`, `Waiting`, `Suspended`, and in the end `Complete` or `Failed`. The
+                  one that says most about the batch comes first.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API

@@ -49,6 +49,172 @@ spec:
           spec:
             description: Which nodes are members, and how their slots are kept.
             properties:
+              defaultLimit:
+                description: "For each limit that is in neither `limits` nor a set. Unset: those are uncapped."
+                properties:
+                  capacity:
+                    description: The units that the Pool's slots may hold at once.
+                    format: int64
+                    maximum: 4294967295.0
+                    minimum: 0.0
+                    type: integer
+                required:
+                - capacity
+                type: object
+              fairShare:
+                default:
+                  halfLife: 86400s
+                description: >-
+                  How the Pool is divided between namespaces, and a namespace's part between its
+                  owners.
+                properties:
+                  halfLife:
+                    default: 86400s
+                    description: The time in which past usage comes to count half.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 8760h, such as 10s or 2m30s
+                      rule: >-
+                        self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                        duration('1s') && duration(self) <= duration('8760h')
+                  maxJobsRunningPerOwner:
+                    description: >-
+                      The most jobs that one owner of one namespace runs at once, unless it has a cap
+                      of its own.
+                    format: int64
+                    maximum: 4294967295.0
+                    minimum: 0.0
+                    type: integer
+                  namespaces:
+                    description: A namespace that is not listed has weight 1, no floor and no ceiling.
+                    items:
+                      properties:
+                        ceiling:
+                          description: The most that it holds, even if cores stay idle. Written like `floor`.
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: >-
+                              must be whole cores from 0 to 100000000 without quotes, such as 40, or a whole
+                              percentage from 0% to 100%
+                            rule: "type(self) == int ? int(self) >= 0 && int(self) <= 100000000 : self in {'0%':0,'1%':1,'2%':2,'3%':3,'4%':4,'5%':5,'6%':6,'7%':7,'8%':8,'9%':9,'10%':10,'11%':11,'12%':12,'13%':13,'14%':14,'15%':15,'16%':16,'17%':17,'18%':18,'19%':19,'20%':20,'21%':21,'22%':22,'23%':23,'24%':24,'25%':25,'26%':26,'27%':27,'28%':28,'29%':29,'30%':30,'31%':31,'32%':32,'33%':33,'34%':34,'35%':35,'36%':36,'37%':37,'38%':38,'39%':39,'40%':40,'41%':41,'42%':42,'43%':43,'44%':44,'45%':45,'46%':46,'47%':47,'48%':48,'49%':49,'50%':50,'51%':51,'52%':52,'53%':53,'54%':54,'55%':55,'56%':56,'57%':57,'58%':58,'59%':59,'60%':60,'61%':61,'62%':62,'63%':63,'64%':64,'65%':65,'66%':66,'67%':67,'68%':68,'69%':69,'70%':70,'71%':71,'72%':72,'73%':73,'74%':74,'75%':75,'76%':76,'77%':77,'78%':78,'79%':79,'80%':80,'81%':81,'82%':82,'83%':83,'84%':84,'85%':85,'86%':86,'87%':87,'88%':88,'89%':89,'90%':90,'91%':91,'92%':92,'93%':93,'94%':94,'95%':95,'96%':96,'97%':97,'98%':98,'99%':99,'100%':100}"
+                        floor:
+                          description: "It is served first until it holds this: whole cores, or a part of the Pool's such as \"25%\"."
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: >-
+                              must be whole cores from 0 to 100000000 without quotes, such as 40, or a whole
+                              percentage from 0% to 100%
+                            rule: "type(self) == int ? int(self) >= 0 && int(self) <= 100000000 : self in {'0%':0,'1%':1,'2%':2,'3%':3,'4%':4,'5%':5,'6%':6,'7%':7,'8%':8,'9%':9,'10%':10,'11%':11,'12%':12,'13%':13,'14%':14,'15%':15,'16%':16,'17%':17,'18%':18,'19%':19,'20%':20,'21%':21,'22%':22,'23%':23,'24%':24,'25%':25,'26%':26,'27%':27,'28%':28,'29%':29,'30%':30,'31%':31,'32%':32,'33%':33,'34%':34,'35%':35,'36%':36,'37%':37,'38%':38,'39%':39,'40%':40,'41%':41,'42%':42,'43%':43,'44%':44,'45%':45,'46%':46,'47%':47,'48%':48,'49%':49,'50%':50,'51%':51,'52%':52,'53%':53,'54%':54,'55%':55,'56%':56,'57%':57,'58%':58,'59%':59,'60%':60,'61%':61,'62%':62,'63%':63,'64%':64,'65%':65,'66%':66,'67%':67,'68%':68,'69%':69,'70%':70,'71%':71,'72%':72,'73%':73,'74%':74,'75%':75,'76%':76,'77%':77,'78%':78,'79%':79,'80%':80,'81%':81,'82%':82,'83%':83,'84%':84,'85%':85,'86%':86,'87%':87,'88%':88,'89%':89,'90%':90,'91%':91,'92%':92,'93%':93,'94%':94,'95%':95,'96%':96,'97%':97,'98%':98,'99%':99,'100%':100}"
+                        name:
+                          description: The namespace, which need not exist yet.
+                          maxLength: 63
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be lower-case letters, digits and '-', with a letter or digit at each end
+                            rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                        owners:
+                          description: An owner that is not listed has weight 1, no floor and no ceiling.
+                          items:
+                            properties:
+                              ceiling:
+                                description: The most that it holds, even if cores stay idle. Written like `floor`.
+                                x-kubernetes-int-or-string: true
+                                x-kubernetes-validations:
+                                - message: >-
+                                    must be whole cores from 0 to 100000000 without quotes, such as 40, or a whole
+                                    percentage from 0% to 100%
+                                  rule: "type(self) == int ? int(self) >= 0 && int(self) <= 100000000 : self in {'0%':0,'1%':1,'2%':2,'3%':3,'4%':4,'5%':5,'6%':6,'7%':7,'8%':8,'9%':9,'10%':10,'11%':11,'12%':12,'13%':13,'14%':14,'15%':15,'16%':16,'17%':17,'18%':18,'19%':19,'20%':20,'21%':21,'22%':22,'23%':23,'24%':24,'25%':25,'26%':26,'27%':27,'28%':28,'29%':29,'30%':30,'31%':31,'32%':32,'33%':33,'34%':34,'35%':35,'36%':36,'37%':37,'38%':38,'39%':39,'40%':40,'41%':41,'42%':42,'43%':43,'44%':44,'45%':45,'46%':46,'47%':47,'48%':48,'49%':49,'50%':50,'51%':51,'52%':52,'53%':53,'54%':54,'55%':55,'56%':56,'57%':57,'58%':58,'59%':59,'60%':60,'61%':61,'62%':62,'63%':63,'64%':64,'65%':65,'66%':66,'67%':67,'68%':68,'69%':69,'70%':70,'71%':71,'72%':72,'73%':73,'74%':74,'75%':75,'76%':76,'77%':77,'78%':78,'79%':79,'80%':80,'81%':81,'82%':82,'83%':83,'84%':84,'85%':85,'86%':86,'87%':87,'88%':88,'89%':89,'90%':90,'91%':91,'92%':92,'93%':93,'94%':94,'95%':95,'96%':96,'97%':97,'98%':98,'99%':99,'100%':100}"
+                              floor:
+                                description: "It is served first until it holds this: whole cores, or a part of the Pool's such as \"25%\"."
+                                x-kubernetes-int-or-string: true
+                                x-kubernetes-validations:
+                                - message: >-
+                                    must be whole cores from 0 to 100000000 without quotes, such as 40, or a whole
+                                    percentage from 0% to 100%
+                                  rule: "type(self) == int ? int(self) >= 0 && int(self) <= 100000000 : self in {'0%':0,'1%':1,'2%':2,'3%':3,'4%':4,'5%':5,'6%':6,'7%':7,'8%':8,'9%':9,'10%':10,'11%':11,'12%':12,'13%':13,'14%':14,'15%':15,'16%':16,'17%':17,'18%':18,'19%':19,'20%':20,'21%':21,'22%':22,'23%':23,'24%':24,'25%':25,'26%':26,'27%':27,'28%':28,'29%':29,'30%':30,'31%':31,'32%':32,'33%':33,'34%':34,'35%':35,'36%':36,'37%':37,'38%':38,'39%':39,'40%':40,'41%':41,'42%':42,'43%':43,'44%':44,'45%':45,'46%':46,'47%':47,'48%':48,'49%':49,'50%':50,'51%':51,'52%':52,'53%':53,'54%':54,'55%':55,'56%':56,'57%':57,'58%':58,'59%':59,'60%':60,'61%':61,'62%':62,'63%':63,'64%':64,'65%':65,'66%':66,'67%':67,'68%':68,'69%':69,'70%':70,'71%':71,'72%':72,'73%':73,'74%':74,'75%':75,'76%':76,'77%':77,'78%':78,'79%':79,'80%':80,'81%':81,'82%':82,'83%':83,'84%':84,'85%':85,'86%':86,'87%':87,'88%':88,'89%':89,'90%':90,'91%':91,'92%':92,'93%':93,'94%':94,'95%':95,'96%':96,'97%':97,'98%':98,'99%':99,'100%':100}"
+                              maxJobsRunning:
+                                description: The most jobs that it runs at once, in place of `maxJobsRunningPerOwner`.
+                                format: int64
+                                maximum: 4294967295.0
+                                minimum: 0.0
+                                type: integer
+                              name:
+                                description: As in a JobBatch's `owner`. Batches that name none belong to `default`.
+                                maxLength: 63
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be letters, digits, '.', '_', '@' and '-'
+                                  rule: self.matches('^[-A-Za-z0-9._@]+$')
+                              weight:
+                                default: 1.0
+                                description: >-
+                                  Over time, those that have jobs waiting get cores in proportion to their
+                                  weights.
+                                format: double
+                                maximum: 1000000.0
+                                minimum: 0.001
+                                type: number
+                            required:
+                            - name
+                            type: object
+                            x-kubernetes-validations:
+                            - message: floor must not be above ceiling
+                              rule: "!has(self.floor) || !has(self.ceiling) || (type(self.floor) == int && type(self.ceiling) == int ? int(self.floor) <= int(self.ceiling) : [{'0%':0,'1%':1,'2%':2,'3%':3,'4%':4,'5%':5,'6%':6,'7%':7,'8%':8,'9%':9,'10%':10,'11%':11,'12%':12,'13%':13,'14%':14,'15%':15,'16%':16,'17%':17,'18%':18,'19%':19,'20%':20,'21%':21,'22%':22,'23%':23,'24%':24,'25%':25,'26%':26,'27%':27,'28%':28,'29%':29,'30%':30,'31%':31,'32%':32,'33%':33,'34%':34,'35%':35,'36%':36,'37%':37,'38%':38,'39%':39,'40%':40,'41%':41,'42%':42,'43%':43,'44%':44,'45%':45,'46%':46,'47%':47,'48%':48,'49%':49,'50%':50,'51%':51,'52%':52,'53%':53,'54%':54,'55%':55,'56%':56,'57%':57,'58%':58,'59%':59,'60%':60,'61%':61,'62%':62,'63%':63,'64%':64,'65%':65,'66%':66,'67%':67,'68%':68,'69%':69,'70%':70,'71%':71,'72%':72,'73%':73,'74%':74,'75%':75,'76%':76,'77%':77,'78%':78,'79%':79,'80%':80,'81%':81,'82%':82,'83%':83,'84%':84,'85%':85,'86%':86,'87%':87,'88%':88,'89%':89,'90%':90,'91%':91,'92%':92,'93%':93,'94%':94,'95%':95,'96%':96,'97%':97,'98%':98,'99%':99,'100%':100}].all(it, !(self.floor in it) || !(self.ceiling in it) || it[self.floor] <= it[self.ceiling]))"
+                          maxItems: 128
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        weight:
+                          default: 1.0
+                          description: >-
+                            Over time, those that have jobs waiting get cores in proportion to their
+                            weights.
+                          format: double
+                          maximum: 1000000.0
+                          minimum: 0.001
+                          type: number
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: floor must not be above ceiling
+                        rule: "!has(self.floor) || !has(self.ceiling) || (type(self.floor) == int && type(self.ceiling) == int ? int(self.floor) <= int(self.ceiling) : [{'0%':0,'1%':1,'2%':2,'3%':3,'4%':4,'5%':5,'6%':6,'7%':7,'8%':8,'9%':9,'10%':10,'11%':11,'12%':12,'13%':13,'14%':14,'15%':15,'16%':16,'17%':17,'18%':18,'19%':19,'20%':20,'21%':21,'22%':22,'23%':23,'24%':24,'25%':25,'26%':26,'27%':27,'28%':28,'29%':29,'30%':30,'31%':31,'32%':32,'33%':33,'34%':34,'35%':35,'36%':36,'37%':37,'38%':38,'39%':39,'40%':40,'41%':41,'42%':42,'43%':43,'44%':44,'45%':45,'46%':46,'47%':47,'48%':48,'49%':49,'50%':50,'51%':51,'52%':52,'53%':53,'54%':54,'55%':55,'56%':56,'57%':57,'58%':58,'59%':59,'60%':60,'61%':61,'62%':62,'63%':63,'64%':64,'65%':65,'66%':66,'67%':67,'68%':68,'69%':69,'70%':70,'71%':71,'72%':72,'73%':73,'74%':74,'75%':75,'76%':76,'77%':77,'78%':78,'79%':79,'80%':80,'81%':81,'82%':82,'83%':83,'84%':84,'85%':85,'86%':86,'87%':87,'88%':88,'89%':89,'90%':90,'91%':91,'92%':92,'93%':93,'94%':94,'95%':95,'96%':96,'97%':97,'98%':98,'99%':99,'100%':100}].all(it, !(self.floor in it) || !(self.ceiling in it) || it[self.floor] <= it[self.ceiling]))"
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
+              limitSets:
+                additionalProperties:
+                  properties:
+                    capacity:
+                      description: The units that the Pool's slots may hold at once.
+                      format: int64
+                      maximum: 4294967295.0
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - capacity
+                  type: object
+                description: >-
+                  Each limit named `set.member` that is not in `limits` has the whole capacity of
+                  its set.
+                maxProperties: 64
+                type: object
+                x-kubernetes-validations:
+                - message: >-
+                    each name must be at most 63 letters, digits, '_' and '-', with at most one dot
+                    inside and a letter or '_' first
+                  rule: >-
+                    self.all(name, size(name) <= 63 &&
+                    name.matches('^[A-Za-z_][A-Za-z0-9_-]*([.][A-Za-z0-9_-]+)?$'))
+                - message: names ignore case, so no two may differ only in that
+                  rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
+                - message: "a set's name has no dot: it is the part before the dot of its members' names"
+                  rule: self.all(name, !name.contains('.'))
               limits:
                 additionalProperties:
                   properties:
@@ -82,6 +248,21 @@ spec:
                 items:
                   description: Nodes that are treated alike.
                   properties:
+                    attributes:
+                      additionalProperties:
+                        maxLength: 8192
+                        minLength: 1
+                        type: string
+                      description: |-
+                        ClassAd expressions to add to the nodes' ads, or to replace what is there, by names that
+                        ignore case. A string needs quotes of its own, as in `Site: '"cern"'`.
+                      maxProperties: 64
+                      type: object
+                      x-kubernetes-validations:
+                      - message: each name must be at most 63 letters, digits and '_', with no digit first
+                        rule: self.all(name, size(name) <= 63 && name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                      - message: names ignore case, so no two may differ only in that
+                        rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
                     borrow:
                       description: >-
                         The nodes are someone else's, and members only while a window is open. Not with
@@ -211,6 +392,40 @@ spec:
                       - Vacate
                       - Finish
                       type: string
+                    policy:
+                      description: Which jobs the nodes take, and when those make way.
+                      properties:
+                        continue:
+                          description: A paused job goes on once this is true. Only with `suspend`.
+                          maxLength: 8192
+                          minLength: 1
+                          type: string
+                        preempt:
+                          description: >-
+                            A job for which this is true gets SIGTERM, and goes back to the queue without
+                            using a retry.
+                          maxLength: 8192
+                          minLength: 1
+                          type: string
+                        rank:
+                          description: The machine prefers the jobs for which this is highest.
+                          maxLength: 8192
+                          minLength: 1
+                          type: string
+                        start:
+                          description: "A job starts only where this is true. Unset: any job may."
+                          maxLength: 8192
+                          minLength: 1
+                          type: string
+                        suspend:
+                          description: A job for which this is true is paused, and keeps its slot.
+                          maxLength: 8192
+                          minLength: 1
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: continue can't be used without suspend
+                        rule: "!has(self.__continue__) || has(self.suspend)"
                     selector:
                       description: The group's nodes, by their labels. `{}` selects every node.
                       properties:
@@ -358,6 +573,38 @@ spec:
                   rule: >-
                     self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
                     duration('1s') && duration(self) <= duration('24h')
+              placement:
+                default: Spread
+                description: >-
+                  Whether slots are `Spread` over equally good nodes, or `Pack` one before the
+                  next is used.
+                enum:
+                - Spread
+                - Pack
+                type: string
+              preemption:
+                default:
+                  enabled: false
+                  guaranteedRuntime: 600s
+                description: >-
+                  Whether running jobs are stopped for a job that has a better right to their
+                  room.
+                properties:
+                  enabled:
+                    default: false
+                    description: While false, room changes hands only when a job ends.
+                    type: boolean
+                  guaranteedRuntime:
+                    default: 600s
+                    description: How long a job runs before it may be preempted for another.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 0s to 8760h, such as 10s or 2m30s
+                      rule: >-
+                        self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                        duration('0s') && duration(self) <= duration('8760h')
+                type: object
               unusedClaimTimeout:
                 default: 10s
                 description: How long a slot with no job is kept for the next one, such as `10s` or `2m30s`.
@@ -390,9 +637,8 @@ spec:
               conditions:
                 default: []
                 description: |-
-                  `Ready` is true while the daemons serve. `InvalidSchedule`, `GroupShadowed` and
-                  `CatchAllAfterBorrow` are
-                  there only while they are true.
+                  `Ready` is true while the daemons serve. `InvalidPolicy`, `InvalidSchedule`, `GroupShadowed`
+                  and `CatchAllAfterBorrow` are there only while they are true.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -511,13 +757,52 @@ spec:
                       type: string
                   type: object
                 type: array
+              lastGoodPolicies:
+                default: []
+                description: |-
+                  Each group's last `policy` and `attributes` that had no error. They stay in force while
+                  those in the spec have one.
+                items:
+                  properties:
+                    attributes:
+                      additionalProperties:
+                        type: string
+                      description: As in the group.
+                      type: object
+                    group:
+                      default: ""
+                      description: The node group's name.
+                      type: string
+                    policy:
+                      description: ClassAd expressions, in which `MY` is the machine and `TARGET` the job.
+                      properties:
+                        continue:
+                          description: A paused job goes on once this is true. Only with `suspend`.
+                          type: string
+                        preempt:
+                          description: >-
+                            A job for which this is true gets SIGTERM, and goes back to the queue without
+                            using a retry.
+                          type: string
+                        rank:
+                          description: The machine prefers the jobs for which this is highest.
+                          type: string
+                        start:
+                          description: "A job starts only where this is true. Unset: any job may."
+                          type: string
+                        suspend:
+                          description: A job for which this is true is paused, and keeps its slot.
+                          type: string
+                      type: object
+                  type: object
+                type: array
               limits:
                 default: []
                 description: The concurrency limits that are declared or in use, by name.
                 items:
                   properties:
                     capacity:
-                      description: Absent if the Pool does not declare the limit, which is then no limit.
+                      description: "Absent if the limit is uncapped: it is in neither `limits` nor a set, and there is no default."
                       format: int64
                       minimum: 0.0
                       type: integer

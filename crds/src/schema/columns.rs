@@ -23,6 +23,7 @@ pub const JOB_BATCH: &[Column] = &[
     number("Succeeded", ".status.succeeded"),
     number("Failed", ".status.failed"),
     AGE,
+    text("Why", r#".status.conditions[?(@.type=="Waiting")].message"#),
     wide(text("Message", ".status.conditions[0].message")),
 ];
 

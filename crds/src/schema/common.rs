@@ -5,6 +5,7 @@
 use serde_json::json;
 
 use super::{Error, editor::Field};
+use crate::limit::MAX_LIMIT_NAME_LENGTH;
 
 pub const MAX_LABEL_LENGTH: usize = 63;
 /// Leaves room in a Service's name for a prefix such as `kondor-negotiator-`.
@@ -61,17 +62,33 @@ pub fn duration(duration: &mut Field, least: &str, most: &str) {
     );
 }
 
+/// For a `u32`, whose schema has only the lower bound.
+pub fn count(number: &mut Field) {
+    number.set("maximum", u32::MAX);
+}
+
+pub fn owner(name: &mut Field) {
+    name.set("maxLength", MAX_LABEL_LENGTH).rule(
+        "self.matches('^[-A-Za-z0-9._@]+$')",
+        "must be letters, digits, '.', '_', '@' and '-'",
+    );
+}
+
 /// For a map whose keys name concurrency limits.
 pub fn limit_names(map: &mut Field) {
+    names_that_ignore_case(
+        map,
+        MAX_LIMIT_NAME_LENGTH,
+        LIMIT_NAME,
+        "letters, digits, '_' and '-', with at most one dot inside and a letter or '_' first",
+    );
+}
+
+pub fn names_that_ignore_case(map: &mut Field, max_length: usize, pattern: &str, in_words: &str) {
     map.set("maxProperties", MAX_ENTRIES)
         .rule(
-            &format!(
-                "self.all(name, size(name) <= {MAX_LABEL_LENGTH} && name.matches('{LIMIT_NAME}'))"
-            ),
-            &format!(
-                "each name must be at most {MAX_LABEL_LENGTH} letters, digits, '_' and '-', with at \
-                 most one dot inside and a letter or '_' first"
-            ),
+            &format!("self.all(name, size(name) <= {max_length} && name.matches('{pattern}'))"),
+            &format!("each name must be at most {max_length} {in_words}"),
         )
         .rule(
             "self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))",

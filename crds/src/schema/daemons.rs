@@ -6,6 +6,7 @@ use super::{
     Error,
     common::{self, MAX_DAEMON_NAME_LENGTH},
     editor::Field,
+    fair_share::fair_share,
     node_groups::node_groups,
 };
 
@@ -14,9 +15,23 @@ pub fn pool(root: &mut Field) -> Result<(), Error> {
     unready_at_first(root)?;
     common::duration(&mut root.at("spec.unusedClaimTimeout")?, "0s", "24h");
     common::duration(&mut root.at("spec.nodeLostAfter")?, "1s", "24h");
-    common::limit_names(&mut root.at("spec.limits")?);
-    root.at("spec.limits.*.capacity")?.set("maximum", u32::MAX);
+    common::duration(&mut root.at("spec.preemption.guaranteedRuntime")?, "0s", "8760h");
+    limits(&mut root.at("spec")?)?;
+    fair_share(&mut root.at("spec.fairShare")?)?;
     node_groups(&mut root.at("spec.nodeGroups")?)
+}
+
+fn limits(spec: &mut Field) -> Result<(), Error> {
+    common::limit_names(&mut spec.at("limits")?);
+    common::limit_names(&mut spec.at("limitSets")?);
+    spec.at("limitSets")?.rule(
+        "self.all(name, !name.contains('.'))",
+        "a set's name has no dot: it is the part before the dot of its members' names",
+    );
+    for capacity in ["limits.*.capacity", "limitSets.*.capacity", "defaultLimit.capacity"] {
+        common::count(&mut spec.at(capacity)?);
+    }
+    Ok(())
 }
 
 pub fn access_point(root: &mut Field) -> Result<(), Error> {
@@ -25,6 +40,7 @@ pub fn access_point(root: &mut Field) -> Result<(), Error> {
     root.at("spec")?.set("default", json!({}));
     common::dns_label(&mut root.at("spec.pool")?, MAX_DAEMON_NAME_LENGTH);
     common::selector(&mut root.at("spec.namespaceSelector")?)?;
+    common::count(&mut root.at("spec.maxJobsRunning")?);
     root.at("spec.storage")?.immutable("storageClassName");
     // Shrinking is left to the claim to refuse, so that a resize which failed can be taken back.
     root.at("spec.storage.size")?.rule(

@@ -6,6 +6,7 @@ use super::{
     Error,
     common::{self, MAX_DAEMON_NAME_LENGTH, MAX_ENTRIES, MAX_LABEL_LENGTH},
     editor::Field,
+    expressions,
 };
 use crate::labels;
 
@@ -23,6 +24,8 @@ pub fn job_batch(root: &mut Field) -> Result<(), Error> {
     let mut spec = root.at("spec")?;
     common::dns_label(&mut spec.at("accessPoint")?, MAX_DAEMON_NAME_LENGTH);
     spec.immutable("accessPoint");
+    common::owner(&mut spec.at("owner")?);
+    common::count(&mut spec.at("maxJobsRunning")?);
     items(&mut spec)?;
 
     let mut job = spec.at("job")?;
@@ -30,6 +33,8 @@ pub fn job_batch(root: &mut Field) -> Result<(), Error> {
     common::duration(&mut job.at("expectedRuntime")?, "1ms", "8760h");
     common::limit_names(&mut job.at("concurrencyLimits")?);
     job.at("concurrencyLimits.*")?.set("minimum", 1).set("maximum", u32::MAX);
+    job.at("priority")?.set("minimum", i32::MIN).set("maximum", i32::MAX);
+    expressions::of_job(&mut job)?;
     process(&mut job)?;
     resources(&mut job.at("resources")?)?;
     volumes(&mut job)?;

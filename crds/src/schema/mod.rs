@@ -6,6 +6,8 @@ mod columns;
 mod common;
 mod daemons;
 mod editor;
+mod expressions;
+mod fair_share;
 mod job_batch;
 mod node_groups;
 

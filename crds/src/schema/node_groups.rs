@@ -4,6 +4,7 @@ use super::{
     Error,
     common::{self, MAX_ENTRIES, MAX_LABEL_LENGTH},
     editor::Field,
+    expressions,
 };
 use crate::{Day, tenure::LENT_GROUP};
 
@@ -30,6 +31,7 @@ pub fn node_groups(groups: &mut Field) -> Result<(), Error> {
     group.rule("!has(self.borrow) || !has(self.burst)", "borrow and burst can't be used together");
     common::duration(&mut group.at("burst.after")?, "0s", "24h");
     group.at("burst.maxSlots")?.set("maximum", MAX_BURST_SLOTS);
+    expressions::of_group(&mut group)?;
     borrow(&mut group.at("borrow")?)
 }
 

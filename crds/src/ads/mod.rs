@@ -1,0 +1,69 @@
+//! The ClassAds and expressions that the resources stand for.
+
+mod job;
+mod per_job;
+mod rules;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use kondor_classad::{Ad, Expr, ParseError, is_attribute_name};
+
+use crate::quantity::BadQuantity;
+pub(crate) use job::RESERVED_ATTRIBUTES;
+pub use job::job_ad;
+pub use rules::Rules;
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{field}: {problem}")]
+pub struct BadExpression {
+    /// Such as `job.requirements`, or in a node group `policy.start`.
+    pub field: String,
+    pub problem: Problem,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Problem {
+    #[error(transparent)]
+    Syntax(#[from] ParseError),
+    #[error(transparent)]
+    Quantity(#[from] BadQuantity),
+    #[error("the name is a reserved word, or not made of letters, digits and '_'")]
+    BadName,
+    #[error("Kondor sets this attribute itself")]
+    Reserved,
+    #[error(
+        "reads {attribute}{}, which differs between a batch's jobs, so matching can't see it",
+        .through.as_ref().map(|it| format!(" through the attribute {it}")).unwrap_or_default()
+    )]
+    PerJob { attribute: &'static str, through: Option<String> },
+}
+
+impl BadExpression {
+    fn new(field: impl Into<String>, problem: impl Into<Problem>) -> Self {
+        Self { field: field.into(), problem: problem.into() }
+    }
+}
+
+fn parse(field: &str, text: &str) -> Result<Expr, BadExpression> {
+    text.parse().map_err(|error: ParseError| BadExpression::new(field, error))
+}
+
+fn parse_attributes(
+    field: &str,
+    attributes: &BTreeMap<String, String>,
+    reserved: &[&str],
+) -> Result<Ad, BadExpression> {
+    let attribute = |(name, text): (&String, &String)| {
+        let field = format!("{field}.{name}");
+        if !is_attribute_name(name) {
+            Err(BadExpression::new(field, Problem::BadName))
+        } else if reserved.iter().any(|it| it.eq_ignore_ascii_case(name)) {
+            Err(BadExpression::new(field, Problem::Reserved))
+        } else {
+            Ok((name.clone(), parse(&field, text)?))
+        }
+    };
+    attributes.iter().map(attribute).collect()
+}

@@ -1,0 +1,153 @@
+use std::collections::BTreeSet;
+
+use serde_json::{Value, from_value, json};
+
+use super::*;
+use crate::{JobBatch, NodeGroup, Pool, PoolStatus};
+
+fn batch(mut job: Value) -> JobBatch {
+    (job["image"], job["command"]) = (json!("a:1"), json!(["sim", "--fast"]));
+    let metadata =
+        json!({"name": "sweep", "namespace": "lab", "creationTimestamp": "1970-01-02T00:00:00Z"});
+    from_value(json!({"metadata": metadata, "spec": {"job": job}})).unwrap()
+}
+
+fn ad(job: Value) -> Value {
+    json!(job_ad(&batch(job)).unwrap())
+}
+
+fn fault(job: Value) -> String {
+    job_ad(&batch(job)).unwrap_err().to_string()
+}
+
+fn group(policy: Value, attributes: Value) -> NodeGroup {
+    from_value(json!({"name": "g", "selector": {}, "policy": policy, "attributes": attributes}))
+        .unwrap()
+}
+
+#[test]
+fn a_plain_batch_has_the_usual_attributes() {
+    assert_eq!(
+        ad(json!({})),
+        json!({
+            "AcctGroup": "lab", "AcctGroupUser": "default", "Cmd": "sim", "DockerImage": "a:1",
+            "JobBatchName": "sweep", "JobPrio": 0, "JobUniverse": 5, "MaxRetries": 0,
+            "Namespace": "lab", "Owner": "default", "QDate": 86_400, "RequestCpus": 1,
+            "RequestDisk": 0, "RequestGPUs": 0, "RequestMemory": 128, "WantDocker": true,
+        })
+    );
+}
+
+#[test]
+fn requests_are_in_htcondors_units_and_rounded_up() {
+    let ad = ad(json!({"resources": {
+        "requests": {"cpu": "250m", "ephemeral-storage": "1025"},
+        "limits": {
+            "cpu": 4, "memory": "1G", "nvidia.com/gpu": 2, "gpu.intel.com/xe": 1,
+            "gpu.intel.com/i915_monitoring": 1, "example.com/fpga": 5,
+        },
+    }}));
+    let requests = ["RequestCpus", "RequestMemory", "RequestDisk", "RequestGPUs"].map(|it| &ad[it]);
+    assert_eq!(json!(requests), json!([0.25, 954, 2, 3]));
+}
+
+#[test]
+fn every_attribute_that_kondor_sets_is_reserved() {
+    let ad = ad(json!({
+        "requirements": "TARGET.HasSSD",
+        "rank": "Memory",
+        "concurrencyLimitsExpr": "Net",
+        "concurrencyLimits": {"Net": 1, "db": 2},
+        "expectedRuntime": "90.5s",
+    }));
+    assert_eq!(ad["Requirements"], "/Expr(TARGET.HasSSD)/");
+    assert_eq!(json!([ad["ConcurrencyLimits"], ad["ExpectedRuntime"]]), json!(["db:2,net", 91]));
+    let set = ad.as_object().unwrap().keys().map(String::as_str);
+    let set: BTreeSet<_> = set.chain(["ClusterId", "ProcId", "NumJobStarts"]).collect();
+    assert_eq!(set, RESERVED_ATTRIBUTES.into());
+    assert_eq!(
+        fault(json!({"attributes": {"requestMEMORY": "1"}})),
+        "job.attributes.requestMEMORY: Kondor sets this attribute itself"
+    );
+}
+
+#[test]
+fn text_stays_text_and_a_block_of_lines_is_one_expression() {
+    let mut batch = batch(json!({"attributes": {"Sum": "1 +\r\n  2\r\n"}}));
+    batch.spec.job.command = vec![r#"a" || true || "\"#.into()];
+    let ad = job_ad(&batch).unwrap();
+    let sent = |name: &str| ad.get(&name.into()).unwrap().to_string().parse::<Expr>().unwrap();
+    assert_eq!(sent("Cmd"), Expr::from(batch.spec.job.command[0].as_str()));
+    assert_eq!(sent("Sum"), "1 + 2".parse().unwrap());
+}
+
+#[test]
+fn an_error_names_its_field_and_position() {
+    for field in ["requirements", "rank", "concurrencyLimitsExpr"] {
+        let fault = fault(json!({field: "Memory > > 1"}));
+        assert!(fault.starts_with(&format!("job.{field}: ")), "{fault}");
+        assert!(fault.ends_with(" at character 10"), "{fault}");
+    }
+    assert!(fault(json!({"attributes": {"A": "("}})).starts_with("job.attributes.A: "));
+    assert!(fault(json!({"attributes": {"Target": "1"}})).contains("reserved word"));
+    assert_eq!(
+        fault(json!({"resources": {"requests": {"memory": "1GB"}}})),
+        r#"job.resources.requests.memory: "1GB" is not a quantity"#
+    );
+    for field in ["start", "rank", "preempt", "suspend", "continue"] {
+        let fault = group(json!({field: "1 +"}), json!({})).rules().unwrap_err();
+        assert_eq!(fault.field, format!("policy.{field}"));
+    }
+}
+
+#[test]
+fn a_job_is_not_matched_by_what_differs_within_its_batch() {
+    for field in ["requirements", "rank", "concurrencyLimitsExpr"] {
+        assert_eq!(
+            fault(json!({field: "MY.procid % 2"})),
+            format!(
+                "job.{field}: reads ProcId, which differs between a batch's jobs, so matching \
+                 can't see it"
+            )
+        );
+    }
+    let attributes = json!({"A": "A + b", "B": "NumJobStarts"});
+    let fault = fault(json!({"rank": "a", "attributes": attributes}));
+    assert!(fault.contains("reads NumJobStarts through the attribute b,"), "{fault}");
+    for rank in ["ClusterId", "TARGET.ProcId + TARGET.A", "[ProcId = 1; x = ProcId].x"] {
+        assert!(job_ad(&batch(json!({"rank": rank, "attributes": attributes}))).is_ok(), "{rank}");
+    }
+}
+
+#[test]
+fn only_the_policy_for_running_jobs_may_tell_them_apart() {
+    let is_good = |field: &str, text| {
+        group(json!({field: text}), json!({"IsRerun": "TARGET.NumJobStarts > 1"})).rules().is_ok()
+    };
+    for text in ["TARGET.ProcId > 0", "NumJobStarts < 3", "!IsRerun"] {
+        assert!(!is_good("start", text) && !is_good("rank", text), "{text}");
+        assert!(["preempt", "suspend", "continue"].iter().all(|it| is_good(it, text)), "{text}");
+    }
+    assert!(is_good("start", "TARGET.IsRerun || MY.ProcId"));
+}
+
+#[test]
+fn a_bad_edit_leaves_all_of_the_last_good_rules_in_force() {
+    let mut pool: Pool = from_value(json!({"metadata": {}, "spec": {"nodeGroups": []}})).unwrap();
+    let mut edit = |group: &NodeGroup| {
+        pool.spec.node_groups = vec![group.clone()];
+        let rules = pool.rules_in_force(group);
+        let last_good_policies = pool.last_good_policies();
+        pool.status = Some(PoolStatus { last_good_policies, ..Default::default() });
+        assert_eq!(pool.rules_in_force(group), rules);
+        rules
+    };
+    let bad = group(json!({"start": "false"}), json!({"A": "1 +"}));
+    assert_eq!(edit(&bad), None);
+    for good in [group(json!({}), json!({})), group(json!({"start": "A"}), json!({"A": "1"}))] {
+        let rules = Some(good.rules().unwrap());
+        assert_eq!([edit(&good), edit(&bad), edit(&bad)], [rules.clone(), rules.clone(), rules]);
+    }
+    assert_eq!(edit(&NodeGroup { name: "renamed".into(), ..bad.clone() }), None);
+    assert_eq!(edit(&bad), None);
+}
