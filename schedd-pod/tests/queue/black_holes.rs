@@ -181,6 +181,21 @@ fn failures_from_before_an_edit_are_no_evidence() {
 }
 
 #[test]
+fn a_streak_outlasts_a_regrouping_and_a_new_priority_and_its_trial_keeps_to_the_cap() {
+    let mut rig = Rig::new(batch(30));
+    let [witness, first] = [1, B].map(|slot| rig.start(slot));
+    let last = fail(&mut rig, B, first, 13);
+    rig.put(edited(batch(30), |it| (it.priority, it.max_jobs_running) = (5, Some(1))));
+    rig.group_by(&["clusterid"]);
+    rig.open_slot(Grant { shape: rig.summary().shape, ..grant(2) });
+    rig.all_told(2);
+    rig.say(1, ran(witness, Outcome::Exited, 700));
+    assert_eq!((rig.job(first.index).state(), rig.told(2)), (JobState::Idle, None));
+    rig.exit(B, last, 1);
+    assert_eq!(rig.job_for(2), AttemptId { number: 2, ..first });
+}
+
+#[test]
 fn a_probe_gives_a_verdict_and_costs_its_job_nothing() {
     for (code, evidence, counts, usage) in [
         (0, "", [0, 0, 1, 0], Use::Idle),

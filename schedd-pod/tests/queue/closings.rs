@@ -12,18 +12,12 @@ fn borrowed(slot: u64, vacate: i64) -> Grant {
     Grant { closing: closing(vacate), tier: Tier::Borrowed.into(), ..grant(slot) }
 }
 
+fn gap(slot: u64, finish_by: i64) -> Grant {
+    Grant { finish_by_unix_millis: Some(finish_by), ..grant(slot) }
+}
+
 fn reschedule(closing: Option<Closing>) -> Told {
     Told::Reschedule(Reschedule { closing })
-}
-
-fn expecting(millis: u64, uid: &str, count: u32) -> PutBatchRequest {
-    let batch = PutBatchRequest { uid: uid.into(), ..batch(count) };
-    edited(batch, |it| it.expected_runtime_millis = Some(millis))
-}
-
-fn ran(attempt: AttemptId, outcome: Outcome, runtime_millis: u64) -> Said {
-    let (attempt, outcome, exit_code) = (Some(attempt), outcome.into(), Some(0));
-    Said::Finished(Finished { attempt, outcome, exit_code, runtime_millis, detail: String::new() })
 }
 
 fn shortest_runtime(rig: &mut Rig) -> u64 {
@@ -134,6 +128,45 @@ fn slots_are_taken_by_tier_and_then_by_the_latest_closing() {
     rig.put(edited(suspended, |it| it.suspended = false));
     assert_eq!([5, 4, 3, 1].map(|slot| rig.job_for(slot).index), [0, 1, 2, 3]);
     assert_eq!(rig.counts(), [5, 4, 0, 0]);
+}
+
+#[test]
+fn a_slot_in_a_gap_takes_only_jobs_that_are_known_to_end_in_time() {
+    let mut rig = Rig::new(batch(2));
+    assert_eq!(rig.demand().shortest_known_runtime_millis, None);
+    rig.put(expecting(501, "long", 1));
+    rig.open_slot(gap(1, 500));
+    assert_eq!(rig.use_of(1), Some(Use::Idle));
+    rig.all_told(1);
+    rig.put(expecting(500, "short", 2));
+    let demand = rig.demand();
+    assert_eq!(
+        (demand.shortest_runtime_millis, demand.shortest_known_runtime_millis),
+        (1, Some(500))
+    );
+
+    let overrunning = rig.job_for(1);
+    assert_eq!(overrunning.batch, 3);
+    rig.set_time(9000);
+    rig.exit(1, overrunning, 0);
+    assert_eq!(rig.all_told(1), [Told::Settled(overrunning)]);
+    rig.grant(grant(1));
+    assert_eq!(rig.job_for(1).batch, 1);
+}
+
+#[test]
+fn a_gap_hides_no_other_slot_and_takes_a_batch_once_it_is_measured() {
+    let suspended = edited(batch(9), |it| it.suspended = true);
+    let mut rig = Rig::new(suspended.clone());
+    for (slot, grant) in (1..).zip([gap(1, 900), borrowed(2, 500), borrowed(3, 0)]) {
+        rig.open_slot(grant);
+        rig.all_told(slot);
+    }
+    rig.put(edited(suspended, |it| it.suspended = false));
+    let first = rig.job_for(2);
+    assert_eq!(rig.counts(), [8, 1, 0, 0]);
+    rig.say(2, ran(first, Outcome::Exited, 700));
+    assert_eq!((rig.job_for(1).index, rig.counts()), (1, [7, 1, 1, 0]));
 }
 
 #[test]

@@ -73,11 +73,19 @@ proptest! {
     #![proptest_config(ProptestConfig::with_cases(48))]
 
     #[test]
-    fn every_job_runs_exactly_once(steps in prop::collection::vec(step(), 0..60)) {
-        let pool = Pool { rig: Rig::new(batch(JOBS)), holding: [None; _], executed: Vec::new() };
+    fn every_job_runs_exactly_once_and_within_the_cap(
+        steps in prop::collection::vec(step(), 0..60),
+        cap in 1..=SLOTS as u32,
+    ) {
+        let rig = Rig::new(edited(batch(JOBS), |it| it.max_jobs_running = Some(cap)));
+        let pool = Pool { rig, holding: [None; _], executed: Vec::new() };
         let round = |slot| [Step::Read(slot), Step::Finish(slot), Step::Commit];
         let calm: Vec<_> = (0..=JOBS).flat_map(|_| (0..SLOTS).flat_map(round)).collect();
-        let mut pool = steps.iter().chain(&calm).fold(pool.connect(), Pool::play);
+        let mut pool = steps.iter().chain(&calm).fold(pool.connect(), |pool, step| {
+            let pool = pool.play(step);
+            assert!(pool.rig.counts()[1] <= cap);
+            pool
+        });
         pool.executed.sort();
         prop_assert_eq!(pool.executed, Vec::from_iter(0..JOBS));
         prop_assert_eq!(pool.rig.crash().counts(), [0, 0, JOBS, 0]);

@@ -67,6 +67,37 @@ fn a_run_that_was_lost_is_sent_again_as_the_same_attempt() {
 }
 
 #[test]
+fn a_run_that_was_lost_is_not_sent_to_a_slot_that_would_now_be_refused_it() {
+    let regrouped = Some(Significant { all: true, ..Significant::default() });
+    for (grant, significant) in [
+        (grant(1), regrouped),
+        (Grant { recalled: true, ..grant(1) }, None),
+        (Grant { finish_by_unix_millis: Some(9000), ..grant(1) }, None),
+    ] {
+        let mut rig = Rig::new(batch(1));
+        rig.start(1);
+        let mut rig = rig.crash();
+        rig.attach(1, None);
+        rig.hear(Grants { grants: vec![grant], significant, ..Grants::default() });
+        assert!(!rig.all_told(1).iter().any(|it| matches!(it, Told::Run(_))));
+        assert_eq!(rig.counts(), [1, 0, 0, 0]);
+    }
+}
+
+#[test]
+fn a_template_that_was_stored_before_jobs_had_ads_still_runs() {
+    let rig = Rig::new(batch(1));
+    // A shape with its key and spec, and a process.
+    let template = b"\x0a\x0d\x0a\x05shape\x12\x04spec\x12\x05\x0a\x03old";
+    let connection = rusqlite::Connection::open(rig.folder.path().join("queue.db")).unwrap();
+    connection.execute("UPDATE batches SET template = ?", [template]).unwrap();
+    let mut rig = rig.crash();
+    rig.group_by(&["owner"]);
+    rig.open_slot(grant(1));
+    assert_eq!(rig.run_for(1).process.unwrap().argv, ["old"]);
+}
+
+#[test]
 fn a_connection_that_another_has_displaced_is_closed() {
     let mut rig = Rig::new(batch(1));
     let holding = Some(rig.start(1));

@@ -3,9 +3,14 @@
 
 mod batches;
 mod black_holes;
+mod caps;
 mod closings;
 mod crashes;
 mod farm;
 mod faults;
+mod grouping;
+mod offers;
+mod priorities;
 mod queries;
 mod rig;
+mod running_jobs;

@@ -33,6 +33,15 @@ pub fn edited(mut batch: PutBatchRequest, edit: impl FnOnce(&mut Template)) -> P
     batch
 }
 
+/// Batch `lab/NAME`.
+pub fn named(name: &str, count: u32, edit: impl FnOnce(&mut Template)) -> PutBatchRequest {
+    edited(PutBatchRequest { uid: name.into(), name: name.into(), ..batch(count) }, edit)
+}
+
+pub fn expecting(millis: u64, name: &str, count: u32) -> PutBatchRequest {
+    named(name, count, |it| it.expected_runtime_millis = Some(millis))
+}
+
 /// A slot is known by a number, which is also its connection's and tells its node.
 pub fn route(slot: u64) -> Route {
     Route { relay: RelayId(slot / SLOTS_PER_NODE), connection: slot }
@@ -51,6 +60,10 @@ pub fn grant(slot: u64) -> Grant {
         millicpus: 2000,
         ..Grant::default()
     }
+}
+
+pub fn significant(names: &[&str]) -> Option<Significant> {
+    Some(Significant { names: names.iter().map(|name| name.to_string()).collect(), all: false })
 }
 
 pub struct Rig {
@@ -103,9 +116,17 @@ impl Rig {
         summary
     }
 
-    pub fn grant(&mut self, grant: Grant) {
-        self.queue.negotiator_said(Grants { grants: vec![grant], ..Grants::default() });
+    pub fn hear(&mut self, grants: Grants) {
+        self.queue.negotiator_said(grants);
         self.commit();
+    }
+
+    pub fn grant(&mut self, grant: Grant) {
+        self.hear(Grants { grants: vec![grant], ..Grants::default() });
+    }
+
+    pub fn group_by(&mut self, names: &[&str]) {
+        self.hear(Grants { significant: significant(names), ..Grants::default() });
     }
 
     pub fn end(&mut self, slot: u64, cause: Cause) {
@@ -191,9 +212,23 @@ impl Rig {
         [counts.idle, counts.running, counts.succeeded, counts.failed]
     }
 
+    /// Each batch's reason for waiting, oldest first.
+    pub fn reasons(&self) -> Vec<String> {
+        let batches = self.queue.all_batches().changed;
+        batches.into_iter().map(|it| it.obstacle.unwrap_or_default().reason).collect()
+    }
+
+    /// Of the only shape. All 0 if there is none.
+    pub fn demand(&mut self) -> Demand {
+        self.queue.all_needs().demands.pop().unwrap_or_default()
+    }
+
+    pub fn news_of(&mut self, slot: u64) -> Option<ClaimUse> {
+        self.queue.changed_needs().uses.into_iter().find(|it| it.claim == slot.to_string())
+    }
+
     pub fn use_of(&mut self, slot: u64) -> Option<Use> {
-        let uses = self.queue.changed_needs().uses;
-        uses.iter().find(|it| it.claim == slot.to_string()).map(ClaimUse::r#use)
+        self.news_of(slot).map(|it| it.r#use())
     }
 
     pub fn list(&self, first_index: u32, limit: u32, state: Option<JobState>) -> JobPage {
@@ -217,4 +252,9 @@ impl Rig {
 pub fn finished(attempt: AttemptId, outcome: Outcome, code: i32) -> Said {
     let (attempt, outcome, exit_code) = (Some(attempt), outcome.into(), Some(code));
     Said::Finished(Finished { attempt, outcome, exit_code, ..Finished::default() })
+}
+
+pub fn ran(attempt: AttemptId, outcome: Outcome, runtime_millis: u64) -> Said {
+    let (attempt, outcome, exit_code) = (Some(attempt), outcome.into(), Some(0));
+    Said::Finished(Finished { attempt, outcome, exit_code, runtime_millis, detail: String::new() })
 }
