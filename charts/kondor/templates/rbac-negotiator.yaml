@@ -32,3 +32,23 @@ metadata:
   name: kondor-negotiator
   labels: {{- include "kondor.labels" . | nindent 4 }}
 {{ include "kondor.grant" (list . "ClusterRole" "kondor-negotiator" "kondor-negotiator") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: kondor-negotiator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "kondor.labels" . | nindent 4 }}
+rules:
+# Each Pool's usage history is in kondor-usage-POOL, a name that RBAC can't know beforehand.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: kondor-negotiator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "kondor.labels" . | nindent 4 }}
+{{ include "kondor.grant" (list . "Role" "kondor-negotiator" "kondor-negotiator") }}

@@ -13,7 +13,7 @@ rules:
   resources: [batchjobs]
   verbs: [get, list]
 - apiGroups: [queue.kondor.dev]
-  resources: [batchjobs/log]
+  resources: [batchjobs/log, explanations]
   verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -26,3 +26,20 @@ rules:
 - apiGroups: [kondor.dev]
   resources: [jobbatches]
   verbs: [create, update, patch, delete, deletecollection]
+---
+# It shows the nodes and every namespace's usage, so it is left for an admin to bind.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kondor-pool-view
+  labels: {{- include "kondor.labels" . | nindent 4 }}
+rules:
+- apiGroups: [kondor.dev]
+  resources: [pools, accesspoints]
+  verbs: [get, list, watch]
+- apiGroups: [queue.kondor.dev]
+  resources: [machines, shares]
+  verbs: [list]
+- apiGroups: [queue.kondor.dev]
+  resources: [machines/ad]
+  verbs: [get]

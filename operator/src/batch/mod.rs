@@ -11,11 +11,12 @@ mod throttle;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use kondor_classad::Ad;
 use kondor_crds::JobBatch;
 use kondor_daemon::link::Link;
 use kondor_protocol::{
     BatchUid,
-    v1::{ListJobsRequest, PutBatchRequest, queue_client::QueueClient},
+    v1::{BatchSummary, ListJobsRequest, PutBatchRequest, queue_client::QueueClient},
 };
 use kube::{ResourceExt, core::DeserializeGuard, runtime::controller::Action};
 use serde_json::json;
@@ -72,8 +73,19 @@ async fn settle(
     match plan::next_step(batch, observed) {
         Step::Wait => Ok(None),
         Step::Report(standing) => Ok(Some(standing)),
-        Step::Submit(schedd) => put(schedd, request::submission(batch)?).await.map(Some),
-        Step::Edit(schedd) => put(schedd, request::edit(batch)?).await.map(Some),
+        Step::Submit(schedd, ad) => {
+            let answer = put(schedd, request::submission(batch, &ad)?).await?;
+            Ok(Some(answer.map_err(Rejection::InvalidSpec)))
+        }
+        Step::Edit(schedd, ad, summary) => {
+            let answer = put(schedd, request::edit(batch, &ad)?).await?;
+            Ok(Some(answer.map_err(|why| Rejection::InvalidEdit(why, Box::new(summary)))))
+        }
+        Step::Suspend(schedd, why, summary) => {
+            // No job starts from this template, and only a good spec replaces it, so it needs no ad.
+            let answer = put(schedd, request::edit(batch, &Ad::default())?).await?;
+            Ok(Some(Err(Rejection::InvalidEdit(why, Box::new(answer.unwrap_or(summary))))))
+        }
         Step::ConfirmLoss(mut schedd) => {
             let probe = ListJobsRequest { uid: uid.to_string(), limit: 1, ..Default::default() };
             match schedd.list_jobs(probe).await {
@@ -85,12 +97,16 @@ async fn settle(
     }
 }
 
-async fn put(mut schedd: QueueClient<Link>, request: PutBatchRequest) -> Result<Standing, Error> {
+/// The inner error is why the schedd refuses the request for good.
+async fn put(
+    mut schedd: QueueClient<Link>,
+    request: PutBatchRequest,
+) -> Result<Result<BatchSummary, String>, Error> {
     match schedd.put_batch(request).await {
         Ok(summary) => Ok(Ok(summary.into_inner())),
         // The second is gRPC's own answer to a message that is too large.
         Err(status) if matches!(status.code(), Code::InvalidArgument | Code::OutOfRange) => {
-            Ok(Err(Rejection::InvalidSpec(status.message().to_owned())))
+            Ok(Err(status.message().to_owned()))
         }
         Err(status) => Err(status.into()),
     }

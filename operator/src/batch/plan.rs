@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use kondor_crds::{AccessPoint, JobBatch};
+use kondor_classad::Ad;
+use kondor_crds::{AccessPoint, JobBatch, ads::job_ad};
 use kondor_protocol::v1::BatchSummary;
 use kube::core::{DeserializeGuard, Selector, SelectorExt};
 
@@ -23,8 +24,11 @@ pub struct Observed<'a, S> {
 pub enum Step<S> {
     Wait,
     Report(Standing),
-    Submit(S),
-    Edit(S),
+    Submit(S, Ad),
+    /// With the summary to report if the schedd refuses.
+    Edit(S, Ad, BatchSummary),
+    /// The spec has this error, and asks for the jobs to stop all the same.
+    Suspend(S, String, BatchSummary),
     /// The batch was queued, but is not among the summaries. They may just be behind.
     ConfirmLoss(S),
 }
@@ -49,18 +53,26 @@ pub fn next_step<S>(batch: &JobBatch, observed: Observed<S>) -> Step<S> {
             .is_ok_and(|selector| selector.matches(labels))
     });
     match observed.schedd {
-        Sight::Up((schedd, Some(summary))) => {
-            if Some(summary.generation) < batch.metadata.generation {
-                Step::Edit(schedd)
-            } else {
-                Step::Report(Ok(summary))
-            }
-        }
+        Sight::Up((schedd, Some(summary))) => follow(batch, schedd, summary),
         _ if finished => Step::Wait,
         _ if !was_queued && selected == Some(false) => reject(Rejection::NamespaceNotSelected),
         Sight::Down(why) => reject(Rejection::AccessPointUnavailable(why)),
         Sight::Up((schedd, None)) if was_queued => Step::ConfirmLoss(schedd),
-        Sight::Up((schedd, None)) if selected == Some(true) => Step::Submit(schedd),
+        Sight::Up((schedd, None)) if selected == Some(true) => match job_ad(batch) {
+            Ok(ad) => Step::Submit(schedd, ad),
+            Err(fault) => reject(Rejection::InvalidSpec(fault.to_string())),
+        },
         Sight::Up(_) | Sight::Unknown => Step::Wait,
+    }
+}
+
+/// For a batch that is in the queue.
+fn follow<S>(batch: &JobBatch, schedd: S, summary: BatchSummary) -> Step<S> {
+    let is_edited = Some(summary.generation) < batch.metadata.generation;
+    match job_ad(batch).map_err(|fault| fault.to_string()) {
+        Ok(ad) if is_edited => Step::Edit(schedd, ad, summary),
+        Ok(_) => Step::Report(Ok(summary)),
+        Err(why) if is_edited && batch.spec.suspend => Step::Suspend(schedd, why, summary),
+        Err(why) => Step::Report(Err(Rejection::InvalidEdit(why, Box::new(summary)))),
     }
 }

@@ -5,7 +5,11 @@ use kondor_crds::{INVALID_SPEC, JobBatch, JobBatchStatus};
 use kondor_protocol::v1::{BatchSummary, Counts};
 use kube::ResourceExt;
 
-use crate::control::conditions::{ACCEPTED, BLOCKED, COMPLETE, FAILED, Finding, SUSPENDED};
+use crate::control::conditions::{
+    self, ACCEPTED, BLOCKED, COMPLETE, FAILED, Finding, SUSPENDED, WAITING,
+};
+
+const NOTHING_IN_THE_WAY: &str = "NothingInTheWay";
 
 pub type Standing = Result<BatchSummary, Rejection>;
 
@@ -15,17 +19,19 @@ pub enum Rejection {
     AccessPointUnavailable(String),
     NamespaceNotSelected,
     InvalidSpec(String),
+    /// The batch is in the queue as it was before the edit.
+    InvalidEdit(String, Box<BatchSummary>),
     QueueLost,
 }
 
 pub fn status(batch: &JobBatch, standing: Standing, now: Timestamp) -> JobBatchStatus {
     let before = batch.status.clone().unwrap_or_default();
     let stamp = |it: Finding| it.stamp(&before.conditions, batch.metadata.generation, now);
+    let acceptance = acceptance(batch, standing.as_ref().err());
     let summary = match standing {
         Ok(summary) => summary,
-        Err(rejection) => {
-            return JobBatchStatus { conditions: vec![stamp(explain(batch, rejection))], ..before };
-        }
+        Err(Rejection::InvalidEdit(_, summary)) => *summary,
+        Err(_) => return JobBatchStatus { conditions: vec![stamp(acceptance)], ..before },
     };
     let Counts { total, idle, running, held, succeeded, failed, removed } =
         summary.counts.unwrap_or_default();
@@ -38,12 +44,12 @@ pub fn status(batch: &JobBatch, standing: Standing, now: Timestamp) -> JobBatchS
         succeeded,
         failed,
         removed,
-        conditions: findings(batch, summary).into_iter().map(stamp).collect(),
+        conditions: findings(batch, summary, acceptance).into_iter().map(stamp).collect(),
     }
 }
 
 /// The one that says most comes first, for `kubectl get` to show.
-fn findings(batch: &JobBatch, summary: BatchSummary) -> Vec<Finding> {
+fn findings(batch: &JobBatch, summary: BatchSummary, acceptance: Finding) -> Vec<Finding> {
     let Counts { total, idle, running, held, succeeded, failed, .. } =
         summary.counts.unwrap_or_default();
     let ending = ([idle, running, held] == [0; 3]).then(|| match failed {
@@ -54,24 +60,45 @@ fn findings(batch: &JobBatch, summary: BatchSummary) -> Vec<Finding> {
             Finding::yes(FAILED, "JobsFailed", message)
         }
     });
-    let suspended = if batch.spec.suspend {
-        Finding::yes(SUSPENDED, "Suspended", "no job starts while spec.suspend is true")
-    } else {
-        Finding::no(SUSPENDED, "NotSuspended", "jobs may start")
+    let suspended = suspension(batch, summary.generation, acceptance.holds);
+    let blocked = match summary.obstacle.as_ref().filter(|obstacle| !obstacle.is_turn) {
+        Some(obstacle) => Finding::yes(BLOCKED, &obstacle.reason, &obstacle.message),
+        None => Finding::no(BLOCKED, NOTHING_IN_THE_WAY, "no job waits for anything but its turn"),
     };
-    let blocked = match summary.obstacle {
-        Some(obstacle) => Finding::yes(BLOCKED, &obstacle.reason, obstacle.message),
-        None => Finding::no(BLOCKED, "NothingInTheWay", "no job waits for anything but its turn"),
+    let waiting = match summary.obstacle {
+        Some(obstacle) => Finding::yes(WAITING, &obstacle.reason, obstacle.message),
+        // The message is the column `Why`.
+        None => Finding::no(WAITING, NOTHING_IN_THE_WAY, ""),
     };
-    let queued = format!("in the queue of AccessPoint {}", batch.spec.access_point);
-    let accepted = Finding::yes(ACCEPTED, "Queued", queued);
-    let mut findings: Vec<_> = ending.into_iter().chain([suspended, blocked, accepted]).collect();
-    findings.sort_by_key(|finding| !finding.holds);
+    let mut findings: Vec<_> =
+        ending.into_iter().chain(suspended).chain([blocked, acceptance, waiting]).collect();
+    findings.sort_by_key(|finding| match (finding.kind, finding.holds) {
+        (COMPLETE | FAILED, _) => 0,
+        (ACCEPTED, false) => 1,
+        (_, true) => 2,
+        (_, false) => 3,
+    });
     findings
 }
 
-fn explain(batch: &JobBatch, rejection: Rejection) -> Finding {
+/// A refused edit resumes nothing, so the spec then doesn't say whether the batch is suspended.
+fn suspension(batch: &JobBatch, generation_in_queue: i64, is_accepted: bool) -> Option<Finding> {
+    let suspended = |message| Finding::yes(SUSPENDED, "Suspended", message);
+    if !is_accepted && Some(generation_in_queue) < batch.metadata.generation {
+        let was_suspended = conditions::holds(&batch.status.as_ref()?.conditions, SUSPENDED);
+        was_suspended.then(|| suspended("no job starts until the spec is mended"))
+    } else if batch.spec.suspend {
+        Some(suspended("no job starts while spec.suspend is true"))
+    } else {
+        Some(Finding::no(SUSPENDED, "NotSuspended", "jobs may start"))
+    }
+}
+
+fn acceptance(batch: &JobBatch, rejection: Option<&Rejection>) -> Finding {
     let name = &batch.spec.access_point;
+    let Some(rejection) = rejection else {
+        return Finding::yes(ACCEPTED, "Queued", format!("in the queue of AccessPoint {name}"));
+    };
     let (reason, message) = match rejection {
         Rejection::AccessPointNotFound => {
             ("AccessPointNotFound", format!("there is no AccessPoint named {name}"))
@@ -86,7 +113,14 @@ fn explain(batch: &JobBatch, rejection: Rejection) -> Finding {
                 batch.namespace().unwrap_or_default()
             ),
         ),
-        Rejection::InvalidSpec(why) => (INVALID_SPEC, why),
+        Rejection::InvalidSpec(why) => (INVALID_SPEC, why.clone()),
+        Rejection::InvalidEdit(why, _) => (
+            INVALID_SPEC,
+            format!(
+                "{why}; until that is mended the batch goes on with its last good spec, or stays \
+                 suspended"
+            ),
+        ),
         Rejection::QueueLost => (
             "QueueLost",
             format!(

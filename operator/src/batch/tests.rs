@@ -1,12 +1,15 @@
 use std::time::Duration;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use kondor_crds::JobBatchStatus;
-use kondor_protocol::v1::{BatchSummary, Counts, Obstacle, Variable};
+use kondor_crds::{JobBatchStatus, ads::job_ad};
+use kondor_protocol::v1::{Attribute, Counts, Obstacle, Variable};
 use serde_json::Value;
 
 use super::*;
-use crate::control::Sight;
+use crate::control::{Sight, conditions};
+
+const BAD: &str = "Cpus = 1";
+const FAULT: &str = r#"job.requirements: expected "==" in place of "=" at character 6"#;
 
 fn batch_of(spec: Value) -> JobBatch {
     let metadata = json!({"name": "sweep", "namespace": "lab", "uid": "u", "generation": 1});
@@ -49,6 +52,23 @@ fn step_without_access_point(batch: &JobBatch) -> Step<()> {
     plan::next_step(batch, observed)
 }
 
+fn step_in_queue(batch: &JobBatch, summary: BatchSummary) -> Step<()> {
+    step(batch, Some("ours"), Sight::Up(Some(summary)))
+}
+
+/// Reconciles a batch about which the schedd must not be called.
+fn mirror(batch: &mut JobBatch, summary: BatchSummary) -> JobBatchStatus {
+    let Step::Report(standing) = step_in_queue(batch, summary) else { unreachable!() };
+    let status = reported(batch, standing);
+    batch.status.insert(status).clone()
+}
+
+fn badly_edited() -> JobBatch {
+    let mut batch = queued(summary(2, 0, 0));
+    (batch.spec.job.requirements, batch.metadata.generation) = (Some(BAD.into()), Some(2));
+    batch
+}
+
 fn rejected(why: Rejection) -> Step<()> {
     Step::Report(Err(why))
 }
@@ -56,7 +76,7 @@ fn rejected(why: Rejection) -> Step<()> {
 #[test]
 fn a_new_batch_is_submitted_only_from_a_namespace_known_to_be_selected() {
     let from = |team| step(&fresh(), team, Sight::Up(None));
-    assert_eq!(from(Some("ours")), Step::Submit(()));
+    assert_eq!(from(Some("ours")), Step::Submit((), job_ad(&fresh()).unwrap()));
     assert_eq!(from(Some("theirs")), rejected(Rejection::NamespaceNotSelected));
     assert_eq!(from(None), Step::Wait);
 }
@@ -99,15 +119,90 @@ fn a_finished_batch_outlives_its_queue() {
 fn an_edit_is_sent_without_items() {
     let mut batch = queued(summary(1, 0, 0));
     batch.metadata.generation = Some(2);
-    assert_eq!(step(&batch, Some("ours"), Sight::Up(Some(summary(1, 0, 0)))), Step::Edit(()));
-    let edit = request::edit(&batch).unwrap();
+    let ad = job_ad(&batch).unwrap();
+    let edit = request::edit(&batch, &ad).unwrap();
     assert_eq!((edit.generation, edit.items), (2, None));
+    assert_eq!(step_in_queue(&batch, summary(1, 0, 0)), Step::Edit((), ad, summary(1, 0, 0)));
+}
+
+#[test]
+fn a_new_batch_with_a_bad_expression_is_not_submitted() {
+    let mut batch = fresh();
+    batch.spec.job.requirements = Some(BAD.into());
+    let Step::Report(standing) = step(&batch, Some("ours"), Sight::Up(None)) else {
+        unreachable!()
+    };
+    let status = reported(&batch, standing);
+    let [verdict] = &status.conditions[..] else { unreachable!() };
+    assert_eq!(
+        [&verdict.type_, &verdict.status, &verdict.reason],
+        ["Accepted", "False", "InvalidSpec"]
+    );
+    assert_eq!((verdict.message.as_str(), status.cluster), (FAULT, None));
+}
+
+#[test]
+fn after_a_bad_edit_the_counts_move_on_and_the_batch_can_end() {
+    let mut batch = badly_edited();
+    let status = mirror(&mut batch, summary(1, 1, 0));
+    assert_eq!((status.succeeded, status.conditions[0].reason.as_str()), (1, "InvalidSpec"));
+    assert!(status.conditions[0].message.starts_with(&format!("{FAULT}; until that is mended")));
+    assert!(!conditions::holds(&status.conditions, "Suspended"));
+
+    let ended = mirror(&mut batch, summary(0, 2, 0)).conditions;
+    assert_eq!([&ended[0].reason, &ended[1].reason], ["Completed", "InvalidSpec"]);
+}
+
+#[test]
+fn a_batch_with_a_bad_edit_is_suspended_at_once_and_resumed_when_mended() {
+    let at = |generation| BatchSummary { generation, ..summary(2, 0, 0) };
+    let mut batch = badly_edited();
+    (batch.spec.suspend, batch.metadata.generation) = (true, Some(3));
+    assert_eq!(step_in_queue(&batch, at(1)), Step::Suspend((), FAULT.into(), at(1)));
+    assert!(request::edit(&batch, &Ad::default()).unwrap().template.unwrap().suspended);
+
+    for (suspend, generation) in [(true, 3), (false, 4)] {
+        (batch.spec.suspend, batch.metadata.generation) = (suspend, Some(generation));
+        let conditions = mirror(&mut batch, at(3)).conditions;
+        assert_eq!([&conditions[0].reason, &conditions[1].reason], ["InvalidSpec", "Suspended"]);
+    }
+
+    (batch.spec.job.requirements, batch.metadata.generation) = (None, Some(5));
+    assert!(matches!(step_in_queue(&batch, at(3)), Step::Edit(..)));
+    assert_eq!(mirror(&mut batch, at(5)).conditions[0].reason, "Queued");
+}
+
+#[test]
+fn any_obstacle_is_waited_for_but_a_turn_does_not_block() {
+    let seen = |is_turn: Option<bool>| {
+        let obstacle =
+            is_turn.map(|is_turn| Obstacle { reason: "R".into(), message: "m".into(), is_turn });
+        let all = reported(&fresh(), Ok(BatchSummary { obstacle, ..summary(1, 0, 0) })).conditions;
+        let waiting = all.iter().find(|it| it.type_ == "Waiting").unwrap();
+        json!([all[0].reason, conditions::holds(&all, "Blocked"), waiting.status, waiting.message])
+    };
+    assert_eq!(seen(None), json!(["Queued", false, "False", ""]));
+    assert_eq!(seen(Some(true)), json!(["Queued", false, "True", "m"]));
+    assert_eq!(seen(Some(false)), json!(["R", true, "True", "m"]));
+}
+
+#[test]
+fn a_template_has_the_ad_the_priority_and_the_cap_and_its_shape_the_owner() {
+    let job = json!({"image": "a:1", "command": ["x"], "priority": -3, "rank": "Memory"});
+    let batch = batch_of(json!({"owner": "ann", "maxJobsRunning": 4, "job": job}));
+    let template = request::edit(&batch, &job_ad(&batch).unwrap()).unwrap().template.unwrap();
+    assert_eq!((template.priority, template.max_jobs_running), (-3, Some(4)));
+    for (name, expression) in [("Rank", "Memory"), ("Owner", r#""ann""#), ("JobPrio", "-3")] {
+        assert!(template.attributes.contains(&Attribute::new(name, expression)), "{name}");
+    }
+    let spec: Value = serde_json::from_str(&template.shape.unwrap().spec).unwrap();
+    assert_eq!(spec["owner"], "ann");
 }
 
 #[test]
 fn the_first_condition_says_most() {
     let headline = |batch: &JobBatch, summary| reported(batch, Ok(summary)).conditions.remove(0);
-    let obstacle = Some(Obstacle { reason: "NoMatchingNode".into(), message: String::new() });
+    let obstacle = Some(Obstacle { reason: "NoMatchingNode".into(), ..Default::default() });
     let first_failure = "job 3: exited with code 2".to_owned();
     let mut suspended = fresh();
     suspended.spec.suspend = true;
@@ -134,7 +229,8 @@ fn a_submission_splits_the_process_from_the_shape() {
     let env = json!([{"name": "A", "value": "$(y)"}, secret, {"name": "EMPTY"}]);
     let job = json!({"image": "a:1", "command": ["x"], "args": ["1"], "env": env});
     let batch = batch_of(json!({"matrix": {"y": ["1"], "x": ["2"]}, "job": job}));
-    let PutBatchRequest { items, template, .. } = request::submission(&batch).unwrap();
+    let PutBatchRequest { items, template, .. } =
+        request::submission(&batch, &Ad::default()).unwrap();
     let (items, template) = (items.unwrap(), template.unwrap());
     let (process, shape) = (template.process.unwrap(), template.shape.unwrap());
 

@@ -9,9 +9,11 @@ use super::Sight;
 pub const READY: &str = "Ready";
 pub const ACCEPTED: &str = "Accepted";
 pub const BLOCKED: &str = "Blocked";
+pub const WAITING: &str = "Waiting";
 pub const SUSPENDED: &str = "Suspended";
 pub const COMPLETE: &str = "Complete";
 pub const FAILED: &str = "Failed";
+pub const INVALID_POLICY: &str = "InvalidPolicy";
 pub const INVALID_SCHEDULE: &str = "InvalidSchedule";
 pub const CATCH_ALL_AFTER_BORROW: &str = "CatchAllAfterBorrow";
 pub const GROUP_SHADOWED: &str = "GroupShadowed";
@@ -81,9 +83,10 @@ pub fn news(before: &[Condition], condition: &Condition) -> Option<EventType> {
     }
     match (kind, condition.status == "True") {
         (READY | ACCEPTED, false)
-        | (BLOCKED | FAILED | INVALID_SCHEDULE | CATCH_ALL_AFTER_BORROW | GROUP_SHADOWED, true) => {
-            Some(EventType::Warning)
-        }
+        | (BLOCKED | FAILED | INVALID_POLICY | INVALID_SCHEDULE, true)
+        | (CATCH_ALL_AFTER_BORROW | GROUP_SHADOWED, true) => Some(EventType::Warning),
+        // It comes and goes as turns do, and `Blocked` tells of the rest.
+        (WAITING, _) => None,
         (BLOCKED | SUSPENDED, false) if was.is_none() => None,
         _ => Some(EventType::Normal),
     }
@@ -113,6 +116,7 @@ mod tests {
         assert_eq!(news(&[], &blocked("1 node")), Some(EventType::Warning));
         assert_eq!(news(&[blocked("1 node")], &blocked("2 nodes")), None);
         assert_eq!(news(&[blocked("1 node")], &clear), Some(EventType::Normal));
+        assert_eq!(news(&[], &at(1, Finding::yes(WAITING, "LimitInUse", ""), &[])), None);
     }
 
     #[test]

@@ -47,6 +47,7 @@ pub fn status(pool: &Pool, observed: Observed, now: Timestamp) -> PoolStatus {
     }
     status.startd_address = observed.startds.and_then(|it| it.address).or(status.startd_address);
     status.groups = groups::statuses(pool, &observed.negotiator, now);
+    status.last_good_policies = pool.last_good_policies();
     status.group_summary = groups::one_line(&status.groups);
     match observed.negotiator {
         Sight::Unknown => status,
@@ -65,7 +66,7 @@ fn conditions(
     let ready = readiness(&pool.name_any(), before.first_ready_time.is_some(), observed)
         .map(stamp)
         .or_else(|| before.conditions.iter().find(|it| it.type_ == READY).cloned());
-    ready.into_iter().chain(warnings::findings(&pool.spec).map(stamp)).collect()
+    ready.into_iter().chain(warnings::findings(pool).map(stamp)).collect()
 }
 
 /// An install waits for a startd. After that, nodes come and go without it being a fault.

@@ -134,6 +134,40 @@ fn a_bad_zone_and_a_catch_all_are_conditions_until_they_are_mended() {
 }
 
 #[test]
+fn a_bad_policy_is_a_condition_and_the_last_good_one_is_kept_without_the_negotiator() {
+    let group = |name: &str, start: &str| {
+        let group = json!({"name": name, "selector": {}, "policy": {"start": start}});
+        serde_json::from_value(group).unwrap()
+    };
+    let kept = |status: &PoolStatus| json!(status.last_good_policies);
+    let mut pool = pool(json!([]));
+    pool.spec.node_groups = vec![group("old", "true")];
+    let first = hear(&mut pool, &PoolSummary::default());
+    pool.spec.node_groups = vec![group("old", "false")];
+    let second = hear(&mut pool, &PoolSummary::default());
+    assert_eq!(kept(&second), json!([{"group": "old", "policy": {"start": "false"}}]));
+    assert!(changes::pause(&first, &second).is_zero());
+
+    pool.spec.node_groups = vec![group("old", "Cpus = 1"), group("new", "TARGET.ProcId")];
+    for negotiator in [Sight::Unknown, down(), Sight::Up(PoolSummary::default())] {
+        assert_eq!(kept(&observe(&mut pool, negotiator, Health::Serving, "20:01")), kept(&second));
+    }
+    let bad = hear(&mut pool, &PoolSummary::default()).conditions;
+    assert!(conditions::holds(&bad, READY) && conditions::holds(&bad, "InvalidPolicy"));
+    assert_eq!(
+        bad[1].message,
+        "group old keeps its last good policy and attributes: policy.start: expected \"==\" in \
+         place of \"=\" at character 6; group new takes no job: policy.start: reads ProcId, which \
+         differs between a batch's jobs, so matching can't see it"
+    );
+
+    pool.spec.node_groups = vec![group("new", "true")];
+    let mended = hear(&mut pool, &PoolSummary::default());
+    assert_eq!(kept(&mended), json!([{"group": "new", "policy": {"start": "true"}}]));
+    assert_eq!(mended.conditions.len(), 1);
+}
+
+#[test]
 fn troubled_nodes_are_capped_and_each_state_is_news_once() {
     let mut pool = pool(json!([]));
     let mut troubled = |state: &str, count| {

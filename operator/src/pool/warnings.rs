@@ -3,17 +3,32 @@
 use std::collections::BTreeMap;
 
 use kondor_crds::{
-    NodeGroup, PoolSpec,
+    NodeGroup, Pool,
     tenure::{Kind, ScheduleError},
 };
 
 use crate::control::conditions::{
-    CATCH_ALL_AFTER_BORROW, Finding, GROUP_SHADOWED, INVALID_SCHEDULE,
+    CATCH_ALL_AFTER_BORROW, Finding, GROUP_SHADOWED, INVALID_POLICY, INVALID_SCHEDULE,
 };
 
-pub fn findings(spec: &PoolSpec) -> impl Iterator<Item = Finding> {
-    let groups = &spec.node_groups;
-    [invalid_schedule(groups), catch_all(groups), shadowed(groups)].into_iter().flatten()
+pub fn findings(pool: &Pool) -> impl Iterator<Item = Finding> {
+    let groups = &pool.spec.node_groups;
+    [invalid_policy(pool), invalid_schedule(groups), catch_all(groups), shadowed(groups)]
+        .into_iter()
+        .flatten()
+}
+
+fn invalid_policy(pool: &Pool) -> Option<Finding> {
+    let line = |group: &NodeGroup| {
+        let fault = group.rules().err()?;
+        let outcome = match pool.rules_in_force(group) {
+            Some(_) => "keeps its last good policy and attributes",
+            None => "takes no job",
+        };
+        Some(format!("group {} {outcome}: {fault}", group.name))
+    };
+    let lines: Vec<_> = pool.spec.node_groups.iter().filter_map(line).collect();
+    (!lines.is_empty()).then(|| Finding::yes(INVALID_POLICY, "BadExpression", lines.join("; ")))
 }
 
 fn invalid_schedule(groups: &[NodeGroup]) -> Option<Finding> {
