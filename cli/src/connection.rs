@@ -18,7 +18,7 @@ pub struct Connection {
     namespace: Option<String>,
     /// Look in every namespace
     #[arg(short = 'A', long, global = true)]
-    pub all_namespaces: bool,
+    all_namespaces: bool,
     /// The kubeconfig's context [default: the current one]
     #[arg(long, global = true)]
     context: Option<String>,
@@ -56,6 +56,14 @@ impl Connection {
             ),
         };
         Cluster::new(config, namespace)
+    }
+
+    /// For a command that names a batch.
+    pub async fn open_in_namespace(&self) -> Result<Cluster, Error> {
+        if self.all_namespaces {
+            return Err(Error::Usage("a job is in one namespace: use -n in place of -A"));
+        }
+        self.open().await
     }
 
     async fn load(&self) -> Result<Config, Box<dyn std::error::Error>> {

@@ -23,6 +23,10 @@ pub enum Error {
     Request(#[from] kube::core::request::Error),
     #[error("cannot understand the cluster's answer: {0}")]
     Answer(#[from] serde_json::Error),
+    #[error("the {of} has no ad: {why}")]
+    Ad { of: String, why: String },
+    #[error("cannot read the input: {0}")]
+    Input(io::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }

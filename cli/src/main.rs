@@ -14,7 +14,7 @@ use clap::Parser;
 
 use crate::{commands::Command, connection::Connection, error::Error};
 
-/// Shows Kondor's jobs and Pools, and lends and reclaims nodes.
+/// Shows Kondor's jobs and Pools, says why jobs wait, and lends and reclaims nodes.
 #[derive(Parser)]
 #[command(name = "kubectl-kondor", bin_name = "kubectl kondor", version)]
 struct Cli {

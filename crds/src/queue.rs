@@ -2,8 +2,10 @@
 
 mod batch;
 mod columns;
+mod explanation;
 mod machine;
 mod names;
+mod share;
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
@@ -13,8 +15,10 @@ use serde::{Deserialize, Serialize};
 
 pub use batch::*;
 pub use columns::*;
+pub use explanation::*;
 pub use machine::*;
 pub use names::*;
+pub use share::*;
 
 pub const GROUP: &str = "queue.kondor.dev";
 pub const VERSION: &str = "v1alpha1";

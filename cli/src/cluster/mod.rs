@@ -1,5 +1,6 @@
 //! Calls to the API server, which passes those for the queue API on.
 
+mod matching;
 mod nodes;
 
 use std::{marker::PhantomData, time::Duration};
@@ -62,7 +63,7 @@ impl Cluster {
             field_selector: state.map(|state| format!("{STATE_FIELD}={state}")),
             ..ListParams::default()
         };
-        Pages::new(self, self.jobs_path(), params, PAGE_JOBS, limit)
+        Pages::new(self, self.queue_path(PLURAL), params, PAGE_JOBS, limit)
     }
 
     pub async fn log(
@@ -70,7 +71,7 @@ impl Cluster {
         job: &JobName,
         query: LogQuery,
     ) -> Result<(LogProgress, Vec<u8>), Error> {
-        let request = Request::get(format!("{}/{job}/log?{query}", self.jobs_path()))
+        let request = Request::get(format!("{}/{job}/log?{query}", self.queue_path(PLURAL)))
             .body(Vec::new())
             .map_err(request::Error::BuildRequest)?;
         let (head, data) = self.call(request).await?.into_parts();
@@ -78,10 +79,10 @@ impl Cluster {
         Ok((serde_json::from_slice(progress.unwrap_or_default())?, data))
     }
 
-    fn jobs_path(&self) -> String {
+    fn queue_path(&self, resource: &str) -> String {
         match &self.namespace {
-            Some(namespace) => format!("/apis/{API_VERSION}/namespaces/{namespace}/{PLURAL}"),
-            None => format!("/apis/{API_VERSION}/{PLURAL}"),
+            Some(namespace) => format!("/apis/{API_VERSION}/namespaces/{namespace}/{resource}"),
+            None => format!("/apis/{API_VERSION}/{resource}"),
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use http::StatusCode;
 use kondor_crds::{
     Pool, labels,
-    queue::{API_VERSION, MACHINES, MachineList},
+    queue::{API_VERSION, MACHINES, MachineList, PooledList},
 };
 use kube::{
     Resource, ResourceExt,
@@ -36,9 +36,18 @@ impl Cluster {
     }
 
     pub async fn machines(&self, pool: Option<&str>) -> Result<MachineList, Error> {
+        self.pooled(MACHINES, pool).await
+    }
+
+    /// A list that the negotiators give, of one Pool or of all.
+    pub(super) async fn pooled<T: DeserializeOwned>(
+        &self,
+        resource: &str,
+        pool: Option<&str>,
+    ) -> Result<PooledList<T>, Error> {
         let label_selector = pool.map(|pool| format!("{}={pool}", labels::POOL));
         let params = ListParams { label_selector, ..ListParams::default() };
-        let request = Request::new(format!("/apis/{API_VERSION}/{MACHINES}")).list(&params)?;
+        let request = Request::new(format!("/apis/{API_VERSION}/{resource}")).list(&params)?;
         Ok(serde_json::from_slice(self.call(request).await?.body())?)
     }
 

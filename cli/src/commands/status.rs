@@ -2,7 +2,6 @@
 
 use std::io::{self, BufWriter, Write};
 
-use jiff::Timestamp;
 use kondor_crds::{
     GroupStatus, LimitStatus, Pool, PoolStatus, TroubledNode,
     queue::{Column, Machine, MachineList, dns_subdomain, printable},
@@ -13,7 +12,7 @@ use serde::Serialize;
 use crate::{
     connection::Connection,
     error::Error,
-    output::{JsonItems, Table, note},
+    output::{JsonFlag, JsonItems, note, section},
     time::local,
 };
 
@@ -22,9 +21,8 @@ pub struct Args {
     /// Show only this Pool
     #[arg(long, value_parser = dns_subdomain)]
     pool: Option<String>,
-    /// How to print it [default: tables]
-    #[arg(short, long, value_name = "FORMAT", value_parser = ["json"])]
-    output: Option<String>,
+    #[command(flatten)]
+    format: JsonFlag,
 }
 
 const GROUPS: &[Column<GroupStatus>] = &[
@@ -72,10 +70,8 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     let reports: Vec<_> = pools.iter().map(|pool| Report::new(pool, &machines)).collect();
 
     let mut out = BufWriter::new(io::stdout());
-    if args.output.is_some() {
-        let mut json = JsonItems::default();
-        json.write(&mut out, &reports)?;
-        json.finish(&mut out)?;
+    if args.format.is_json() {
+        JsonItems::write_all(&mut out, &reports)?;
     } else if let Some((first, others)) = reports.split_first() {
         first.write(&mut out)?;
         others.iter().try_for_each(|report| writeln!(out).and_then(|()| report.write(&mut out)))?;
@@ -135,11 +131,4 @@ fn machines_of(pool: &str, list: &Result<MachineList, Error>) -> Result<Vec<Mach
         Some(unavailable) => Err(unavailable.to_string()),
         None => Ok(list.items.iter().filter(|it| it.pool == pool).cloned().collect()),
     }
-}
-
-fn section<T>(out: &mut impl Write, columns: &[Column<T>], rows: &[T]) -> io::Result<()> {
-    if !rows.is_empty() {
-        writeln!(out)?;
-    }
-    Table::new(columns, false).write(out, rows, Timestamp::now())
 }

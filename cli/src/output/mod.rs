@@ -8,10 +8,10 @@ use std::{
     io::{self, Write},
 };
 
-use kondor_crds::queue::printable;
+use kondor_crds::queue::{printable, rearranges_text};
 
-pub use json::JsonItems;
-pub use table::Table;
+pub use json::{JsonFlag, JsonItems, write_json};
+pub use table::{Table, section};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -19,6 +19,20 @@ pub enum Format {
     Json,
     /// The table, with more columns
     Wide,
+}
+
+/// A value or an ad, safe on a terminal and still ClassAd syntax. Its printer escapes control
+/// characters, and these others can only be inside quotes, where octal bytes mean the same.
+pub fn classad_text(printed: &impl Display) -> String {
+    let mut shown = String::new();
+    for character in printed.to_string().chars() {
+        if rearranges_text(character) {
+            shown.extend(character.to_string().bytes().map(|byte| format!("\\{byte:03o}")));
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
 }
 
 /// A line on stderr. It may quote a job or a server, so it is escaped.

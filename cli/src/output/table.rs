@@ -50,6 +50,14 @@ impl<'a, T> Table<'a, T> {
     }
 }
 
+/// A table after a blank line, or nothing if it has no rows.
+pub fn section<T>(out: &mut impl Write, columns: &[Column<T>], rows: &[T]) -> io::Result<()> {
+    if !rows.is_empty() {
+        writeln!(out)?;
+    }
+    Table::new(columns, false).write(out, rows, Timestamp::now())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

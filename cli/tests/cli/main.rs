@@ -2,7 +2,9 @@
 //! keeps Nodes and Pools.
 #![cfg(test)]
 
+mod ads;
 mod connection;
+mod eval;
 mod lend;
 mod logs;
 mod q;
@@ -10,4 +12,6 @@ mod reclaim;
 mod script;
 mod site;
 mod status;
+mod userprio;
 mod wait;
+mod why;

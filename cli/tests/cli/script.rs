@@ -94,10 +94,19 @@ impl Outcome {
     }
 
     #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(self.text()).unwrap()
+    }
+
+    #[track_caller]
     pub fn assert_error(&self, code: i32, words: &str) {
         assert_eq!(self.code, Some(code), "{}", self.stderr);
         assert!(self.stderr.contains(words), "{}", self.stderr);
     }
+}
+
+pub fn object(object: &Value) -> Response {
+    Json(object).into_response()
 }
 
 pub fn page(items: &[Value], token: &str) -> Response {

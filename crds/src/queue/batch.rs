@@ -20,6 +20,8 @@ pub struct BatchOutline {
 #[serde(rename_all = "camelCase")]
 pub struct BatchOutlineSpec {
     pub access_point: String,
+    #[serde(default)]
+    pub suspend: bool,
 }
 
 impl BatchOutline {

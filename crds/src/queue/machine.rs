@@ -1,5 +1,7 @@
 //! A node as its Pool's negotiator sees it.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use kube::core::ObjectMeta;
 use serde::{Deserialize, Serialize};
@@ -7,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Column;
 
 pub const MACHINE_KIND: &str = "Machine";
+pub const MACHINE_AD_KIND: &str = "MachineAd";
 pub const MACHINES: &str = "machines";
 
 /// A node that a Pool selects or was lent, member or not. It has the Node's name.
@@ -32,10 +35,25 @@ pub struct Machine {
     pub busy_slots: u32,
 }
 
+/// What a job's expressions see of a machine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MachineAd {
+    pub api_version: String,
+    pub kind: String,
+    pub metadata: ObjectMeta,
+    pub pool: String,
+    /// ClassAd expressions, by name.
+    pub attributes: BTreeMap<String, String>,
+}
+
+pub type MachineList = PooledList<Machine>;
+
+/// What the Pools' negotiators have listed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct MachineList {
-    pub items: Vec<Machine>,
-    /// The Pools whose machines are missing from the list.
+pub struct PooledList<T> {
+    pub items: Vec<T>,
+    /// The Pools whose items are missing from the list.
     pub unavailable: Vec<UnavailablePool>,
 }
 

@@ -23,12 +23,16 @@ pub enum Failure {
     NoSuchRoute,
     #[error("the queue API supports only the verbs get and list, not {0}")]
     UnsupportedVerb(String),
-    #[error("machines can only be listed")]
-    ListOnly,
+    #[error("{0} can only be listed")]
+    ListOnly(&'static str),
+    #[error("explanations cannot be listed: name a JobBatch")]
+    GetOnly,
     #[error("the queue API answers only with application/json, plain or as a meta.k8s.io/v1 Table")]
     NotAcceptable,
     #[error("there is no JobBatch {name:?} in the namespace {namespace:?}")]
     NoSuchBatch { namespace: String, name: String },
+    #[error("no Pool selects a node named {0:?}, or was lent one")]
+    NoSuchMachine(String),
     #[error("the JobBatch {name:?} is not in the queue: {why}")]
     NotQueued { name: String, why: String },
     /// Waiting will not bring it there.
@@ -57,10 +61,11 @@ impl Failure {
             Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, "Unauthorized"),
             Self::Forbidden(_) => (StatusCode::FORBIDDEN, "Forbidden"),
             Self::BadRequest(_) => (StatusCode::BAD_REQUEST, "BadRequest"),
-            Self::NoSuchRoute | Self::NoSuchBatch { .. } | Self::NotInBatch(_) => {
-                (StatusCode::NOT_FOUND, "NotFound")
-            }
-            Self::UnsupportedVerb(_) | Self::ListOnly => {
+            Self::NoSuchRoute
+            | Self::NoSuchBatch { .. }
+            | Self::NoSuchMachine(_)
+            | Self::NotInBatch(_) => (StatusCode::NOT_FOUND, "NotFound"),
+            Self::UnsupportedVerb(_) | Self::ListOnly(_) | Self::GetOnly => {
                 (StatusCode::METHOD_NOT_ALLOWED, "MethodNotAllowed")
             }
             Self::NotAcceptable => (StatusCode::NOT_ACCEPTABLE, "NotAcceptable"),

@@ -1,8 +1,8 @@
 //! The aggregated API `queue.kondor.dev`, through which users reach their jobs.
 //!
 //! The API server proxies each call here. [`auth`] learns who made it and asks whether they may,
-//! [`queue`] finds the JobBatch and asks its schedd, [`pools`] asks the negotiators, and [`routes`]
-//! words the answer.
+//! [`queue`] finds the JobBatch and asks its schedd, [`pools`] asks the negotiators, [`why`] puts
+//! both together, and [`routes`] words the answer.
 
 mod auth;
 mod failure;
@@ -15,6 +15,7 @@ mod server;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod why;
 
 use std::{io, net::Ipv4Addr};
 

@@ -1,7 +1,7 @@
 use std::{sync::LazyLock, time::Duration};
 
 use http::StatusCode;
-use kondor_crds::queue::{MACHINES, PLURAL};
+use kondor_crds::queue::{EXPLANATIONS, MACHINES, PLURAL, SHARES};
 use prometheus::{
     HistogramVec, IntCounterVec, exponential_buckets, register_histogram_vec,
     register_int_counter_vec,
@@ -18,6 +18,9 @@ impl Route {
             [_, _, _, _, _, PLURAL, _] => "get",
             [_, _, _, _, _, PLURAL, _, "log"] => "log",
             [_, _, _, MACHINES] => "machines",
+            [_, _, _, MACHINES, _, "ad"] => "ad",
+            [_, _, _, SHARES] => "shares",
+            [_, _, _, _, _, EXPLANATIONS, _] => "explanation",
             _ => "unknown",
         })
     }

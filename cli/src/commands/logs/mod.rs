@@ -36,10 +36,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
-    if connection.all_namespaces {
-        return Err(Error::Usage("a job is in one namespace: use -n in place of -A"));
-    }
-    let cluster = connection.open().await?;
+    let cluster = connection.open_in_namespace().await?;
     let job = JobName { batch: args.batch, index: args.index };
     let query = LogQuery {
         stream: if args.stderr { LogStream::Stderr } else { LogStream::Stdout },

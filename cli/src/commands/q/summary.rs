@@ -59,14 +59,16 @@ impl From<BatchOutline> for BatchSummary {
 }
 
 fn standing(batch: &BatchOutline) -> (&'static str, Option<String>) {
+    let quote = |type_, status| {
+        batch.condition(type_, status).map(|it| format!("{}: {}", it.reason, it.message))
+    };
     let by_condition = STATES.into_iter().find_map(|(state, type_, status, explains)| {
-        let condition = batch.condition(type_, status)?;
-        Some((state, explains.then(|| format!("{}: {}", condition.reason, condition.message))))
+        Some((state, explains.then_some(quote(type_, status)?)))
     });
     by_condition.unwrap_or(match batch.status.cluster {
         None => ("Pending", None),
-        Some(_) if batch.status.running > 0 => ("Running", None),
-        Some(_) => ("Idle", None),
+        Some(_) if batch.status.running > 0 => ("Running", quote("Waiting", true)),
+        Some(_) => ("Idle", quote("Waiting", true)),
     })
 }
 
@@ -114,6 +116,7 @@ mod tests {
         let blocked = ("Blocked", "True");
         assert_eq!(stands(0, &[("Accepted", "True"), ("Blocked", "False")]), ("Idle", None));
         assert_eq!(stands(2, &[]), ("Running", None));
+        assert_eq!(stands(2, &[("Waiting", "True")]), ("Running", Some("Waiting: why".into())));
         assert_eq!(stands(2, &[blocked]), ("Blocked", Some("Blocked: why".into())));
         assert_eq!(stands(0, &[blocked, ("Suspended", "True")]), ("Suspended", None));
         assert_eq!(

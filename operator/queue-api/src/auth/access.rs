@@ -22,6 +22,10 @@ impl<'a> Access<'a> {
         Self { verb: "list", resource, namespace, name: None, subresource: None }
     }
 
+    pub fn get(resource: &'static str, namespace: Option<&'a str>, name: &'a str) -> Self {
+        Self { verb: "get", name: Some(name), ..Self::list(resource, namespace) }
+    }
+
     pub(super) fn review(self, user: &User) -> SubjectAccessReview {
         let attributes = ResourceAttributes {
             verb: Some(self.verb.into()),

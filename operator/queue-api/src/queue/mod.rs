@@ -33,6 +33,11 @@ impl Queue {
     }
 
     pub async fn batch(&self, namespace: &str, name: &str) -> Result<Batch, Failure> {
+        self.outline(namespace, name).await?.try_into()
+    }
+
+    /// The JobBatch, once the operator has queued or refused it, or has had its time.
+    pub async fn outline(&self, namespace: &str, name: &str) -> Result<BatchOutline, Failure> {
         let api = Api::<BatchOutline>::namespaced(self.client.clone(), namespace);
         let deadline = Instant::now() + SUBMIT_GRACE;
         loop {
@@ -43,7 +48,7 @@ impl Queue {
             let is_settled =
                 outline.status.cluster.is_some() || outline.condition("Accepted", false).is_some();
             if is_settled || Instant::now() >= deadline {
-                return outline.try_into();
+                return Ok(outline);
             }
             sleep(SUBMIT_POLL).await;
         }
@@ -51,8 +56,6 @@ impl Queue {
 
     pub async fn job(&self, namespace: &str, name: &JobName) -> Result<BatchJob, Failure> {
         let batch = self.batch(namespace, &name.batch).await?;
-        let page = self.schedds.jobs(&batch, name.index, 1, None).await?;
-        let job = page.jobs.into_iter().next().ok_or_else(|| batch.lacks(name.index))?;
-        Ok(batch.describe(job))
+        self.schedds.job(&batch, name.index).await
     }
 }

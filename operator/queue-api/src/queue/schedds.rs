@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use kondor_crds::queue::{JobState, LogProgress, LogQuery, LogStream};
+use kondor_crds::queue::{BatchJob, JobState, LogProgress, LogQuery, LogStream};
 use kondor_daemon::link::Link;
 use kondor_protocol::v1::{
-    JobPage, ListJobsRequest, ReadOutputRequest, Stream, queue_client::QueueClient,
+    BatchSummary, JobPage, ListJobsRequest, ReadOutputRequest, Stream, WatchBatchesRequest,
+    queue_client::QueueClient,
 };
-use tonic::Code;
+use tonic::{Code, Response, Status};
 
 use super::batch::{Batch, api_state, schedd_state};
 use crate::{
@@ -40,13 +41,31 @@ impl Schedds {
         let mut client = self.client(batch).await?;
         within(CALL_TIMEOUT, client.list_jobs(request)).await.map_err(|status| {
             match status.code() {
-                Code::NotFound => Failure::CannotRun {
-                    name: batch.name.clone(),
-                    why: "its schedd has no record of it".into(),
-                },
+                Code::NotFound => unknown(batch),
                 _ => unavailable(batch, cause(&status)),
             }
         })
+    }
+
+    pub async fn job(&self, batch: &Batch, index: u32) -> Result<BatchJob, Failure> {
+        let page = self.jobs(batch, index, 1, None).await?;
+        let job = page.jobs.into_iter().next().ok_or_else(|| batch.lacks(index))?;
+        Ok(batch.describe(job))
+    }
+
+    /// Taken from the first message of a watch, which has every batch.
+    pub async fn summary(&self, batch: &Batch) -> Result<BatchSummary, Failure> {
+        let mut client = self.client(batch).await?;
+        let first = async {
+            let mut changes = client.watch_batches(WatchBatchesRequest {}).await?.into_inner();
+            let all = changes.message().await?;
+            all.map(Response::new).ok_or_else(|| Status::unavailable("it closed the connection"))
+        };
+        let all = within(CALL_TIMEOUT, first).await.map_err(|it| unavailable(batch, cause(&it)))?;
+        all.changed
+            .into_iter()
+            .find(|it| it.uid == batch.uid.as_str())
+            .ok_or_else(|| unknown(batch))
     }
 
     pub async fn output(
@@ -90,6 +109,10 @@ impl Schedds {
         let client = self.clients.get(batch.access_point.as_str()).await;
         client.map_err(|error| unavailable(batch, error.to_string()))
     }
+}
+
+fn unknown(batch: &Batch) -> Failure {
+    Failure::CannotRun { name: batch.name.clone(), why: "its schedd has no record of it".into() }
 }
 
 fn unavailable(batch: &Batch, why: String) -> Failure {

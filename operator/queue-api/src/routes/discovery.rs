@@ -6,7 +6,10 @@ use axum::Json;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{
     APIGroup, APIGroupList, APIResource, APIResourceList, GroupVersionForDiscovery,
 };
-use kondor_crds::queue::{API_VERSION, GROUP, KIND, MACHINE_KIND, MACHINES, PLURAL, VERSION};
+use kondor_crds::queue::{
+    API_VERSION, EXPLANATION_KIND, EXPLANATIONS, GROUP, KIND, MACHINE_AD_KIND, MACHINE_KIND,
+    MACHINES, PLURAL, SHARE_KIND, SHARES, VERSION,
+};
 
 pub async fn groups() -> Json<APIGroupList> {
     Json(APIGroupList { groups: vec![group().await.0] })
@@ -24,24 +27,33 @@ pub async fn group() -> Json<APIGroup> {
 }
 
 pub async fn resources() -> Json<APIResourceList> {
-    let resource = |name: String, singular_name: String, verbs: &[&str]| APIResource {
-        name,
-        singular_name,
-        kind: KIND.into(),
-        namespaced: true,
-        verbs: verbs.iter().map(ToString::to_string).collect(),
-        ..APIResource::default()
-    };
+    let namespaced = |it| APIResource { namespaced: true, ..it };
     Json(APIResourceList {
         group_version: API_VERSION.into(),
         resources: vec![
-            resource(PLURAL.into(), KIND.to_lowercase(), &["get", "list"]),
-            resource(format!("{PLURAL}/log"), String::new(), &["get"]),
-            APIResource {
-                kind: MACHINE_KIND.into(),
-                namespaced: false,
-                ..resource(MACHINES.into(), MACHINE_KIND.to_lowercase(), &["list"])
-            },
+            namespaced(resource(PLURAL, KIND, &["get", "list"])),
+            namespaced(subresource(PLURAL, "log", KIND)),
+            resource(MACHINES, MACHINE_KIND, &["list"]),
+            subresource(MACHINES, "ad", MACHINE_AD_KIND),
+            resource(SHARES, SHARE_KIND, &["list"]),
+            namespaced(resource(EXPLANATIONS, EXPLANATION_KIND, &["get"])),
         ],
     })
+}
+
+fn resource(name: &str, kind: &str, verbs: &[&str]) -> APIResource {
+    APIResource {
+        name: name.into(),
+        singular_name: kind.to_lowercase(),
+        kind: kind.into(),
+        verbs: verbs.iter().map(ToString::to_string).collect(),
+        ..APIResource::default()
+    }
+}
+
+fn subresource(parent: &str, name: &str, kind: &str) -> APIResource {
+    APIResource {
+        singular_name: String::new(),
+        ..resource(&format!("{parent}/{name}"), kind, &["get"])
+    }
 }

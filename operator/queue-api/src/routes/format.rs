@@ -7,7 +7,10 @@ use axum::{
 };
 use http::{header::ACCEPT, request::Parts};
 use jiff::Timestamp;
-use kondor_crds::queue::{API_VERSION, BatchJob, Column, JOB_COLUMNS, MACHINE_COLUMNS, Machine};
+use kondor_crds::queue::{
+    API_VERSION, BatchJob, Column, EXPLANATION_COLUMNS, Explanation, JOB_COLUMNS, MACHINE_COLUMNS,
+    Machine, SHARE_COLUMNS, Share,
+};
 use kube::core::{ListMeta, ObjectMeta};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -45,6 +48,17 @@ impl<S: Sync> FromRequestParts<S> for Format {
         let Query(TableQuery { include_object }) = Query::try_from_uri(&request.uri)?;
         let accept = request.headers.get(ACCEPT).and_then(|value| value.to_str().ok());
         negotiate(accept.unwrap_or("*/*"), include_object).ok_or(Failure::NotAcceptable)
+    }
+}
+
+impl Format {
+    pub fn one(self, item: impl Tabular) -> Response {
+        match self {
+            Self::Table(objects) => {
+                table(vec![item], ListMeta::default(), objects, Timestamp::now())
+            }
+            Self::Json => Json(item).into_response(),
+        }
     }
 }
 
@@ -86,21 +100,22 @@ pub trait Tabular: Serialize + Sized + 'static {
     fn into_metadata(self) -> ObjectMeta;
 }
 
-impl Tabular for BatchJob {
-    const COLUMNS: &[Column<Self>] = JOB_COLUMNS;
+macro_rules! tabular {
+    ($($item:ty => $columns:ident),*) => {$(
+        impl Tabular for $item {
+            const COLUMNS: &[Column<Self>] = $columns;
 
-    fn into_metadata(self) -> ObjectMeta {
-        self.metadata
-    }
+            fn into_metadata(self) -> ObjectMeta {
+                self.metadata
+            }
+        }
+    )*};
 }
 
-impl Tabular for Machine {
-    const COLUMNS: &[Column<Self>] = MACHINE_COLUMNS;
-
-    fn into_metadata(self) -> ObjectMeta {
-        self.metadata
-    }
-}
+tabular!(
+    BatchJob => JOB_COLUMNS, Explanation => EXPLANATION_COLUMNS, Machine => MACHINE_COLUMNS,
+    Share => SHARE_COLUMNS
+);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -58,13 +58,7 @@ impl JobPath {
         subresource: Option<&'static str>,
     ) -> Result<(String, JobName), Failure> {
         let namespace = dns_label(&self.namespace)?;
-        let access = Access {
-            verb: "get",
-            resource: PLURAL,
-            namespace: Some(&namespace),
-            name: Some(&self.name),
-            subresource,
-        };
+        let access = Access { subresource, ..Access::get(PLURAL, Some(&namespace), &self.name) };
         context.gate.authorize(user, access).await?;
         Ok((namespace, self.name.parse()?))
     }
@@ -96,10 +90,7 @@ pub async fn get(
 ) -> Result<Response, Failure> {
     let (namespace, name) = path?.0.authorize(&context, &user, None).await?;
     let job = context.queue.job(&namespace, &name).await?;
-    Ok(match format {
-        Format::Table(objects) => table(vec![job], ListMeta::default(), objects, Timestamp::now()),
-        Format::Json => Json(job).into_response(),
-    })
+    Ok(format.one(job))
 }
 
 pub async fn log(

@@ -42,14 +42,14 @@ impl ListQuery {
         })
     }
 
-    /// The Pool that a list of machines is narrowed to. As Kubernetes allows, `limit` has no effect.
-    pub fn pool(&self) -> Result<Option<String>, Failure> {
+    /// The Pool that a list of `what` is narrowed to. As Kubernetes allows, `limit` has no effect.
+    pub fn pool(&self, what: &str) -> Result<Option<String>, Failure> {
         self.refuse_other_times()?;
         if !self.field_selector.trim().is_empty() {
-            return Err(Failure::BadRequest("a list of machines takes no field selector".into()));
+            return Err(Failure::BadRequest(format!("a list of {what} takes no field selector")));
         }
         if !self.token.is_empty() {
-            return Err(Failure::BadRequest("a list of machines has only one page".into()));
+            return Err(Failure::BadRequest(format!("a list of {what} has only one page")));
         }
         Ok(equality("label", &self.label_selector, labels::POOL)?.map(dns_subdomain).transpose()?)
     }

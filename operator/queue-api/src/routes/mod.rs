@@ -1,10 +1,11 @@
 //! The routes, and what every call passes through.
 
 mod discovery;
+mod explanations;
 mod format;
 mod jobs;
 mod list_query;
-mod machines;
+mod pools;
 
 use std::{sync::Arc, time::Duration};
 
@@ -16,7 +17,7 @@ use axum::{
     routing::get,
 };
 use http::Method;
-use kondor_crds::queue::{API_VERSION, GROUP, MACHINES, PLURAL};
+use kondor_crds::queue::{API_VERSION, EXPLANATIONS, GROUP, MACHINES, PLURAL, SHARES};
 use tokio::{
     sync::Semaphore,
     time::{Instant, timeout},
@@ -36,7 +37,9 @@ const DEADLINE: Duration = Duration::from_secs(45);
 const MAX_JOB_CALLS: usize = 64;
 /// These are counted apart, so that those who follow output cannot crowd out a list.
 const MAX_LOG_CALLS: usize = 128;
-const MAX_MACHINE_CALLS: usize = 32;
+const MAX_POOL_CALLS: usize = 32;
+/// Each has a negotiator judge every node.
+const MAX_EXPLANATION_CALLS: usize = 32;
 
 struct Context {
     gate: Gate,
@@ -63,17 +66,27 @@ pub fn router(
     let logs = Router::new()
         .route(&format!("{namespaced}/{{name}}/log"), get(jobs::log))
         .route_layer(at_most(MAX_LOG_CALLS));
-    let machines = Router::new()
-        .route(&format!("{version}/{MACHINES}"), get(machines::list))
-        .route(&format!("{version}/{MACHINES}/{{name}}"), get(async || Failure::ListOnly))
-        .route_layer(at_most(MAX_MACHINE_CALLS));
+    let of_pools = Router::new()
+        .route(&format!("{version}/{MACHINES}"), get(pools::machines))
+        .route(&format!("{version}/{MACHINES}/{{name}}"), get(async || Failure::ListOnly(MACHINES)))
+        .route(&format!("{version}/{MACHINES}/{{name}}/ad"), get(pools::machine_ad))
+        .route(&format!("{version}/{SHARES}"), get(pools::shares))
+        .route(&format!("{version}/{SHARES}/{{name}}"), get(async || Failure::ListOnly(SHARES)))
+        .route_layer(at_most(MAX_POOL_CALLS));
+    let explained = format!("{version}/namespaces/{{namespace}}/{EXPLANATIONS}");
+    let explanations = Router::new()
+        .route(&format!("{version}/{EXPLANATIONS}"), get(async || Failure::GetOnly))
+        .route(&explained, get(async || Failure::GetOnly))
+        .route(&format!("{explained}/{{name}}"), get(explanations::get))
+        .route_layer(at_most(MAX_EXPLANATION_CALLS));
     Router::new()
         .route("/apis", get(discovery::groups))
         .route(&format!("/apis/{GROUP}"), get(discovery::group))
         .route(&version, get(discovery::resources))
         .merge(jobs)
         .merge(logs)
-        .merge(machines)
+        .merge(of_pools)
+        .merge(explanations)
         .fallback(async || Failure::NoSuchRoute)
         .method_not_allowed_fallback(async |method: Method| {
             Failure::UnsupportedVerb(method.to_string())

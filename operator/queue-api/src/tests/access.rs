@@ -65,7 +65,7 @@ async fn the_review_has_the_whole_identity_of_the_caller() {
 }
 
 #[tokio::test]
-async fn every_route_to_a_job_asks_rbac_first() {
+async fn every_route_but_discovery_asks_rbac_first() {
     let bed = Bed::start().await;
     bed.add_batch("lab", "sweep", &[JobState::Idle]);
     for (path, words) in [
@@ -74,11 +74,20 @@ async fn every_route_to_a_job_asks_rbac_first() {
         (format!("{JOBS}/sweep-0"), "get batchjobs of"),
         (format!("{JOBS}/absent-0"), "get batchjobs of"),
         (format!("{JOBS}/sweep-0/log"), "get batchjobs/log of"),
+        (format!("{API}/namespaces/lab/explanations/sweep"), "get explanations of"),
+        (format!("{API}/machines/node1/ad"), "get machines/ad of queue.kondor.dev at the cluster"),
+        (format!("{API}/shares"), "list shares of queue.kondor.dev at the cluster scope"),
     ] {
         let request = Request::get(path).header("X-Remote-User", "bob");
         call(&bed.proxy, request).await.assert_status(403, "Forbidden", words);
     }
     assert_eq!(bed.schedd.calls.load(SeqCst), 0);
+    let reviews = bed.api_server.reviews.lock().unwrap();
+    let [explanation, ad] = [5, 6].map(|call| &reviews[call]["resourceAttributes"]);
+    assert_eq!(
+        [&explanation["namespace"], &explanation["name"], &ad["name"]],
+        ["lab", "sweep", "node1"]
+    );
 }
 
 #[tokio::test]
@@ -101,6 +110,16 @@ async fn discovery_needs_neither_rights_nor_a_schedd() {
             "name": "machines", "singularName": "machine", "kind": "Machine",
             "namespaced": false, "verbs": ["list"],
         })
+    );
+    let others = version["resources"].as_array().unwrap()[3..].iter();
+    let others = others.map(|it| json!([it["name"], it["kind"], it["namespaced"], it["verbs"]]));
+    assert_eq!(
+        Value::from_iter(others),
+        json!([
+            ["machines/ad", "MachineAd", false, ["get"]],
+            ["shares", "Share", false, ["list"]],
+            ["explanations", "Explanation", true, ["get"]],
+        ])
     );
 }
 

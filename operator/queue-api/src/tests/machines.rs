@@ -1,17 +1,9 @@
 use kondor_protocol::v1::Machine;
 use serde_json::json;
-use tonic::Status;
 
 use super::{mock_negotiator::Negotiator, *};
 
 const MACHINES: &str = "/apis/queue.kondor.dev/v1alpha1/machines";
-
-impl Bed {
-    fn add_pool(&self, name: &str, negotiator: SocketAddr) {
-        self.api_server.pools.lock().unwrap().push(name.into());
-        self.negotiators.lock().unwrap().insert(name.into(), negotiator);
-    }
-}
 
 async fn serving(node: &str) -> SocketAddr {
     let machine = Machine {
@@ -25,7 +17,7 @@ async fn serving(node: &str) -> SocketAddr {
         slots: 3,
         busy_slots: 2,
     };
-    Negotiator(Ok(vec![machine])).start().await
+    Negotiator { machines: vec![machine], ..Negotiator::default() }.start().await
 }
 
 fn names(list: &Value) -> Vec<&str> {
@@ -63,7 +55,7 @@ async fn the_machines_of_every_pool_are_listed_or_those_of_one() {
 async fn a_negotiator_that_fails_or_hangs_hides_no_other_pool() {
     let bed = Bed::start().await;
     let (_never_accepts, hung) = listen().await;
-    bed.add_pool("down", Negotiator(Err(Status::unavailable("\"stopping\"\n"))).start().await);
+    bed.add_pool("down", Negotiator::failing("\"stopping\"\n").await);
     bed.add_pool("hung", hung);
     bed.add_pool("up", serving("node1").await);
 
@@ -85,8 +77,7 @@ async fn a_negotiator_that_fails_or_hangs_hides_no_other_pool() {
 async fn kubectl_gets_a_table() {
     let bed = Bed::start().await;
     bed.add_pool("a", serving("node1").await);
-    let request = as_ada(MACHINES).header("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io");
-    let table = call(&bed.proxy, request).await.json();
+    let table = call(&bed.proxy, as_kubectl(MACHINES)).await.json();
     assert_eq!(table["columnDefinitions"][4]["name"], "Until");
     assert_eq!(
         table["rows"][0]["cells"],
@@ -136,4 +127,25 @@ async fn what_a_list_of_machines_cannot_honour_is_refused() {
     ] {
         bed.get(&format!("{MACHINES}{rest}")).await.assert_status(code, reason, words);
     }
+}
+
+#[tokio::test]
+async fn an_ad_comes_from_the_oldest_pool_that_has_the_node() {
+    let bed = Bed::start().await;
+    bed.add_pool("young", serving("node1").await);
+    bed.add_pool("old", serving("node1").await);
+    bed.add_pool("oldest", serving("node2").await);
+    let ad = async |node| bed.get(&format!("{MACHINES}/{node}/ad")).await;
+    let expected = json!({
+        "apiVersion": "queue.kondor.dev/v1alpha1", "kind": "MachineAd",
+        "metadata": {"name": "node1", "labels": {"kondor.dev/pool": "old"}},
+        "pool": "old", "attributes": {"Name": "\"node1\""},
+    });
+    assert_eq!(ad("node1").await.json(), expected);
+    ad("node3").await.assert_status(404, "NotFound", r#"a node named "node3""#);
+    ad("A%2Fb").await.assert_status(400, "BadRequest", "not a valid name");
+
+    bed.add_pool("down", Negotiator::failing("stopping").await);
+    assert_eq!(ad("node1").await.json(), expected);
+    ad("node3").await.assert_status(503, "ServiceUnavailable", "the Pool down is unavailable");
 }

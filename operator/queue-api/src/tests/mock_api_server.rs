@@ -36,6 +36,7 @@ impl ApiServer {
             .route("/api/v1/namespaces/kube-system/configmaps", get(settings))
             .route("/apis/authorization.k8s.io/v1/subjectaccessreviews", post(review))
             .route("/apis/kondor.dev/v1alpha1/accesspoints", get(access_points))
+            .route("/apis/kondor.dev/v1alpha1/accesspoints/default", get(access_point))
             .route("/apis/kondor.dev/v1alpha1/pools", get(pools))
             .route("/apis/kondor.dev/v1alpha1/jobbatches", get(list))
             .route("/apis/kondor.dev/v1alpha1/namespaces/{namespace}/jobbatches", get(list))
@@ -71,7 +72,11 @@ impl ApiServer {
     }
 
     pub fn change_uid(&self, key: &str) {
-        self.batches.lock().unwrap().get_mut(key).unwrap()["metadata"]["uid"] = "another".into();
+        self.edit(key, |batch| batch["metadata"]["uid"] = "another".into());
+    }
+
+    pub fn edit(&self, key: &str, change: impl FnOnce(&mut Value)) {
+        change(self.batches.lock().unwrap().get_mut(key).unwrap());
     }
 }
 
@@ -112,9 +117,17 @@ async fn access_points() -> Json<Value> {
     Json(json!({"metadata": {}, "items": [{"metadata": {"name": "default"}}]}))
 }
 
+async fn access_point() -> Json<Value> {
+    Json(json!({"metadata": {"name": "default"}, "spec": {"pool": "main"}}))
+}
+
 async fn pools(State(mock): Mock) -> Json<Value> {
     let names = mock.pools.lock().unwrap();
-    let items: Vec<_> = names.iter().map(|name| json!({"metadata": {"name": name}})).collect();
+    let pool = |(age, name)| {
+        let created = format!("{}-01-01T00:00:00Z", 2026 - age);
+        json!({"metadata": {"name": name, "creationTimestamp": created}})
+    };
+    let items: Vec<_> = names.iter().enumerate().map(pool).collect();
     Json(json!({"metadata": {}, "items": items}))
 }
 

@@ -7,6 +7,7 @@ use std::{
     },
 };
 
+use futures::stream::{self, BoxStream, StreamExt};
 use kondor_protocol::v1::{
     queue_server::{Queue, QueueServer},
     *,
@@ -24,6 +25,8 @@ pub struct Schedd {
     pub jobs: Mutex<HashMap<String, Vec<Job>>>,
     /// By attempt and stream, for every job alike.
     pub output: Mutex<HashMap<(u32, Stream), Vec<u8>>>,
+    /// Of every batch alike.
+    pub obstacle: Mutex<Option<Obstacle>>,
     pub is_down: AtomicBool,
     pub calls: AtomicUsize,
 }
@@ -44,18 +47,43 @@ impl Schedd {
         self.jobs.lock().unwrap().get_mut(uid).unwrap()[index] = job;
     }
 
-    fn batch(&self, uid: &str) -> Result<Vec<Job>, Status> {
+    fn serve(&self) -> Result<(), Status> {
         self.calls.fetch_add(1, SeqCst);
-        if self.is_down.load(SeqCst) {
-            return Err(Status::unavailable("stopping"));
+        if self.is_down.load(SeqCst) { Err(Status::unavailable("stopping")) } else { Ok(()) }
+    }
+
+    /// A batch's shape is its UID.
+    fn summary(&self, uid: &str, jobs: &[Job]) -> BatchSummary {
+        let count = |state| jobs.iter().filter(|job| job.state() == state).count() as u32;
+        let counts = Counts {
+            total: jobs.len() as u32,
+            idle: count(JobState::Idle),
+            running: count(JobState::Running),
+            succeeded: count(JobState::Succeeded),
+            failed: count(JobState::Failed),
+            ..Counts::default()
+        };
+        let failed = jobs.iter().find(|job| job.state() == JobState::Failed);
+        BatchSummary {
+            uid: uid.into(),
+            generation: 1,
+            counts: Some(counts),
+            obstacle: self.obstacle.lock().unwrap().clone(),
+            first_failure: failed.map(|job| format!("job {}", job.index)).unwrap_or_default(),
+            shape: uid.into(),
+            ..BatchSummary::default()
         }
+    }
+
+    fn batch(&self, uid: &str) -> Result<Vec<Job>, Status> {
+        self.serve()?;
         self.jobs.lock().unwrap().get(uid).cloned().ok_or_else(|| Status::not_found("no batch"))
     }
 }
 
 #[tonic::async_trait]
 impl Queue for Schedd {
-    type WatchBatchesStream = futures::stream::Empty<Result<BatchChanges, Status>>;
+    type WatchBatchesStream = BoxStream<'static, Result<BatchChanges, Status>>;
 
     async fn list_jobs(&self, call: Request<ListJobsRequest>) -> Answer<JobPage> {
         let ListJobsRequest { uid, first_index, limit, state } = call.into_inner();
@@ -91,6 +119,10 @@ impl Queue for Schedd {
         &self,
         _: Request<WatchBatchesRequest>,
     ) -> Answer<Self::WatchBatchesStream> {
-        panic!("the queue API does not watch")
+        self.serve()?;
+        let jobs = self.jobs.lock().unwrap();
+        let changed = jobs.iter().map(|(uid, jobs)| self.summary(uid, jobs)).collect();
+        let all = BatchChanges { changed, deleted: Vec::new() };
+        Ok(Response::new(stream::iter([Ok(all)]).chain(stream::pending()).boxed()))
     }
 }

@@ -1,6 +1,7 @@
 //! The whole server, over TLS, between a mock API server and mock daemons on loopback.
 
 mod access;
+mod explanations;
 mod jobs;
 mod logs;
 mod machines;
@@ -8,6 +9,7 @@ mod mock_api_server;
 mod mock_negotiator;
 mod mock_schedd;
 mod pki;
+mod shares;
 
 use std::{
     collections::HashMap,
@@ -88,6 +90,12 @@ impl Bed {
         self.schedd.jobs.lock().unwrap().insert(format!("{namespace}.{name}"), jobs.collect());
     }
 
+    /// Each is older than the one before.
+    fn add_pool(&self, name: &str, negotiator: SocketAddr) {
+        self.api_server.pools.lock().unwrap().push(name.into());
+        self.negotiators.lock().unwrap().insert(name.into(), negotiator);
+    }
+
     fn client(&self, identity: Option<&Identity>) -> kube::Client {
         self.authority.client(self.address, identity)
     }
@@ -104,6 +112,10 @@ fn link(address: SocketAddr) -> Link {
 
 fn as_ada(path: &str) -> http::request::Builder {
     Request::get(path).header("X-Remote-User", "ada")
+}
+
+fn as_kubectl(path: &str) -> http::request::Builder {
+    as_ada(path).header("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io")
 }
 
 async fn call(client: &kube::Client, request: http::request::Builder) -> Answer {
