@@ -30,16 +30,19 @@ pub fn fair_share(share: &mut Field) -> Result<(), Error> {
 /// Whether cores are more than a percentage depends on the nodes, so only like is compared to like.
 fn terms(terms: &mut Field) -> Result<(), Error> {
     let percentages = percentages();
-    terms.at("weight")?.set("minimum", 0.001).set("maximum", 1e6);
-    for portion in ["floor", "ceiling"] {
-        terms.at(portion)?.rule(
+    // The keyword `minimum` would be rounded down for a whole number, and let 0 through.
+    terms.at("weight")?.rule("self >= 0.001 && self <= 1e6", "must be from 0.001 to 1000000");
+    // On the field itself, the same rule is estimated to cost too much.
+    for field in ["floor", "ceiling"] {
+        terms.rule(
             &format!(
-                "type(self) == int ? int(self) >= 0 && int(self) <= {MAX_CORES} \
-                 : self in {percentages}"
+                "!has(self.{field}) || (type(self.{field}) == int \
+                 ? int(self.{field}) >= 0 && int(self.{field}) <= {MAX_CORES} \
+                 : self.{field} in {percentages})"
             ),
             &format!(
-                "must be whole cores from 0 to {MAX_CORES} without quotes, such as 40, or a whole \
-                 percentage from 0% to 100%"
+                "{field} must be whole cores from 0 to {MAX_CORES} without quotes, such as 40, or \
+                 a whole percentage from 0% to 100%"
             ),
         );
     }
