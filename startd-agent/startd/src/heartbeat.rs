@@ -1,4 +1,5 @@
-//! Tells the negotiator each second that this node can take slots.
+//! Tells the negotiator each second that this node can take slots and what its load is, and hears
+//! the policy.
 
 use std::{convert::Infallible, time::Duration};
 
@@ -14,15 +15,20 @@ use tokio::{
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 use tonic::Status;
 
-use crate::Metrics;
+use crate::{Metrics, Warden};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub async fn maintain(mut negotiator: NegotiatorClient<Link>, node: NodeName, metrics: Metrics) {
+pub async fn maintain(
+    mut negotiator: NegotiatorClient<Link>,
+    node: NodeName,
+    warden: Warden,
+    metrics: Metrics,
+) {
     let mut backoff = Backoff::default();
     loop {
-        let Err(status) = report(&mut negotiator, &node, &metrics, &mut backoff).await;
+        let Err(status) = report(&mut negotiator, &node, &warden, &metrics, &mut backoff).await;
         tracing::warn!(error = status.message(), "no stream to the negotiator");
         backoff.pause().await;
     }
@@ -31,22 +37,26 @@ pub async fn maintain(mut negotiator: NegotiatorClient<Link>, node: NodeName, me
 async fn report(
     negotiator: &mut NegotiatorClient<Link>,
     node: &NodeName,
+    warden: &Warden,
     metrics: &Metrics,
     backoff: &mut Backoff,
 ) -> Result<Infallible, Status> {
     let late = |_| Status::deadline_exceeded("it did not answer in time");
     let ended = || Status::unavailable("it ended the stream");
-    let heartbeat = Heartbeat { node: node.to_string() };
+    let heartbeat = || Heartbeat { node: node.to_string(), load: warden.load() };
     let (beat, beats) = mpsc::channel(1);
-    let beats = tokio_stream::once(heartbeat.clone()).chain(ReceiverStream::new(beats));
+    let beats = tokio_stream::once(heartbeat()).chain(ReceiverStream::new(beats));
     let opened = timeout(ANSWER_TIMEOUT, negotiator.report(beats)).await.map_err(late)?;
     let mut answers = opened?.into_inner();
     tracing::info!("reached the negotiator");
     loop {
-        timeout(ANSWER_TIMEOUT, answers.message()).await.map_err(late)??.ok_or_else(ended)?;
+        let answer = timeout(ANSWER_TIMEOUT, answers.message()).await.map_err(late)??;
+        if let Some(policy) = answer.ok_or_else(ended)?.policy {
+            warden.set_policy(policy);
+        }
         metrics.heartbeats.inc();
         backoff.reset();
         sleep(INTERVAL).await;
-        beat.try_send(heartbeat.clone()).map_err(|_| ended())?;
+        beat.try_send(heartbeat()).map_err(|_| ended())?;
     }
 }

@@ -1,14 +1,25 @@
 //! Kondor's agent on each node: a relay that carries its starters' messages over one stream to each
 //! schedd. It keeps nothing that they can't repeat, so its remedy for any doubt is to close a
-//! connection.
+//! connection. It also measures the node's load, and holds running jobs to the node's policy.
 
 mod admission;
 mod closed;
+pub mod cpu;
 pub mod heartbeat;
+mod machine;
 mod metrics;
 mod schedds;
 pub mod starters;
 mod switchboard;
+mod warden;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use metrics::Metrics;
 pub use schedds::Schedds;
+pub use warden::Warden;
+
+/// A panic ends the process, so no lock is ever found poisoned.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -4,10 +4,11 @@ use anyhow::Context;
 use clap::Parser;
 use kondor_daemon::{Daemon, DaemonArgs};
 use kondor_protocol::{NodeName, address::PEER_PORT};
-use kondor_startd::{Metrics, Schedds, heartbeat, starters};
+use kondor_startd::{Metrics, Schedds, Warden, cpu, heartbeat, starters};
 use tokio::net::TcpListener;
 
-/// Relays between a node's starters and their schedds, and tells the negotiator that it is there.
+/// Relays between a node's starters and their schedds, reports to the negotiator, and applies the
+/// node's policy to running jobs.
 #[derive(Parser)]
 #[command(version)]
 struct Args {
@@ -38,11 +39,13 @@ async fn run(args: Args) -> anyhow::Result<()> {
         .with_context(|| format!("could not listen on port {PEER_PORT}"))?;
     let schedds =
         Schedds::new(args.node.clone(), metrics.clone(), move |name| token.relay(name.as_str()));
+    let (warden, limits) = (Warden::new(metrics.clone()), starters::Limits::default());
     readiness.set(true);
     // There is nothing to drain: starters keep their results, and attach again.
     tokio::select! {
-        () = starters::serve(listener, schedds, metrics.clone(), starters::Limits::default()) => {}
-        () = heartbeat::maintain(negotiator, args.node, metrics) => {}
+        () = starters::serve(listener, schedds, warden.clone(), metrics.clone(), limits) => {}
+        () = heartbeat::maintain(negotiator, args.node, warden.clone(), metrics) => {}
+        () = cpu::sample(warden) => {}
         () = shutdown.cancelled() => {}
     }
     Ok(())

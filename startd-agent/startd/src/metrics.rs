@@ -11,6 +11,8 @@ pub struct Metrics {
     pub(crate) to_schedds: IntCounter,
     pub(crate) to_starters: IntCounter,
     pub(crate) heartbeats: IntCounter,
+    pub(crate) suspended: IntGauge,
+    pub(crate) preemptions: IntCounter,
 }
 
 impl Metrics {
@@ -43,6 +45,16 @@ impl Metrics {
             heartbeats: register_int_counter_with_registry!(
                 "kondor_startd_heartbeats_total",
                 "Heartbeats that the negotiator answered.",
+                registry
+            )?,
+            suspended: register_int_gauge_with_registry!(
+                "kondor_startd_suspended_jobs",
+                "Jobs that the node's policy has suspended.",
+                registry
+            )?,
+            preemptions: register_int_counter_with_registry!(
+                "kondor_startd_policy_preemptions_total",
+                "Orders of the node's policy to preempt a job.",
                 registry
             )?,
         })

@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     convert::Infallible,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -26,6 +26,7 @@ use tonic::{Status, Streaming, transport};
 use crate::{
     Metrics,
     closed::Closed,
+    lock,
     switchboard::{ConnectionId, Switchboard},
 };
 
@@ -211,9 +212,4 @@ impl Seat {
         self.relay.ended.cancel();
         Err(Closed::NoStream)
     }
-}
-
-/// A panic ends the process, so no lock is ever found poisoned.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

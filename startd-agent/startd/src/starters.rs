@@ -6,7 +6,7 @@ use bytes::Bytes;
 use futures::{SinkExt, StreamExt};
 use kondor_protocol::{
     limits::{MAX_CHUNK_BYTES, MAX_FRAME_BYTES},
-    v1::{FromSlot, ToSlot, from_slot},
+    v1::{FromSlot, Ruling, SlotStatus, ToSlot, from_slot, to_slot},
 };
 use prost::Message;
 use socket2::{SockRef, TcpKeepalive};
@@ -22,13 +22,15 @@ use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 use tracing::Instrument;
 
 use crate::{
-    Metrics, Schedds,
+    Metrics, Schedds, Warden,
     admission::admit,
     closed::Closed,
     schedds::{Inbox, Seat},
+    warden::Watch,
 };
 
-/// A starter's largest message is a chunk of output. Anyone may connect, so no more is buffered.
+/// A starter's largest message is a chunk of output, or as much of a job's ad. Anyone may connect,
+/// so no more is buffered.
 const MAX_INBOUND_BYTES: usize = MAX_CHUNK_BYTES + 4096;
 const KEEPALIVE: Duration = Duration::from_secs(5);
 /// How long data or a keepalive probe may go unacknowledged.
@@ -50,9 +52,15 @@ impl Default for Limits {
     }
 }
 
-pub async fn serve(listener: TcpListener, schedds: Arc<Schedds>, metrics: Metrics, limits: Limits) {
+pub async fn serve(
+    listener: TcpListener,
+    schedds: Arc<Schedds>,
+    warden: Warden,
+    metrics: Metrics,
+    limits: Limits,
+) {
     let places = Arc::new(Semaphore::new(limits.connections));
-    let server = Arc::new(Server { schedds, metrics, limits });
+    let server = Arc::new(Server { schedds, warden, metrics, limits });
     loop {
         let (socket, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
@@ -81,6 +89,7 @@ pub async fn serve(listener: TcpListener, schedds: Arc<Schedds>, metrics: Metric
 
 struct Server {
     schedds: Arc<Schedds>,
+    warden: Warden,
     metrics: Metrics,
     limits: Limits,
 }
@@ -101,6 +110,8 @@ impl Server {
         let attach = first.map_err(|_| Closed::Silent)??;
         let (access_point, claim) = admit(&attach)?;
         tracing::debug!(%access_point, claim = claim.as_str(), "attaching");
+        let watch = self.warden.watch(claim.clone());
+        let (rule, rulings) = mpsc::channel(1);
         let (seat, Inbox { messages, cut }) = self.schedds.join(access_point, claim)?;
 
         let why = tokio::select! {
@@ -108,8 +119,8 @@ impl Server {
             biased;
             Ok(why) = cut => why,
             () = seat.stream_ended() => Closed::NoStream,
-            Err(why) = self.pass_down(messages, writer) => why,
-            Err(why) = self.pass_up(attach, frames, &seat) => why,
+            Err(why) = self.pass_down(messages, rulings, writer) => why,
+            Err(why) = self.pass_up(attach, frames, &seat, watch, rule) => why,
         };
         seat.leave().await;
         Err(why)
@@ -120,11 +131,20 @@ impl Server {
         attach: FromSlot,
         mut frames: Frames,
         seat: &Seat,
+        mut watch: Watch<'_>,
+        rule: mpsc::Sender<Ruling>,
     ) -> Result<Infallible, Closed> {
         let mut said = attach;
         loop {
-            seat.say(said).await?;
-            self.metrics.to_schedds.inc();
+            let (status, rest) = split(said);
+            if let Some(ruling) = status.and_then(|status| watch.look(status)) {
+                // If the starter has yet to read the last, its next status gets another.
+                let _ = rule.try_send(ruling);
+            }
+            if let Some(rest) = rest {
+                seat.say(rest).await?;
+                self.metrics.to_schedds.inc();
+            }
             said = read(&mut frames).await?;
             if matches!(said.message, Some(from_slot::Message::Attach(_))) {
                 return Err(Closed::OutOfOrder);
@@ -135,14 +155,22 @@ impl Server {
     async fn pass_down(
         &self,
         mut messages: mpsc::Receiver<ToSlot>,
+        mut rulings: mpsc::Receiver<Ruling>,
         writer: OwnedWriteHalf,
     ) -> Result<Infallible, Closed> {
         let mut frames =
             LengthDelimitedCodec::builder().max_frame_length(MAX_FRAME_BYTES).new_write(writer);
         loop {
-            let message = messages.recv().await.ok_or(Closed::NoStream)?;
+            let message = tokio::select! {
+                biased;
+                relayed = messages.recv() => {
+                    relayed.inspect(|_| self.metrics.to_starters.inc()).ok_or(Closed::NoStream)?
+                }
+                Some(ruling) = rulings.recv() => {
+                    ToSlot { message: Some(to_slot::Message::Ruling(ruling)) }
+                }
+            };
             frames.send(Bytes::from(message.encode_to_vec())).await?;
-            self.metrics.to_starters.inc();
         }
     }
 
@@ -153,6 +181,15 @@ impl Server {
             Closed::HungUp | Closed::NoStream => tracing::debug!(%why, "closed"),
             _ => tracing::warn!(%why, "closed"),
         }
+    }
+}
+
+/// The startd's part of a message, and the schedd's.
+fn split(mut said: FromSlot) -> (Option<SlotStatus>, Option<FromSlot>) {
+    match said.message {
+        Some(from_slot::Message::Status(status)) => (Some(status), None),
+        Some(from_slot::Message::Attach(ref mut attach)) => (attach.status.take(), Some(said)),
+        _ => (None, Some(said)),
     }
 }
 

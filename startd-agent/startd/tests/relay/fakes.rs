@@ -9,10 +9,12 @@ use kondor_daemon::link::Link;
 use kondor_protocol::{
     AccessPointName,
     v1::{
-        Attach, FromNode, FromSlot, Grants, Heartbeat, HeartbeatReply, ListMachinesRequest,
-        MachineList, Needs, PoolSummary, ToNode, ToSlot, WatchPoolRequest,
+        Attach, ExplainRequest, Explanation, FromNode, FromSlot, GetMachineAdRequest, Grants,
+        Heartbeat, HeartbeatReply, ListMachinesRequest, ListSharesRequest, MachineAd, MachineList,
+        Needs, PoolSummary, ShareList, ToNode, ToSlot, WatchPoolRequest,
         from_node::Event,
         from_slot::Message as Said,
+        negotiator_client::NegotiatorClient,
         negotiator_server::{Negotiator, NegotiatorServer},
         relay_client::RelayClient,
         relay_server::{Relay, RelayServer},
@@ -20,9 +22,10 @@ use kondor_protocol::{
     },
 };
 use kondor_startd::{
-    Metrics, Schedds,
+    Metrics, Schedds, Warden, heartbeat,
     starters::{self, Limits},
 };
+use prometheus::{Registry, TextEncoder};
 use prost::Message;
 use tokio::{
     io::AsyncWriteExt,
@@ -43,11 +46,7 @@ async fn soon<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(60), future).await.expect("waited in vain")
 }
 
-pub fn metrics() -> Metrics {
-    Metrics::register(&prometheus::Registry::new()).unwrap()
-}
-
-pub fn link(address: SocketAddr) -> Link {
+fn link(address: SocketAddr) -> Link {
     let channel = Endpoint::from_shared(format!("http://{address}")).unwrap().connect_lazy();
     Link::new(channel, "token".parse().unwrap())
 }
@@ -69,6 +68,9 @@ pub struct Node {
     address: SocketAddr,
     schedd: Peer<FromNode, ToNode>,
     dialled: Arc<Mutex<Vec<String>>>,
+    registry: Registry,
+    metrics: Metrics,
+    pub warden: Warden,
 }
 
 impl Node {
@@ -89,9 +91,26 @@ impl Node {
         };
         let listener = TcpListener::bind(LOOPBACK).await.unwrap();
         let address = listener.local_addr().unwrap();
-        let schedds = Schedds::new("node1".into(), metrics(), dial);
-        tokio::spawn(starters::serve(listener, schedds, metrics(), limits));
-        Self { address, schedd, dialled }
+        let registry = Registry::new();
+        let metrics = Metrics::register(&registry).unwrap();
+        let schedds = Schedds::new("node1".into(), metrics.clone(), dial);
+        let warden = Warden::new(metrics.clone());
+        tokio::spawn(starters::serve(listener, schedds, warden.clone(), metrics.clone(), limits));
+        Self { address, schedd, dialled, registry, metrics, warden }
+    }
+
+    /// Starts a fake negotiator, and the heartbeats to it.
+    pub async fn meet_negotiator(&self) -> Peer<Heartbeat, HeartbeatReply> {
+        let negotiator = Peer::serve(|calls| Routes::new(NegotiatorServer::new(calls))).await;
+        let client = NegotiatorClient::new(link(negotiator.address));
+        let (warden, metrics) = (self.warden.clone(), self.metrics.clone());
+        tokio::spawn(heartbeat::maintain(client, "node1".into(), warden, metrics));
+        negotiator
+    }
+
+    pub fn metric(&self, name: &str) -> u64 {
+        let page = TextEncoder.encode_to_string(&self.registry.gather()).unwrap();
+        page.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap()
     }
 
     pub fn dialled(&self) -> Vec<String> {
@@ -107,10 +126,16 @@ impl Node {
     pub async fn attach_first(&mut self, access_point: &str) -> (Starter, RelayCall, u64) {
         let mut starter = self.connect().await;
         starter.say(attach(access_point, "pod")).await;
+        let (stream, id) = self.first_stream(access_point).await;
+        (starter, stream, id)
+    }
+
+    /// The stream that the claim `pod` has opened, and its connection there.
+    pub async fn first_stream(&mut self, access_point: &str) -> (RelayCall, u64) {
         let mut stream = self.schedd.accept().await;
         assert_eq!(stream.event().await.1, Event::Hello("node1".into()));
         let id = stream.attached(access_point, "pod").await;
-        (starter, stream, id)
+        (stream, id)
     }
 
     pub async fn attach_next(
@@ -146,7 +171,7 @@ impl Starter {
 
 /// A gRPC server whose streams the test works by hand.
 pub struct Peer<In, Out> {
-    pub address: SocketAddr,
+    address: SocketAddr,
     calls: mpsc::Receiver<Call<In, Out>>,
 }
 
@@ -162,12 +187,6 @@ impl<In, Out> Peer<In, Out> {
 
     pub async fn accept(&mut self) -> Call<In, Out> {
         soon(self.calls.recv()).await.unwrap()
-    }
-}
-
-impl Peer<Heartbeat, HeartbeatReply> {
-    pub async fn negotiator() -> Self {
-        Self::serve(|calls| Routes::new(NegotiatorServer::new(calls))).await
     }
 }
 
@@ -244,6 +263,18 @@ impl Negotiator for Calls<Heartbeat, HeartbeatReply> {
 
     async fn list_machines(&self, _: Request<ListMachinesRequest>) -> Answer<MachineList> {
         panic!("a startd does not ask about other nodes")
+    }
+
+    async fn get_machine_ad(&self, _: Request<GetMachineAdRequest>) -> Answer<MachineAd> {
+        panic!("a startd is sent its ad")
+    }
+
+    async fn list_shares(&self, _: Request<ListSharesRequest>) -> Answer<ShareList> {
+        panic!("a startd does not ask about shares")
+    }
+
+    async fn explain(&self, _: Request<ExplainRequest>) -> Answer<Explanation> {
+        panic!("a startd does not ask about waiting jobs")
     }
 
     async fn watch_pool(&self, _: Request<WatchPoolRequest>) -> Answer<Self::WatchPoolStream> {

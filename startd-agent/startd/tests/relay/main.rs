@@ -2,17 +2,17 @@
 #![cfg(test)]
 
 mod fakes;
+mod policy;
 
 use std::time::Duration;
 
 use kondor_protocol::v1::{
     AttemptId, Closing, Detached, HeartbeatReply, Leaving, Output, Process, Reschedule, Run,
-    from_node::Event, from_slot::Message as Said, negotiator_client::NegotiatorClient,
-    to_slot::Message as Order,
+    from_node::Event, from_slot::Message as Said, to_slot::Message as Order,
 };
-use kondor_startd::{heartbeat, starters::Limits};
+use kondor_startd::starters::Limits;
 
-use fakes::{Node, Peer, attach, link, metrics, slot};
+use fakes::{Node, attach, slot};
 
 const LEAVING: Said = Said::Leaving(Leaving {});
 const DETACHED: Event = Event::Detached(Detached {});
@@ -159,14 +159,12 @@ async fn a_connection_past_the_limit_is_refused_until_another_ends() {
 
 #[tokio::test]
 async fn heartbeats_repeat_and_resume_on_a_new_stream() {
-    let mut negotiator = Peer::negotiator().await;
-    let client = NegotiatorClient::new(link(negotiator.address));
-    tokio::spawn(heartbeat::maintain(client, "node1".into(), metrics()));
+    let mut negotiator = Node::start(Limits::default()).await.meet_negotiator().await;
     for _stream in 0..2 {
         let mut call = negotiator.accept().await;
         for _beat in 0..2 {
             assert_eq!(call.next().await.node, "node1");
-            call.send(HeartbeatReply {}).await;
+            call.send(HeartbeatReply::default()).await;
         }
     }
 }

@@ -148,7 +148,7 @@ mod tests {
         };
         let variables = vec![Variable::new("alpha", "item")];
         let container = [("HOME".into(), "/home".into()), ("alpha".into(), "pod".into())].into();
-        let run = Run { attempt: None, process: Some(process), variables, closing: None };
+        let run = Run { process: Some(process), variables, ..Run::default() };
         Invocation::new(run, &container, Path::new("/scratch"))
     }
 

@@ -8,14 +8,19 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use kondor_protocol::{limits::MAX_CHUNK_BYTES, v1::Run};
+use kondor_protocol::{
+    limits::MAX_CHUNK_BYTES,
+    v1::{Run, to_slot::Message},
+};
 use nix::{
     errno::Errno,
     poll::{PollFd, PollFlags, PollTimeout, poll},
+    sys::signal::Signal,
 };
 
 use super::{
     Context, Error, Settings,
+    cgroup::CpuTime,
     job::{Job, Launcher},
     link::Link,
     log,
@@ -32,6 +37,7 @@ pub struct EventLoop {
     signals: Signals,
     launcher: Launcher,
     slate: Slate,
+    cpu_time: CpuTime,
     startd: SocketAddr,
     link: Option<Link>,
     /// Keeps an outage to one line of the log.
@@ -60,6 +66,7 @@ impl EventLoop {
             signals: Signals::watch().to("watch signals")?,
             launcher: Launcher::new(&scratch)?,
             slate: Slate::record(first, wipe.into_iter().chain([scratch]))?,
+            cpu_time: CpuTime::open(),
             startd,
             link: None,
             outage_logged: false,
@@ -78,9 +85,11 @@ impl EventLoop {
                     Action::Dial => self.dial(),
                     Action::HangUp => self.drop_link("the schedd gave no fitting answer in time"),
                     Action::Start(run) => self.start(run),
+                    Action::Suspend => self.first.signal_others(Signal::SIGSTOP),
+                    Action::Continue => self.first.signal_others(Signal::SIGCONT),
                     Action::Terminate => {
                         self.in_grace = true;
-                        self.first.terminate_others();
+                        self.first.signal_others(Signal::SIGTERM);
                     }
                     Action::Kill => {
                         self.in_grace = false;
@@ -209,7 +218,7 @@ impl EventLoop {
     fn send(&mut self) {
         let now = Instant::now();
         if let Some(link) = &mut self.link
-            && let Err(error) = link.send(|| self.slot.next_message(now))
+            && let Err(error) = link.send(|| self.slot.next_message(now, || self.cpu_time.read()))
         {
             self.link_failed(&error);
         }
@@ -223,7 +232,8 @@ impl EventLoop {
             return Ok(());
         }
         for message in link.receive(&mut self.buffer)? {
-            if std::mem::take(&mut self.outage_logged) {
+            let is_from_schedd = !matches!(message.message, Some(Message::Ruling(_)));
+            if is_from_schedd && std::mem::take(&mut self.outage_logged) {
                 log("reached the schedd");
             }
             self.slot.received(message, now);

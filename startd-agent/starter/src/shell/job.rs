@@ -22,7 +22,7 @@ use nix::{
     unistd::{AccessFlags, Pid, access},
 };
 
-use super::{Context, Error, log, memory::OomKills, sys};
+use super::{Context, Error, cgroup::OomKills, log, sys};
 use crate::{
     invocation::{Environment, Invalid, Invocation, Quoted},
     slot::Ending,

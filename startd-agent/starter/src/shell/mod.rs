@@ -1,9 +1,9 @@
 //! The system calls around a [`Slot`](crate::slot::Slot).
 
+mod cgroup;
 mod event_loop;
 mod job;
 mod link;
-mod memory;
 mod processes;
 mod signals;
 mod slate;

@@ -40,10 +40,11 @@ impl FirstProcess {
         kill(Pid::from_raw(-1), Signal::SIGKILL).is_ok()
     }
 
-    /// A shell passes no signal on to the program that it waits for, so each process is told.
-    pub fn terminate_others(self) {
+    /// Reaches every group and session, and a child that is just being forked. A shell would pass
+    /// no signal on to the program that it waits for.
+    pub fn signal_others(self, signal: Signal) {
         // It fails only if there is none.
-        let _ = kill(Pid::from_raw(-1), Signal::SIGTERM);
+        let _ = kill(Pid::from_raw(-1), signal);
     }
 
     /// Every process of a job descends from this one, which also inherits the orphans.

@@ -1,8 +1,10 @@
 //! A slot's logic. Events and the time go in; actions and messages come out.
 
+mod activity;
 mod attempt;
 mod capture;
 mod contact;
+mod pulse;
 mod stay;
 #[cfg(test)]
 mod tests;
@@ -15,19 +17,26 @@ use std::{
 
 use kondor_protocol::{
     AccessPointName, ClaimId,
-    v1::{Attach, FromSlot, Leaving, Run, Stream, ToSlot, from_slot::Message, to_slot},
+    v1::{
+        Attach, FromSlot, Leaving, Measure, Ruling, Run, SlotStatus, Stream, ToSlot,
+        from_slot::Message, to_slot,
+    },
 };
 
 use attempt::Attempt;
 pub use contact::LEASE;
 use contact::{Contact, Due};
+use pulse::Pulse;
 use stay::{Phase, Stay};
 
 /// Leaves 5 s of the pod's 30 for the report.
 const EVICTION_GRACE: Duration = Duration::from_secs(25);
+/// What a schedd's Stop gives.
+const PREEMPTION_GRACE: Duration = Duration::from_secs(10);
 
 const CLOSING: &str = "its node is leaving the pool";
 const EVICTED: &str = "its slot pod was told to stop";
+const PREEMPTED: &str = "its node's policy preempted it";
 const STOPPED: &str = "the queue stopped it";
 
 #[derive(Debug, PartialEq)]
@@ -37,6 +46,10 @@ pub enum Action {
     HangUp,
     /// To be followed by [`Slot::job_ended`].
     Start(Run),
+    /// SIGSTOP for all of the job.
+    Suspend,
+    /// SIGCONT for all of the job.
+    Continue,
     /// SIGTERM for all of the job.
     Terminate,
     /// SIGKILL for all of the job.
@@ -60,6 +73,7 @@ pub struct Slot {
     claim: ClaimId,
     contact: Contact,
     stay: Stay,
+    pulse: Pulse,
     held: Option<Attempt>,
     leaving: bool,
     attach_due: bool,
@@ -79,6 +93,7 @@ impl Slot {
             claim,
             contact: Contact::new(now, jitter),
             stay: Stay::new(now),
+            pulse: Pulse::default(),
             held: None,
             leaving: false,
             attach_due: false,
@@ -95,6 +110,7 @@ impl Slot {
     pub fn connected(&mut self, now: Instant) {
         self.contact.opened(now);
         self.attach_due = true;
+        self.pulse.hurry();
         self.held.iter_mut().for_each(Attempt::rewind);
     }
 
@@ -117,19 +133,21 @@ impl Slot {
             }
             Some(to_slot::Message::Stop(stop)) => {
                 let kill_at = now + Duration::from_millis(stop.grace_millis.into());
-                let named = self.held.as_mut().filter(|held| Some(held.id) == stop.attempt);
-                self.actions.extend(named.and_then(|held| held.vacate(STOPPED, Some(kill_at))));
+                if let Some(held) = self.held.as_mut().filter(|it| Some(it.id) == stop.attempt) {
+                    self.actions.extend(held.vacate(STOPPED, Some(kill_at), now));
+                }
             }
             Some(to_slot::Message::Settled(id)) => {
                 self.held.take_if(|held| held.id == id && !held.is_running());
             }
             Some(to_slot::Message::Reschedule(it)) => return self.stay.reschedule(it.closing),
+            Some(to_slot::Message::Ruling(ruling)) => return self.obey(ruling, now),
             None => {}
         }
         self.contact.answered(self.held.as_ref().is_some_and(Attempt::awaits_settling), now);
     }
 
-    fn accept(&mut self, run: Run, now: Instant) {
+    fn accept(&mut self, mut run: Run, now: Instant) {
         let unheld = |id: &_| self.held.as_ref().is_none_or(|held| held.id != *id);
         let Some(id) = run.attempt.filter(unheld) else { return };
         self.stay.reschedule(run.closing);
@@ -139,8 +157,19 @@ impl Slot {
         } else if self.leaving {
             self.held = Some(Attempt::declined(id, EVICTED, now));
         } else {
-            self.held = Some(Attempt::new(id, now));
+            self.held = Some(Attempt::new(id, take(&mut run.attributes), now));
+            self.pulse.wake(now);
             self.actions.push_back(Action::Start(run));
+        }
+    }
+
+    fn obey(&mut self, ruling: Ruling, now: Instant) {
+        let named = self.held.as_mut().filter(|held| Some(held.id) == ruling.attempt);
+        let Some(held) = named.filter(|held| held.is_under_policy()) else { return };
+        match ruling.measure() {
+            Measure::Continue => self.actions.extend(held.resume(now)),
+            Measure::Suspend => self.actions.push_back(held.suspend(now)),
+            Measure::Preempt => self.leave(PREEMPTED, Some(now + PREEMPTION_GRACE), now),
         }
     }
 
@@ -163,12 +192,14 @@ impl Slot {
 
     /// The kubelet wants the pod gone.
     pub fn evict(&mut self, now: Instant) {
-        self.leave(EVICTED, Some(now + EVICTION_GRACE));
+        self.leave(EVICTED, Some(now + EVICTION_GRACE), now);
     }
 
-    fn leave(&mut self, why: &'static str, kill_at: Option<Instant>) {
+    fn leave(&mut self, why: &'static str, kill_at: Option<Instant>, now: Instant) {
         self.retire();
-        self.actions.extend(self.held.as_mut().and_then(|held| held.vacate(why, kill_at)));
+        if let Some(held) = &mut self.held {
+            self.actions.extend(held.vacate(why, kill_at, now));
+        }
     }
 
     /// The slot is to take no further job.
@@ -183,14 +214,17 @@ impl Slot {
     /// When [`Self::next_action`] has to be called even if nothing happens.
     pub fn deadline(&self) -> Option<Instant> {
         let attempt = self.held.as_ref().and_then(Attempt::deadline);
-        self.contact.deadline().into_iter().chain(attempt).chain(self.stay.deadline()).min()
+        let deadlines = [self.contact.deadline(), self.stay.deadline(), self.pulse.deadline()];
+        deadlines.into_iter().flatten().chain(attempt).min()
     }
 
     pub fn next_action(&mut self, now: Instant) -> Option<Action> {
         while let Some(phase) = self.stay.advance() {
-            self.leave(CLOSING, (phase == Phase::Closed).then_some(now));
+            self.leave(CLOSING, (phase == Phase::Closed).then_some(now), now);
         }
+        self.pulse.tick(now);
         if self.leaving && self.held.is_none() {
+            self.pulse.hurry();
             return Some(Action::Exit);
         }
         self.actions.pop_front().or_else(|| self.held.as_mut()?.tick(now)).or_else(|| {
@@ -203,7 +237,12 @@ impl Slot {
     }
 
     /// Messages are made as the connection takes them, so a slow one queues nothing.
-    pub fn next_message(&mut self, now: Instant) -> Option<FromSlot> {
+    /// `cpu_time` gives all that the slot has used, and is called only for a status.
+    pub fn next_message(
+        &mut self,
+        now: Instant,
+        cpu_time: impl FnOnce() -> Duration,
+    ) -> Option<FromSlot> {
         if !self.contact.is_open() {
             return None;
         }
@@ -214,9 +253,12 @@ impl Slot {
                 claim: self.claim.to_string(),
                 holding: self.held.as_ref().map(|held| held.id),
                 leaving: self.leaving,
+                status: self.status(now, cpu_time),
             })
         } else if leaving_due {
             Message::Leaving(Leaving {})
+        } else if let Some(status) = self.status(now, cpu_time) {
+            Message::Status(status)
         } else {
             self.held.as_mut()?.next_message()?
         };
@@ -224,5 +266,12 @@ impl Slot {
             self.contact.sent_result(now);
         }
         Some(FromSlot { message: Some(message) })
+    }
+
+    fn status(&mut self, now: Instant, cpu_time: impl FnOnce() -> Duration) -> Option<SlotStatus> {
+        let has_job = self.held.as_ref().is_some_and(Attempt::is_running);
+        let usage = self.pulse.beat(has_job, now, cpu_time)?;
+        let job = self.held.as_mut().filter(|held| held.is_under_policy());
+        Some(SlotStatus { job: job.map(|held| held.status(now)), ..usage })
     }
 }

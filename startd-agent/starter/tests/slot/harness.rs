@@ -12,8 +12,8 @@ use std::{
 };
 
 use kondor_protocol::v1::{
-    Attach, AttemptId, Closing, Finished, FromSlot, Outcome, Process, Reschedule, Run, ToSlot,
-    Variable, from_slot::Message as Said, to_slot::Message as Order,
+    Attach, AttemptId, Closing, Finished, FromSlot, Measure, Outcome, Process, Reschedule, Ruling,
+    Run, SlotStatus, ToSlot, Variable, from_slot::Message as Said, to_slot::Message as Order,
 };
 use nix::{
     sys::signal::{Signal, kill},
@@ -26,6 +26,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 pub const V1_COUNTER: &str = "/sys/fs/cgroup/memory/memory.oom_control";
 pub const V2_COUNTER: &str = "/sys/fs/cgroup/memory.events";
+pub const V1_CPU_TIME: &str = "/sys/fs/cgroup/cpuacct/cpuacct.usage";
+pub const V2_CPU_TIME: &str = "/sys/fs/cgroup/cpu.stat";
 
 pub struct Container {
     root: TempDir,
@@ -41,6 +43,7 @@ pub struct Report {
     pub stdout: String,
     pub stderr: String,
     pub left: bool,
+    pub preempted: bool,
     pub result: Finished,
 }
 
@@ -52,11 +55,11 @@ impl Report {
 
 impl Container {
     pub fn start() -> Self {
-        Self::with_oom_counter(V2_COUNTER)
+        Self::with_counter(V2_COUNTER)
     }
 
     /// The counter is a plain file, which a job may write in the kernel's place.
-    pub fn with_oom_counter(counter: &str) -> Self {
+    pub fn with_counter(counter: &str) -> Self {
         let root = make_root(counter);
         let startd = TcpListener::bind("127.0.0.1:0").unwrap();
         startd.set_nonblocking(true).unwrap();
@@ -105,7 +108,17 @@ impl Container {
         self.write(&[&(body.len() as u32).to_be_bytes()[..], &body].concat());
     }
 
+    /// The next message that a startd would relay.
     pub fn receive(&mut self) -> Said {
+        eventually(|| Some(self.read()).filter(|said| !matches!(said, Said::Status(_))))
+    }
+
+    /// Passes over other messages.
+    pub fn status(&mut self) -> SlotStatus {
+        eventually(|| if let Said::Status(status) = self.read() { Some(status) } else { None })
+    }
+
+    fn read(&mut self) -> Said {
         let mut prefix = [0; 4];
         self.link.read_exact(&mut prefix).unwrap();
         let mut body = vec![0; u32::from_be_bytes(prefix) as usize];
@@ -117,6 +130,10 @@ impl Container {
         self.send(Order::Settled(self.attempt));
     }
 
+    pub fn rule(&mut self, measure: Measure) {
+        self.send(Order::Ruling(Ruling { attempt: Some(self.attempt), measure: measure.into() }));
+    }
+
     pub fn begin(&mut self, process: Process) {
         self.attempt = AttemptId { batch: 1, index: self.attempt.index + 1, number: 1 };
         let variables = vec![Variable::new("alpha", "0.5")];
@@ -124,7 +141,7 @@ impl Container {
             attempt: Some(self.attempt),
             process: Some(process),
             variables,
-            closing: None,
+            ..Run::default()
         }));
     }
 
@@ -146,11 +163,12 @@ impl Container {
                     text.push_str(str::from_utf8(&output.data).unwrap());
                 }
                 Said::Leaving(_) => report.left = true,
+                Said::Preempted(_) => report.preempted = true,
                 Said::Finished(result) => {
                     assert_eq!(result.attempt, Some(self.attempt));
                     return Report { result, ..report };
                 }
-                Said::Attach(_) => panic!("a second Attach"),
+                other => panic!("{other:?} is out of place"),
             }
         }
     }
@@ -169,8 +187,22 @@ impl Container {
 
     /// Signals the starter from outside, as a kubelet does.
     pub fn signal(&self, signal: Signal) {
-        let pid = fs::read_to_string(self.path("pid")).unwrap().trim().parse().unwrap();
-        kill(Pid::from_raw(pid), signal).unwrap();
+        kill(self.pid(), signal).unwrap();
+    }
+
+    /// The state of each of the job's processes, as `ps` shows it.
+    pub fn process_states(&self) -> Vec<char> {
+        let (mut pids, mut states) = (children(&self.pid().to_string()), Vec::new());
+        while let Some(pid) = pids.pop() {
+            let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+            states.extend(stat.rsplit_once(") ").and_then(|(_, rest)| rest.chars().next()));
+            pids.extend(children(&pid));
+        }
+        states
+    }
+
+    fn pid(&self) -> Pid {
+        Pid::from_raw(fs::read_to_string(self.path("pid")).unwrap().trim().parse().unwrap())
     }
 
     /// Both times are counted from now.
@@ -194,12 +226,18 @@ impl Drop for Container {
     }
 }
 
-fn make_root(oom_counter: &str) -> TempDir {
+fn children(pid: &str) -> Vec<String> {
+    let list = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+    list.split_whitespace().map(String::from).collect()
+}
+
+fn make_root(counter: &str) -> TempDir {
     let root = tempfile::tempdir().unwrap();
     let path = |inside: &str| root.path().join(inside.trim_start_matches('/'));
     let mount_points = ["usr", "proc", "dev/mqueue", "tmp/mounts/my data"];
-    let others = ["scratch", "var/tmp", "dev/shm", "volume", "sys/fs/cgroup/memory"];
-    for folder in mount_points.into_iter().chain(others) {
+    let others = ["scratch", "var/tmp", "dev/shm", "volume"];
+    let cgroups = ["sys/fs/cgroup/memory", "sys/fs/cgroup/cpuacct"];
+    for folder in mount_points.into_iter().chain(others).chain(cgroups) {
         fs::create_dir_all(path(folder)).unwrap();
     }
     for folder in ["bin", "lib", "lib64"] {
@@ -209,7 +247,7 @@ fn make_root(oom_counter: &str) -> TempDir {
         fs::write(path(file), "").unwrap();
     }
     fs::write(path("volume/precious"), "data\n").unwrap();
-    fs::write(path(oom_counter), "oom_kill_disable 0\noom_kill 3\n").unwrap();
+    fs::write(path(counter), "oom_kill_disable 0\noom_kill 3\n").unwrap();
     let mut install = Command::new(env!("CARGO_BIN_EXE_kondor-starter"));
     assert!(install.arg("install").arg(root.path()).status().unwrap().success());
     root

@@ -80,7 +80,7 @@ fn death_by_a_signal_is_reported_as_a_shell_does() {
 #[test]
 fn only_a_rise_of_the_cgroups_counter_is_a_memory_kill() {
     for counter in [V1_COUNTER, V2_COUNTER] {
-        let mut container = Container::with_oom_counter(counter);
+        let mut container = Container::with_counter(counter);
         assert_eq!(container.run(shell("exit 137")).ending(), (Outcome::Exited, Some(137)));
         let report = container
             .run(shell(&format!("sed -n s/3/4/p {counter} >new; cat new >{counter}; kill -9 $$")));

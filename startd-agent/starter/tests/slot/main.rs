@@ -5,3 +5,4 @@ mod clean_slate;
 mod harness;
 mod jobs;
 mod lifecycle;
+mod policy;

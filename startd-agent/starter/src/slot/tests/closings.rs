@@ -68,9 +68,10 @@ fn a_run_that_comes_after_vacate_time_is_handed_back() {
 fn a_stay_can_be_lengthened_until_vacate_time() {
     let mut bench = Bench::running_until(closing(60, 90));
     bench.reschedule(None);
-    assert_eq!(bench.slot.deadline(), None);
+    bench.now += seconds(1);
+    assert_eq!((bench.action(), bench.slot.deadline()), (None, None));
     bench.reschedule(closing(600, 630));
-    assert_eq!(bench.wait(), (seconds(600), Action::Terminate));
+    assert_eq!(bench.wait(), (seconds(599), Action::Terminate));
     bench.reschedule(closing(6000, 6030));
     bench.reschedule(None);
     assert_eq!(bench.wait(), (seconds(30) - MARGIN, Action::Kill));

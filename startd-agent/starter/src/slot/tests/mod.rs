@@ -1,4 +1,5 @@
 mod closings;
+mod policy;
 
 use std::iter::from_fn;
 
@@ -19,13 +20,14 @@ struct Bench {
     began: Instant,
     /// The wall clock at `began`.
     epoch: i64,
+    cpu_time: Duration,
 }
 
 impl Bench {
     fn new() -> Self {
         let now = Instant::now();
         let slot = Slot::new("ap".into(), "pod".into(), fastrand::Rng::with_seed(1), now);
-        Self { slot, now, began: now, epoch: EPOCH }
+        Self { slot, now, began: now, epoch: EPOCH, cpu_time: Duration::ZERO }
     }
 
     fn idle() -> Self {
@@ -53,8 +55,18 @@ impl Bench {
         self.slot.next_action(self.now)
     }
 
+    fn next_message(&mut self) -> Option<Message> {
+        self.slot.next_message(self.now, || self.cpu_time)?.message
+    }
+
+    /// Those that the startd would relay.
     fn messages(&mut self) -> Vec<Message> {
-        from_fn(|| self.slot.next_message(self.now)?.message).collect()
+        let relayed = from_fn(|| self.next_message()).filter_map(|message| match message {
+            Message::Status(_) => None,
+            Message::Attach(it) => Some(Message::Attach(Attach { status: None, ..it })),
+            other => Some(other),
+        });
+        relayed.collect()
     }
 
     /// Jumps from deadline to deadline until the slot acts, and says how long that took.
@@ -101,7 +113,8 @@ fn run(id: AttemptId) -> Run {
 }
 
 fn attach(holding: Option<AttemptId>, leaving: bool) -> Message {
-    Message::Attach(Attach { access_point: "ap".into(), claim: "pod".into(), holding, leaving })
+    let (access_point, claim) = ("ap".into(), "pod".into());
+    Message::Attach(Attach { access_point, claim, holding, leaving, status: None })
 }
 
 fn output(stream: Stream, offset: u32, data: &str) -> Message {
@@ -277,9 +290,8 @@ fn pauses_grow_until_the_schedd_answers() {
 #[test]
 fn the_lease_runs_from_the_loss_of_the_last_answered_connection() {
     let mut bench = Bench::running();
-    assert_eq!(bench.slot.deadline(), None);
     bench.now += 3 * LEASE;
-    assert_eq!(bench.action(), None);
+    assert_eq!((bench.action(), bench.slot.deadline()), (None, None));
 
     let lost = bench.now;
     bench.slot.disconnected(lost);
