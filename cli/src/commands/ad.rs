@@ -22,11 +22,13 @@ pub struct Args {
 enum Subject {
     /// The machine's ad, as its negotiator has it now
     Node {
+        /// The Node
         #[arg(value_parser = dns_subdomain)]
         name: String,
     },
     /// The ad that the jobs of a JobBatch have in common
     Batch {
+        /// The JobBatch
         #[arg(value_parser = dns_subdomain)]
         batch: String,
     },

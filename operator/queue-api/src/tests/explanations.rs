@@ -128,8 +128,10 @@ async fn a_refusal_is_given_in_its_conditions_words() {
     }
     assert_eq!(bed.schedd.calls.load(SeqCst), 0);
 
+    bed.api_server.edit("lab/sweep", |batch| batch["metadata"]["generation"] = 2.into());
+    assert_eq!(bed.why("sweep").await["notes"][0]["topic"], "Edit");
     bed.api_server.edit("lab/sweep", |batch| {
-        batch["metadata"]["generation"] = 2.into();
+        batch["metadata"]["generation"] = 1.into();
         batch["status"]["conditions"] = refused("InvalidSpec")["conditions"].take();
     });
     assert_eq!(bed.headline("sweep").await, "!InvalidSpec: details");

@@ -49,14 +49,9 @@ impl Answer<'_> {
     /// `None` if jobs wait for a slot, which takes a negotiator to explain.
     pub fn without_negotiator(&self) -> Option<Explanation> {
         let Self { outline, summary, job, now } = self;
-        let refused_edit = || {
-            let refusal = outline.condition("Accepted", false)?;
-            (refusal.reason == INVALID_SPEC && self.is_behind_spec())
-                .then(|| blocked(INVALID_SPEC, &refusal.message))
-        };
         let headline = (job.as_ref().and_then(|job| words::not_idle(job, *now)))
             .or_else(|| words::ended(summary))
-            .or_else(refused_edit)
+            .or_else(|| self.refused_edit())
             .or_else(|| outline.spec.suspend.then(words::suspended))
             .or_else(|| words::none_idle(summary))?;
         Some(self.headed(headline))
@@ -95,8 +90,9 @@ impl Answer<'_> {
         }
     }
 
-    fn is_behind_spec(&self) -> bool {
-        Some(self.summary.generation) < self.outline.metadata.generation
+    fn refused_edit(&self) -> Option<Obstacle> {
+        let refusal = self.outline.condition("Accepted", false)?;
+        (refusal.reason == INVALID_SPEC).then(|| blocked(INVALID_SPEC, &refusal.message))
     }
 
     fn headed(&self, headline: Obstacle) -> Explanation {
@@ -104,7 +100,8 @@ impl Answer<'_> {
             self.summary.counts.unwrap_or_default();
         let counts = JobCounts { total, idle, running, held, succeeded, failed, removed };
         let attempt = self.job.as_ref().and_then(|job| words::earlier_attempt(job, self.now));
-        let edit = self.is_behind_spec().then(words::earlier_spec);
+        let is_behind = Some(self.summary.generation) < self.outline.metadata.generation;
+        let edit = (is_behind || self.refused_edit().is_some()).then(words::earlier_spec);
         Explanation {
             notes: attempt.into_iter().chain(edit).collect(),
             job: self.job.clone(),
