@@ -28,6 +28,8 @@ pub struct Claim {
     pub retired: bool,
     /// The negotiator retired it, and so knows why it stops.
     pub recalled: bool,
+    /// Its node's policy has vacated its job.
+    pub preempted_by_node: bool,
     /// Its node was set aside, so the failure of its job is given back.
     pub distrusted: bool,
     /// The kubelet stopped its job. Only the pod's end tells whether the job was at fault.
@@ -139,6 +141,7 @@ impl Claim {
     pub fn is_expected_to_stop(&self, now: UnixMillis) -> bool {
         self.recalled
             || self.distrusted
+            || self.preempted_by_node
             || self.attempt().is_some_and(|it| it.preempted)
             || self.granted.as_ref().is_some_and(|it| it.vacate_at() <= now)
     }

@@ -45,6 +45,9 @@ impl Queue {
             (Some(Said::Output(output)), Some(id)) => self.keep_output(&id, output),
             (Some(Said::Finished(result)), Some(id)) => self.finish(route, &id, &result),
             (Some(Said::Leaving(_)), Some(id)) => self.retire(&id),
+            (Some(Said::Preempted(_)), Some(id)) => {
+                self.claims.entry(id).and_modify(|claim| claim.preempted_by_node = true);
+            }
             _ => {}
         }
     }

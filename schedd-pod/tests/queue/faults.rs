@@ -46,6 +46,17 @@ fn a_job_that_the_kubelet_stopped_is_judged_by_the_negotiators_word() {
 }
 
 #[test]
+fn a_job_that_its_node_preempted_is_requeued_at_once() {
+    let mut rig = Rig::new(batch(1));
+    rig.reach_negotiator();
+    let attempt = rig.start(1);
+    rig.say(1, from_slot::Message::Leaving(Leaving {}));
+    rig.say(1, from_slot::Message::Preempted(Preempted {}));
+    rig.say(1, finished(attempt, Outcome::Vacated, 0));
+    assert_eq!((rig.counts(), rig.use_of(1)), ([1, 0, 0, 0], Some(Use::Released)));
+}
+
+#[test]
 fn a_job_runs_on_through_a_restart_and_its_output_is_not_doubled() {
     let mut rig = Rig::new(batch(1));
     let attempt = rig.start(1);
