@@ -3,7 +3,6 @@
 
 pub mod ledger;
 pub mod observe;
-mod quantity;
 pub mod resources;
 pub mod shell;
 pub mod slot_pod;

@@ -1,4 +1,4 @@
-//! Named amounts: what a node has and a pod asks for, or the units of concurrency limits.
+//! Named amounts: what a node has and a pod asks for.
 
 use std::{
     collections::BTreeMap,
@@ -7,15 +7,15 @@ use std::{
 };
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
-
-use crate::quantity;
-pub use crate::quantity::BadQuantity;
+use kondor_crds::quantity::{self, BadQuantity};
 
 pub const CPU: &str = "cpu";
 pub const MEMORY: &str = "memory";
 pub const DISK: &str = "ephemeral-storage";
 pub const PODS: &str = "pods";
 const STANDARD: [&str; 4] = [CPU, MEMORY, DISK, PODS];
+/// Far above any node, and low enough that no sum of charges overflows.
+const MAX_CHARGE: i64 = 1 << 32;
 
 /// CPU is in thousandths of a core, and the rest in bytes or pieces. What is left of a node can be
 /// below 0.
@@ -40,6 +40,28 @@ impl Resources {
         self
     }
 
+    pub fn cpu(&self) -> i64 {
+        self.standard[0]
+    }
+
+    pub fn gpus(&self) -> i64 {
+        let gpus = self.extended.iter().filter(|(name, _)| kondor_crds::is_gpu(name));
+        gpus.fold(0, |sum, (_, amount)| sum.saturating_add(*amount))
+    }
+
+    /// What a request counts as in a share, in thousandths of a core: the part of the node's cores
+    /// that equals its largest part of the node's CPU, memory or devices.
+    pub fn charge_on(&self, node: &Self) -> i64 {
+        let displaced = |asks: i64, has: i64| {
+            let part = asks as f64 / has.max(asks).max(1) as f64;
+            // To a tenth of a core, so that nodes which differ by a few bytes count alike.
+            ((part * node.cpu() as f64 + 0.5) as i64) / 100 * 100
+        };
+        let devices = self.extended.iter().map(|(name, asks)| displaced(*asks, node.get(name)));
+        let memory = displaced(self.standard[1], node.standard[1]);
+        devices.fold(self.cpu().max(memory), i64::max).clamp(1, MAX_CHARGE)
+    }
+
     pub fn get(&self, name: &str) -> i64 {
         match place(name) {
             Some(place) => self.standard[place],
@@ -53,7 +75,9 @@ impl Resources {
     }
 
     pub fn covers(&self, request: &Self) -> bool {
-        self.lacking(request).next().is_none()
+        let mut standard = self.standard.iter().zip(&request.standard);
+        standard.all(|(has, asks)| *asks == 0 || has >= asks)
+            && request.extended.iter().all(|(name, asks)| *asks == 0 || self.get(name) >= *asks)
     }
 
     pub fn raise_to(&mut self, other: &Self) {
@@ -73,10 +97,13 @@ impl Resources {
         }
     }
 
-    fn combine(&mut self, other: &Self, operation: fn(i64, i64) -> i64) {
-        for (name, amount) in other.amounts() {
-            let entry = self.entry(name);
+    fn combine(&mut self, other: &Self, operation: impl Fn(i64, i64) -> i64) {
+        for (entry, amount) in self.standard.iter_mut().zip(other.standard) {
             *entry = operation(*entry, amount);
+        }
+        for (name, amount) in &other.extended {
+            let entry = self.entry(name);
+            *entry = operation(*entry, *amount);
         }
     }
 }
@@ -102,18 +129,5 @@ impl<'a> Sum<&'a Self> for Resources {
         let mut sum = Self::default();
         parts.for_each(|part| sum += part);
         sum
-    }
-}
-
-impl FromIterator<(String, i64)> for Resources {
-    /// A later amount replaces an earlier one of its name.
-    fn from_iter<I: IntoIterator<Item = (String, i64)>>(amounts: I) -> Self {
-        amounts.into_iter().fold(Self::default(), |all, (name, amount)| all.with(&name, amount))
-    }
-}
-
-impl From<&BTreeMap<String, u32>> for Resources {
-    fn from(units: &BTreeMap<String, u32>) -> Self {
-        units.iter().map(|(name, units)| (name.clone(), i64::from(*units))).collect()
     }
 }

@@ -8,7 +8,7 @@ mod windows;
 
 use std::{collections::BTreeMap, fmt};
 
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 
 use crate::{Borrow, NodeGroup, Pool, labels};
 pub use annotations::{Loan, Reclaim, ReclaimMode};
@@ -87,6 +87,14 @@ impl NodeGroup {
             (None, Some(_)) => Kind::Burst,
             (None, None) => Kind::Own,
         }
+    }
+
+    /// That of its windows, or else UTC.
+    pub fn time_zone(&self) -> TimeZone {
+        self.borrow
+            .as_ref()
+            .and_then(|it| windows::zones::find(&it.time_zone))
+            .unwrap_or(TimeZone::UTC)
     }
 }
 

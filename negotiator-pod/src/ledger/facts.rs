@@ -13,8 +13,8 @@ use crate::resources::Resources;
 #[derive(Clone, Debug)]
 pub enum Fact {
     Pool(Option<PoolFacts>),
-    /// Whether this AccessPoint exists and names the Pool.
-    AccessPoint(AccessPointName, bool),
+    /// One that names the Pool.
+    AccessPoint(AccessPointName, Option<AccessPointFacts>),
     Node(NodeName, Option<NodeFacts>),
     Pod(ObjectName, Option<PodFacts>),
     /// A pod in Kondor's namespace.
@@ -42,6 +42,11 @@ pub struct PoolFacts {
     pub startd: Option<IpAddr>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct AccessPointFacts {
+    pub max_jobs_running: Option<u32>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeFacts {
     pub uid: String,
@@ -66,13 +71,20 @@ pub struct PodFacts {
 #[derive(Clone, Debug, PartialEq)]
 pub struct SlotFacts {
     pub customer: Customer,
+    pub owner: String,
     pub node_uid: String,
-    /// Of concurrency limits.
-    pub units: Resources,
+    pub units: Units,
     pub tolerations: Vec<Toleration>,
     pub phase: Phase,
     /// Once the pod is being deleted: how long it has to stop.
     pub grace: Option<Duration>,
+}
+
+/// What a slot holds of each concurrency limit, by its name in lower case.
+pub type Units = Arc<BTreeMap<Arc<str>, u32>>;
+
+pub fn units(limits: &BTreeMap<String, u32>) -> Units {
+    Arc::new(limits.iter().map(|(name, units)| (name.as_str().into(), *units)).collect())
 }
 
 /// Whom a slot is for.

@@ -1,25 +1,21 @@
-//! What the cluster, the startds and the schedds say. Each input is only recorded.
+//! What the cluster and the startds say. Each input is only recorded, and put on the agenda.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use kondor_crds::labels;
-use kondor_protocol::{
-    AccessPointName, ClaimId, NodeName,
-    v1::{self, ClaimUse, Needs, Use},
-};
+use kondor_protocol::{ClaimId, NodeName, v1::Load};
 
 use super::{
     Ledger,
-    black_holes::Fault,
-    demand::{BadSpec, Demand},
+    ads::MachineAd,
     facts::{
-        Customer, Fact, GuestFacts, NodeFacts, ObjectName, Phase, PodFacts, PoolFacts, SlotFacts,
-        Trouble, TroubleKind,
+        Fact, NodeFacts, ObjectName, Phase, PodFacts, PoolFacts, SlotFacts, Trouble, TroubleKind,
     },
-    grants::Schedd,
-    machine::{Contact, STARTD_SILENCE, STARTD_START, Startd},
-    slot::{Slot, Standing, Termination},
-    tally::Tally,
+    hosts::{
+        Contact, HostId, STARTD_SILENCE, STARTD_START, Slot, SlotId, Standing, Startd, Termination,
+    },
+    policy::Policy,
+    report::Tally,
 };
 
 /// How long after its grace period a pod's last word may take to arrive.
@@ -34,88 +30,149 @@ pub enum OrderFailure {
 
 impl Ledger {
     pub fn observe(&mut self, fact: Fact) {
-        self.changed |= match fact {
+        match fact {
             Fact::Pool(pool) => self.observe_pool(pool),
-            Fact::AccessPoint(name, true) => self.access_points.insert(name),
-            Fact::AccessPoint(name, false) => self.access_points.remove(&name),
-            Fact::Node(name, node) => self.observe_node(name, node),
-            Fact::Pod(name, pod) => self.observe_pod(name, pod),
-            Fact::Placeholder(name, pod) => self.observe_placeholder(name, pod),
-            Fact::Guest(name, pod) => self.observe_guest(name, pod),
-            Fact::Lease(name, renewed) => {
-                self.leases.observe(name, renewed, self.clock.now);
-                self.has_silent_nodes
+            Fact::AccessPoint(name, facts) => {
+                if update(&mut self.access_points, name.clone(), facts) {
+                    self.review_all_of(&name);
+                }
             }
-            Fact::Quota(name, quota) => update(&mut self.quotas, name, quota),
+            Fact::Node(name, node) => self.observe_node(&name, node),
+            Fact::Pod(name, pod) => self.observe_pod(name, pod),
+            Fact::Placeholder(name, pod) => self.changed |= self.observe_placeholder(name, pod),
+            Fact::Guest(name, pod) => self.changed |= self.observe_guest(name, pod),
+            Fact::Lease(name, renewed) => self.leases.observe(name, renewed, self.clock.now),
+            Fact::Quota(name, quota) => {
+                self.changed |= update(&mut self.resource_quotas, name, quota)
+            }
             Fact::PodWarning(name, message) => self.observe_warning(&name, message),
-            Fact::VolumeClaim(name, claim) => update(&mut self.volume_claims, name, claim),
-            Fact::Volume(name, nodes) => update(&mut self.volumes, name, nodes),
-        };
-    }
-
-    fn observe_pool(&mut self, pool: Option<PoolFacts>) -> bool {
-        if let (None, Some(pool)) = (&self.pool, &pool) {
-            self.tally = Tally::resume(pool.object.status.as_ref(), self.clock.now);
+            Fact::VolumeClaim(name, claim) => {
+                if update(&mut self.volume_claims, name, claim) {
+                    self.refit_users_of_volumes();
+                }
+            }
+            Fact::Volume(name, nodes) => {
+                if update(&mut self.volumes, name, nodes) {
+                    self.refit_users_of_volumes();
+                }
+            }
         }
-        self.pool = pool;
-        true
     }
 
-    fn observe_node(&mut self, name: NodeName, node: Option<NodeFacts>) -> bool {
+    fn observe_pool(&mut self, pool: Option<PoolFacts>) {
+        self.changed = true;
+        self.advance_usage();
+        let before = self.policy.take();
+        let Some(PoolFacts { object, startd }) = pool else { return };
+        if before.is_none() {
+            self.tally = Tally::resume(object.status.as_ref(), self.clock.now);
+        }
+        let policy = Arc::new(Policy::new(object));
+        if before.is_none_or(|before| !before.decides_as(&policy)) {
+            self.books.accounts.follow_policy(&policy);
+            for id in self.cohorts.ids() {
+                self.cohorts[id].demand.iter_mut().for_each(|it| it.follow_policy(&policy.reading));
+            }
+            self.review_all_machines();
+        }
+        (self.policy, self.startd) = (Some(policy), startd);
+    }
+
+    fn refit_users_of_volumes(&mut self) {
+        self.changed = true;
+        for id in self.cohorts.ids() {
+            let demand = self.cohorts[id].demand.as_mut();
+            if let Some(demand) = demand.filter(|it| {
+                it.spec.job.volumes.iter().any(|it| it.persistent_volume_claim.is_some())
+            }) {
+                demand.forget_fits();
+            }
+        }
+    }
+
+    fn observe_node(&mut self, name: &NodeName, node: Option<NodeFacts>) {
+        if self.hosts.get(name).and_then(|host| host.node.as_deref()) == node.as_ref() {
+            return;
+        }
+        let id = self.host_named(name);
+        let host = self.edit_machine(id);
         let identity = |it: &NodeFacts| (it.uid.clone(), it.labels.get(labels::POOL).cloned());
-        let (before, after) =
-            (self.nodes.get(&name).map(|it| identity(it)), node.as_ref().map(identity));
+        let (before, after) = (host.node.as_deref().map(identity), node.as_ref().map(identity));
+        host.node = node.map(Arc::new);
         if before.as_ref().map(|it| &it.0) != after.as_ref().map(|it| &it.0) {
-            self.set_aside.remove(&name);
+            (host.aside, host.load) = (None, None);
         }
-        if after.is_none() {
-            self.startds.remove(&name);
-        } else if before != after {
+        if before != after {
             // A node that is seen for the first time may have been there, or dead, for long.
             let patience = if before.is_some() { STARTD_START } else { STARTD_SILENCE };
-            self.startds.insert(name.clone(), Startd::AwaitedUntil(self.clock.now + patience));
+            self.set_startd(id, after.map(|_| Startd::AwaitedUntil(self.clock.now + patience)));
         }
-        update(&mut self.nodes, name, node.map(Arc::new))
     }
 
-    fn observe_guest(&mut self, name: ObjectName, facts: Option<GuestFacts>) -> bool {
-        let Some(facts) = facts else { return self.guests.remove(&name).is_some() };
-        self.guests.entry(name).or_default().facts = facts;
-        true
-    }
-
-    fn observe_pod(&mut self, name: ObjectName, mut pod: Option<PodFacts>) -> bool {
-        let id = ClaimId::from(name.name.as_str());
-        let is_namesake = self.slots.get(&id).is_some_and(|slot| slot.namespace != name.namespace);
+    fn observe_pod(&mut self, name: ObjectName, mut pod: Option<PodFacts>) {
+        let known = self.slot_id(&name.name.as_str().into());
+        let is_namesake = known
+            .as_ref()
+            .and_then(|id| self.slot(id))
+            .is_some_and(|it| it.namespace != name.namespace);
         let slot = pod.as_mut().and_then(|pod| pod.slot.take()).filter(|_| !is_namesake);
         match (pod, slot) {
             (Some(pod), Some(slot)) => {
-                self.other_pods.remove(&name);
-                self.observe_slot(id, name.namespace, pod, slot);
-                true
+                self.observe_other_pod(&name, None);
+                let id = known.unwrap_or_else(|| self.take_in_slot(name, &pod.node, &slot));
+                self.observe_slot(&id, pod, slot);
             }
             (pod, _) => {
-                let was_slot = !is_namesake && self.slots.remove(&id).is_some();
-                update(&mut self.other_pods, name, pod) || was_slot
+                if let Some(id) = known.filter(|_| !is_namesake) {
+                    self.remove_slot(&id);
+                }
+                self.observe_other_pod(&name, pod);
             }
         }
     }
 
-    fn observe_slot(&mut self, id: ClaimId, namespace: String, pod: PodFacts, facts: SlotFacts) {
-        let now = self.clock.now;
-        let slot = self.slots.entry(id);
-        let slot = slot.or_insert_with(|| Slot::new(facts.customer, namespace, pod.node, now));
-        if let (Phase::Ordered, Some(demand)) = (&slot.phase, self.demands.get_mut(&slot.customer))
+    fn observe_other_pod(&mut self, name: &ObjectName, pod: Option<PodFacts>) {
+        let pod = pod.map(|pod| (self.host_named(&pod.node), pod.requests));
+        let before = self.other_pods.get(name).copied();
+        if before.and_then(|id| Some((id, self.hosts[id].other_pods.get(name)?)))
+            == pod.as_ref().map(|(id, it)| (*id, it))
         {
-            demand.requests = pod.requests.clone();
+            return;
+        }
+        if let Some(host) = self.other_pods.remove(name) {
+            self.edit_machine(host).other_pods.remove(name);
+        }
+        if let Some((host, requests)) = pod {
+            self.other_pods.insert(name.clone(), host);
+            self.edit_machine(host).other_pods.insert(name.clone(), requests);
+        }
+    }
+
+    /// One that an earlier negotiator ordered.
+    fn take_in_slot(&mut self, pod: ObjectName, node: &NodeName, facts: &SlotFacts) -> SlotId {
+        let (host, claim) = (self.host_named(node), ClaimId::from(pod.name));
+        let cohort = self.cohort_of(&facts.customer, &pod.namespace, &facts.owner);
+        self.add_slot(host, Slot::new(claim.clone(), cohort, pod.namespace, self.clock.now));
+        self.edit_machine(host);
+        SlotId { host, claim }
+    }
+
+    fn observe_slot(&mut self, id: &SlotId, pod: PodFacts, facts: SlotFacts) -> Option<()> {
+        let now = self.clock.now;
+        self.agenda.hosts.insert(id.host);
+        let slot = self.hosts[id.host].slot_mut(&id.claim)?;
+        if let (Phase::Ordered, Some(demand)) = (&slot.phase, &mut self.cohorts[slot.cohort].demand)
+        {
+            demand.set_requests(&pod.requests);
             if slot.is_probe && demand.was_refused() {
                 demand.setback = None;
                 slot.is_probe = false;
             }
         }
         slot.node_uid = facts.node_uid;
+        slot.price.charge = slot.price.charge.max(1);
+        slot.price.units = facts.units;
         slot.requests = pod.requests;
-        slot.units = facts.units;
         slot.tolerations = facts.tolerations;
         slot.enter(facts.phase, now);
         if let Some(grace) = facts.grace
@@ -124,114 +181,63 @@ impl Ledger {
             slot.termination = Some(Termination { grace, due: now + grace + DELETION_MARGIN });
             slot.demote(Standing::Dismissed);
         }
+        Some(())
     }
 
-    fn observe_warning(&mut self, pod: &ObjectName, message: String) -> bool {
-        let slot = self.slots.get_mut(&pod.name.as_str().into());
-        let Some(slot) = slot.filter(|it| it.namespace == pod.namespace) else { return false };
-        if slot.phase == Phase::Preparing {
-            let trouble = Trouble { kind: TroubleKind::NotPrepared, message };
-            slot.enter(Phase::Stuck(trouble), self.clock.now);
+    fn observe_warning(&mut self, pod: &ObjectName, message: String) {
+        let now = self.clock.now;
+        let slot = self.slot_id(&pod.name.as_str().into()).and_then(|id| self.edit_slot(&id));
+        if let Some(slot) =
+            slot.filter(|it| it.namespace == pod.namespace && it.phase == Phase::Preparing)
+        {
+            slot.enter(Phase::Stuck(Trouble { kind: TroubleKind::NotPrepared, message }), now);
         }
-        true
     }
 
     pub fn order_failed(&mut self, claim: &ClaimId, failure: OrderFailure) {
-        self.changed = true;
-        if self.slots.get(claim).is_some_and(|slot| slot.phase == Phase::Ordered)
-            && let Some(slot) = self.slots.remove(claim)
-            && let Some(demand) = self.demands.get_mut(&slot.customer)
+        if let Some(id) = self.slot_id(claim)
+            && self.slot(&id).is_some_and(|slot| slot.phase == Phase::Ordered)
+            && let Some(slot) = self.remove_slot(&id)
+            && let Some(demand) = &mut self.cohorts[slot.cohort].demand
             && let OrderFailure::Refused(message) = failure
         {
             let trouble = Trouble { kind: TroubleKind::Refused, message };
-            demand.suffer(trouble, slot.node, slot.is_probe, self.clock.now);
+            demand.suffer(trouble, self.hosts[id.host].name.clone(), slot.is_probe, self.clock.now);
         }
     }
 
-    pub fn startd_reported(&mut self, node: &NodeName) {
-        self.changed |= self.contact(node) != Contact::Reporting;
-        if let Some(startd) = self.startds.get_mut(node) {
-            *startd = Startd::HeardAt(self.clock.now);
+    /// A change of load wakes no pass. What reads the load is checked each second.
+    pub fn startd_reported(&mut self, node: &NodeName, load: Option<Load>) {
+        let Some(id) = self.hosts.id(node).filter(|id| self.hosts[*id].node.is_some()) else {
+            return;
+        };
+        let host = &mut self.hosts[id];
+        if let Some(load) = load.filter(|it| host.load.replace(*it) != Some(*it))
+            && let Some(machine) = &mut host.machine
+        {
+            MachineAd::set_load(&mut machine.ad, &machine.group, load);
         }
+        if host.contact != Contact::Reporting {
+            self.edit_machine(id);
+        }
+        self.set_startd(id, Some(Startd::HeardAt(self.clock.now)));
     }
 
     /// Matching stops at once, or slots would take the room that the startd's next pod needs.
     pub fn startd_hung_up(&mut self, node: &NodeName) {
-        if self.contact(node) == Contact::Reporting {
-            self.startds
-                .insert(node.clone(), Startd::AwaitedUntil(self.clock.now + STARTD_SILENCE));
-            self.changed = true;
-        }
-    }
-
-    /// Its first [`Needs`] must follow before the next pass.
-    pub fn schedd_connected(&mut self, access_point: &AccessPointName) {
-        self.schedd_lost(access_point);
-        self.schedds.insert(access_point.clone(), Schedd::default());
-        for slot in self.slots.values_mut().filter(|it| it.customer.access_point == *access_point) {
-            slot.set_use(Use::Detached, self.clock.now);
-        }
-    }
-
-    pub fn schedd_lost(&mut self, access_point: &AccessPointName) {
-        self.changed = true;
-        self.schedds.remove(access_point);
-        self.demands.retain(|customer, _| customer.access_point != *access_point);
-    }
-
-    pub fn schedd_said(&mut self, access_point: &AccessPointName, needs: Needs) {
-        self.changed = true;
-        needs.demands.into_iter().for_each(|demand| self.note_demand(access_point, demand));
-        needs.uses.into_iter().for_each(|usage| self.note_use(access_point, usage));
-        needs.verdicts.into_iter().for_each(|verdict| self.note_verdict(verdict));
-        needs.losses.iter().for_each(|loss| self.tally.note_loss(loss));
-    }
-
-    fn note_demand(&mut self, access_point: &AccessPointName, said: v1::Demand) {
-        let Some(shape) = said.shape else { return };
-        let customer = Customer { access_point: access_point.clone(), shape: shape.key.into() };
-        let known = self.demands.remove(&customer);
-        if said.idle_jobs == 0 {
-            return;
-        }
-        match known.map_or_else(|| self.new_demand(&customer, &shape.spec), Ok) {
-            Ok(mut demand) => {
-                demand.idle_jobs = said.idle_jobs;
-                demand.shortest_runtime = Duration::from_millis(said.shortest_runtime_millis);
-                self.demands.insert(customer, demand);
-            }
-            Err(error) => self.fail_jobs(&customer, error.to_string()),
-        }
-    }
-
-    fn new_demand(&self, customer: &Customer, spec: &str) -> Result<Demand, BadSpec> {
-        let mut demand = Demand::new(spec)?;
-        if let Some(slot) = self.running_slot_of(customer) {
-            demand.requests = slot.requests.clone();
-        }
-        Ok(demand)
-    }
-
-    fn note_use(&mut self, access_point: &AccessPointName, said: ClaimUse) {
-        let slot = self.slots.get_mut(&said.claim.as_str().into());
-        let Some(slot) = slot.filter(|it| it.customer.access_point == *access_point) else {
-            return;
-        };
-        slot.set_use(said.r#use(), self.clock.now);
-        let has_attached = slot.attached_at.is_some();
-        if has_attached
-            && slot.tests_its_node
-            && slot.is_open()
-            && self.set_aside.get(&slot.node).is_some_and(|it| it.fault == Fault::StartsNoSlots)
+        let is_reporting =
+            |it: Startd| matches!(it, Startd::HeardAt(_)) && self.clock.now < it.silent_from();
+        if let Some(id) =
+            self.hosts.id(node).filter(|id| self.hosts[*id].startd.is_some_and(is_reporting))
         {
-            self.set_aside.remove(&slot.node);
+            self.edit_machine(id);
+            self.set_startd(id, Some(Startd::AwaitedUntil(self.clock.now + STARTD_SILENCE)));
         }
-        if slot.is_probe && has_attached {
-            slot.is_probe = false;
-            if let Some(demand) = self.demands.get_mut(&slot.customer) {
-                demand.setback = None;
-            }
-        }
+    }
+
+    fn set_startd(&mut self, id: HostId, startd: Option<Startd>) {
+        self.hosts[id].startd = startd;
+        self.agenda.silences.set(id, startd.map(Startd::silent_from));
     }
 }
 

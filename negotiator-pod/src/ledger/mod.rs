@@ -1,56 +1,43 @@
 //! The negotiator's logic. It has no clock, API server or socket.
 //!
-//! Events only record what is so. [`Ledger::pass`] derives everything else from that, so no count
-//! can drift, and a restarted negotiator decides as the last one would have.
+//! Events only record what is so, and put what they touch on the agenda. [`Ledger::pass`] derives
+//! the rest for those things alone, so its cost follows what has changed and not the Pool's size.
 
-mod black_holes;
+mod ads;
+mod agenda;
+mod books;
 mod burst;
 mod clock;
-mod demand;
-mod departures;
-mod eligibility;
+mod cohorts;
 pub mod facts;
-mod grants;
-mod guests;
+mod hosts;
 mod inputs;
-mod leases;
-mod limits;
-mod machine;
 mod matching;
-mod obstacles;
-mod placement;
-mod review;
-mod room;
-mod slot;
-mod summary;
-mod tally;
+mod needs;
+mod policy;
+mod report;
+mod table;
 #[cfg(test)]
 mod tests;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{NodeSelector, Toleration};
-use kondor_crds::{SlotSpec, tenure::Kind};
+use kondor_crds::{Pool, SlotSpec, tenure::Kind};
 use kondor_protocol::{
     AccessPointName, ClaimId, NodeName,
     v1::{Grants, PoolSummary},
 };
 
+pub use books::History;
 pub use burst::PlaceholderOrder;
-use clock::Clock;
 pub use clock::Moment;
-use demand::Demand;
-pub use eligibility::requirements_of;
-use facts::{Customer, NodeFacts, ObjectName, PodFacts, PoolFacts, QuotaFacts, VolumeClaimFacts};
-use grants::Schedd;
+use facts::{AccessPointFacts, Customer, ObjectName, QuotaFacts, Units, VolumeClaimFacts};
+use hosts::HostId;
 pub use inputs::OrderFailure;
-use machine::Contact;
-use slot::Slot;
+use matching::{Promise, PromiseId};
+use policy::Policy;
 
 /// A slot pod to create.
 #[derive(Clone, Debug)]
@@ -61,6 +48,7 @@ pub struct Order {
     pub node: NodeName,
     pub node_uid: String,
     pub kind: Kind,
+    pub units: Units,
     /// The node group's and the job's.
     pub tolerations: Vec<Toleration>,
 }
@@ -86,32 +74,39 @@ pub struct Effects {
 
 #[derive(Default)]
 pub struct Ledger {
-    clock: Clock,
+    clock: clock::Clock,
     names: fastrand::Rng,
     /// Kondor's own.
     namespace: String,
-    pool: Option<PoolFacts>,
-    access_points: BTreeSet<AccessPointName>,
-    nodes: BTreeMap<NodeName, Arc<NodeFacts>>,
-    startds: BTreeMap<NodeName, machine::Startd>,
-    leases: leases::Leases,
-    set_aside: BTreeMap<NodeName, black_holes::Aside>,
-    other_pods: BTreeMap<ObjectName, PodFacts>,
-    guests: BTreeMap<ObjectName, guests::Guest>,
-    quotas: BTreeMap<ObjectName, QuotaFacts>,
+    policy: Option<Arc<Policy>>,
+    /// Where starters reach their startd. No slot is made before that is known.
+    startd: Option<IpAddr>,
+    access_points: BTreeMap<AccessPointName, AccessPointFacts>,
+    /// Those that are connected. Nothing is decided for the others.
+    schedds: BTreeMap<AccessPointName, report::Schedd>,
+    leases: hosts::Leases,
+    guests: BTreeMap<ObjectName, hosts::Guest>,
+    resource_quotas: BTreeMap<ObjectName, QuotaFacts>,
     volume_claims: BTreeMap<ObjectName, VolumeClaimFacts>,
     volumes: BTreeMap<String, NodeSelector>,
-    slots: BTreeMap<ClaimId, Slot>,
-    placeholders: BTreeMap<String, burst::Placeholder>,
-    burst_paused_until: Moment,
-    tally: tally::Tally,
-    /// Those that are connected. Nothing is decided for the others.
-    schedds: BTreeMap<AccessPointName, Schedd>,
-    demands: BTreeMap<Customer, Demand>,
-    /// Whether anything has happened since the last pass.
+
+    hosts: hosts::Hosts,
+    /// Where each slot is, and each pod of another workload.
+    claims: BTreeMap<ClaimId, HostId>,
+    other_pods: BTreeMap<ObjectName, HostId>,
+    cohorts: cohorts::Cohorts,
+    promises: BTreeMap<PromiseId, Promise>,
+    last_promise: PromiseId,
+    books: books::Books,
+    inherited: Option<History>,
+    tally: report::Tally,
+    burst: burst::Burst,
+
+    agenda: agenda::Agenda,
+    /// The budget for second looks is spent up to here.
+    looked_until: Moment,
+    /// Whether something that is not on the agenda has happened since the last pass.
     changed: bool,
-    /// Whether a slot is on a silent node. Only then is the renewal of a Lease urgent.
-    has_silent_nodes: bool,
 }
 
 impl Ledger {
@@ -122,45 +117,79 @@ impl Ledger {
 
     /// Sets the time of the events and the pass that follow.
     pub fn set_time(&mut self, now: Moment, wall: Timestamp) {
-        (self.clock.now, self.clock.wall) = (now, wall);
+        if self.clock.set(now, wall) {
+            self.review_all_machines();
+        }
     }
 
     pub fn has_changed(&self) -> bool {
         self.changed
+            || (self.policy.is_some()
+                && !(self.agenda.hosts.is_empty() && self.agenda.cohorts.is_empty()))
     }
 
-    pub fn pool(&self) -> Option<&PoolFacts> {
-        self.pool.as_ref()
+    pub fn pool(&self) -> Option<&Pool> {
+        Some(&self.policy.as_ref()?.pool)
+    }
+
+    pub fn startd_address(&self) -> Option<IpAddr> {
+        self.startd
     }
 
     /// Must not be called before every object that exists has been observed.
     pub fn pass(&mut self) -> Effects {
         self.changed = false;
-        let Some(PoolFacts { object: pool, startd }) = self.pool.clone() else {
-            return Effects::default();
-        };
-        let mut machines = self.machines(&pool);
-        self.has_silent_nodes = self
-            .slots
-            .values()
-            .any(|slot| !slot.has_ended() && self.contact(&slot.node) == Contact::Silent);
-        self.review_slots(&pool.spec, &mut machines);
-        self.tally.advance(self.slots.values(), self.clock.now);
+        let Some(policy) = self.policy.clone() else { return Effects::default() };
+        self.advance_usage();
+        self.take_in_history(&policy);
+        while let Some(host) = self.agenda.silences.pop_due(&self.clock) {
+            self.edit_machine(host);
+        }
+        while let Some(host) = self.agenda.reviews.pop_due(&self.clock) {
+            self.edit_host(host);
+        }
+        self.review_agenda(&policy);
+        self.make_room_for_guests(&policy);
+        self.free_quota_for_refused();
 
-        let prospects = self.prospects(&pool.spec, &machines);
-        let (orders, unplaced) = match startd {
-            Some(_) => self.match_demand(&pool.spec, &machines, &prospects),
-            None => Default::default(),
-        };
-        let (placeholders, mut deletions) = self.ask_for_nodes(&pool.spec, &machines, &unplaced);
+        let round = self.match_demand(&policy);
+        self.decline_offers();
+        self.review_agenda(&policy);
+        let (placeholders, mut deletions) = self.ask_for_nodes(&policy, round.is_final);
         deletions.extend(self.deletions());
+        self.tally.advance(&self.hosts, self.clock.now);
+        let grants = self.changed_grants(&policy);
+        let alarms = [
+            self.clock.replace_alarm(None),
+            self.agenda.silences.next(),
+            self.agenda.reviews.next(),
+        ];
         Effects {
-            orders,
+            orders: round.orders,
             placeholders,
             deletions,
-            grants: self.changed_grants(self.obstacles(prospects)),
-            summary: self.summary(&pool, &machines),
-            alarm: self.clock.take_alarm(),
+            grants,
+            summary: self.summary(&policy),
+            alarm: alarms.into_iter().flatten().min(),
+        }
+    }
+
+    /// A review can put more on the agenda, but slots only ever move down, so this ends.
+    fn review_agenda(&mut self, policy: &Policy) {
+        loop {
+            if let Some(host) = self.agenda.hosts.pop_first() {
+                self.review_host(host, policy);
+            } else if let Some(cohort) = self.agenda.cohorts.pop_first() {
+                self.review_cohort(cohort);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn review_all_machines(&mut self) {
+        for host in self.hosts.ids() {
+            self.edit_machine(host);
         }
     }
 

@@ -3,16 +3,16 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use k8s_openapi::api::core::v1::{NodeSelector, Pod, PodSpec, ResourceRequirements};
-use kondor_crds::labels;
+use kondor_crds::{DEFAULT_OWNER, labels};
 
 use super::{
     amounts,
     phase::{phase, unschedulable},
 };
 use crate::{
-    ledger::facts::{Customer, GuestFacts, PlaceholderFacts, PodFacts, SlotFacts},
+    ledger::facts::{self, Customer, GuestFacts, PlaceholderFacts, PodFacts, SlotFacts},
     resources::{PODS, Resources},
-    slot_pod::{LIMIT_UNITS, NODE_UID},
+    slot_pod::{LIMIT_UNITS, NODE_UID, OWNER},
 };
 
 /// How kube-scheduler says that a node is too full.
@@ -44,7 +44,8 @@ fn slot(pod: &Pod, pool: &str) -> Option<SlotFacts> {
     Some(SlotFacts {
         customer,
         node_uid: annotation(NODE_UID).cloned().unwrap_or_default(),
-        units: units.as_ref().map(Resources::from).unwrap_or_default(),
+        units: facts::units(&units.unwrap_or_default()),
+        owner: annotation(OWNER).map_or(DEFAULT_OWNER, String::as_str).to_owned(),
         tolerations: pod.spec.as_ref()?.tolerations.clone().unwrap_or_default(),
         phase: phase(pod),
         grace: grace.map(|seconds| Duration::from_secs(seconds.unsigned_abs())),

@@ -1,8 +1,9 @@
 //! What a ResourceQuota has left for slots on burst nodes.
 
 use k8s_openapi::api::core::v1::{ResourceQuota, ScopedResourceSelectorRequirement};
+use kondor_crds::quantity;
 
-use crate::{ledger::facts::QuotaFacts, quantity, slot_pod::BURST_SLOT_PRIORITY_CLASS};
+use crate::{ledger::facts::QuotaFacts, slot_pod::BURST_SLOT_PRIORITY_CLASS};
 
 const SCOPES_OF_A_SLOT: [&str; 3] = ["NotTerminating", "NotBestEffort", "PriorityClass"];
 

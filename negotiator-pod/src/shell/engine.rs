@@ -1,11 +1,11 @@
 //! The one task that owns the ledger. Whatever arrives during a pass is merged into the next.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use kondor_protocol::{
     AccessPointName, ClaimId, NodeName,
-    v1::{Grants, MachineList, Needs, PoolSummary},
+    v1::{Grants, JobPolicy, Load, Needs, PoolSummary},
 };
 use kube::ResourceExt;
 use tokio::{
@@ -15,14 +15,17 @@ use tokio::{
 
 use super::{metrics::Metrics, pods::Pods};
 use crate::{
-    ledger::{Ledger, Moment, OrderFailure, facts::Fact},
+    ledger::{History, Ledger, Moment, OrderFailure, facts::Fact},
     slot_pod::{Installation, Site},
 };
 
 const INBOX_CAPACITY: usize = 4096;
 /// A step of the wall clock is noticed within this time.
 const LONGEST_SLEEP: Duration = Duration::from_secs(10);
+/// The most usage that a crash can leave out of the history.
+const HISTORY_INTERVAL: Duration = Duration::from_secs(10);
 
+pub type Query = Box<dyn FnOnce(&Ledger) + Send>;
 pub type Inbox = mpsc::Sender<Request>;
 
 /// Tells a schedd's stream from the one that it replaced.
@@ -35,12 +38,13 @@ pub enum Request {
     Listed,
     OrderFailed(ClaimId, OrderFailure),
     PlaceholderRefused(String),
-    StartdReported(NodeName),
+    StartdReported(NodeName, Option<Load>, oneshot::Sender<Option<Arc<JobPolicy>>>),
     StartdHungUp(NodeName),
     ScheddConnected(StreamId, Needs, mpsc::Sender<Grants>),
     ScheddSaid(StreamId, Needs),
     ScheddLost(StreamId),
-    ListMachines(oneshot::Sender<MachineList>),
+    /// It is answered after a pass.
+    Query(Query),
 }
 
 pub fn inbox() -> (Inbox, mpsc::Receiver<Request>) {
@@ -54,6 +58,9 @@ pub struct Engine {
     pods: Pods,
     installation: Installation,
     summary: watch::Sender<PoolSummary>,
+    history: watch::Sender<Option<History>>,
+    history_due: Instant,
+    queries: Vec<Query>,
     metrics: Metrics,
     started: Instant,
 }
@@ -63,12 +70,33 @@ impl Engine {
         requests: mpsc::Receiver<Request>,
         pods: Pods,
         installation: Installation,
+        history: Option<History>,
         metrics: Metrics,
     ) -> Self {
-        let ledger = Ledger::new(installation.namespace.clone(), fastrand::u64(..));
-        let (schedds, started) = (BTreeMap::new(), Instant::now());
-        let summary = watch::Sender::default();
-        Self { ledger, requests, schedds, pods, installation, summary, metrics, started }
+        let mut ledger = Ledger::new(installation.namespace.clone(), fastrand::u64(..));
+        history.into_iter().for_each(|history| ledger.inherit(history));
+        let started = Instant::now();
+        Self {
+            ledger,
+            requests,
+            schedds: BTreeMap::new(),
+            pods,
+            installation,
+            summary: watch::Sender::default(),
+            history: watch::Sender::default(),
+            history_due: started,
+            queries: Vec::new(),
+            metrics,
+            started,
+        }
+    }
+
+    pub fn histories(&self) -> watch::Receiver<Option<History>> {
+        self.history.subscribe()
+    }
+
+    pub fn last_history(&self) -> Option<History> {
+        self.ledger.history()
     }
 
     pub fn summaries(&self) -> watch::Receiver<PoolSummary> {
@@ -93,8 +121,11 @@ impl Engine {
             // A timeout is as good a reason to go on as a request.
             let _ = timeout_at(alarm, self.requests.recv_many(&mut requests, INBOX_CAPACITY)).await;
             requests.drain(..).for_each(|request| self.handle(request));
-            if self.ledger.has_changed() || Instant::now() >= alarm {
+            if self.ledger.has_changed() || !self.queries.is_empty() || Instant::now() >= alarm {
                 alarm = self.pass();
+                self.queries.drain(..).for_each(|query| query(&self.ledger));
+                // The next pass may be due at once, and the streams share this thread.
+                tokio::task::yield_now().await;
             }
         }
     }
@@ -109,7 +140,10 @@ impl Engine {
                 self.ledger.order_failed(&claim, failure);
             }
             Request::PlaceholderRefused(name) => self.ledger.placeholder_refused(&name),
-            Request::StartdReported(node) => self.ledger.startd_reported(&node),
+            Request::StartdReported(node, load, reply) => {
+                self.ledger.startd_reported(&node, load);
+                drop(reply.send(self.ledger.job_policy(&node)));
+            }
             Request::StartdHungUp(node) => self.ledger.startd_hung_up(&node),
             Request::ScheddConnected(stream, needs, link) => {
                 let name = AccessPointName::from(needs.access_point.as_str());
@@ -127,7 +161,7 @@ impl Engine {
                     self.drop_schedd(&name);
                 }
             }
-            Request::ListMachines(reply) => drop(reply.send(self.ledger.machine_list())),
+            Request::Query(query) => self.queries.push(query),
         }
     }
 
@@ -161,10 +195,14 @@ impl Engine {
         }
         effects.deletions.into_iter().for_each(|pod| self.pods.delete(pod));
         if let Some(pool) = self.ledger.pool() {
-            self.metrics.observe(&pool.object.spec, &effects.summary);
+            self.metrics.observe(&pool.spec, &effects.summary);
         }
         if *self.summary.borrow() != effects.summary {
             self.summary.send_replace(effects.summary);
+        }
+        if Instant::now() >= self.history_due {
+            self.history_due = Instant::now() + HISTORY_INTERVAL;
+            self.history.send_replace(self.ledger.history());
         }
         let latest = Moment(now) + LONGEST_SLEEP;
         self.started + effects.alarm.map_or(latest, |alarm| alarm.min(latest)).0
@@ -173,9 +211,9 @@ impl Engine {
     fn site(&self) -> Option<Site> {
         let pool = self.ledger.pool()?;
         Some(Site {
-            pool: pool.object.name_any(),
-            pool_uid: pool.object.uid()?,
-            startd: pool.startd?,
+            pool: pool.name_any(),
+            pool_uid: pool.uid()?,
+            startd: self.ledger.startd_address()?,
             kondor: self.installation.clone(),
         })
     }

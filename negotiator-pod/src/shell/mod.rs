@@ -1,6 +1,7 @@
 //! Watches, sockets and clocks around the ledger.
 
 mod engine;
+mod history;
 mod metrics;
 mod pods;
 mod service;
@@ -12,6 +13,7 @@ use tonic::service::Routes;
 
 use crate::slot_pod::Installation;
 use engine::Engine;
+use history::Store;
 use metrics::Metrics;
 use pods::Pods;
 use service::NegotiatorService;
@@ -24,17 +26,20 @@ pub enum Error {
     Metrics(#[from] prometheus::Error),
 }
 
-/// Runs until the daemon is told to stop. There is nothing to save.
+/// Runs until the daemon is told to stop, and then saves the usage history.
 pub async fn run(
     daemon: Daemon,
     client: kube::Client,
     pool: &str,
     installation: Installation,
 ) -> Result<(), Error> {
+    let opened = daemon.shutdown.run_until_cancelled(Store::open(client.clone(), pool)).await;
+    let Some((store, history)) = opened else { return Ok(()) };
     let (inbox, requests) = engine::inbox();
     let pods = Pods::new(client.clone(), inbox.clone());
     let watches = watches::spawn_all(&client, pool, &inbox);
-    let mut engine = Engine::new(requests, pods, installation, Metrics::register()?);
+    let mut engine = Engine::new(requests, pods, installation, history, Metrics::register()?);
+    let keeper = store.clone().map(|store| tokio::spawn(store.keep(engine.histories())));
     let service = NegotiatorServer::new(NegotiatorService::new(inbox, engine.summaries()))
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let work = async {
@@ -46,5 +51,10 @@ pub async fn run(
             served = link::serve(Routes::new(service), daemon.token.clone()) => served,
         }
     };
-    Ok(daemon.shutdown.run_until_cancelled(work).await.unwrap_or(Ok(()))?)
+    let served = daemon.shutdown.run_until_cancelled(work).await;
+    keeper.inspect(|keeper| keeper.abort());
+    if let (Some(store), Some(history)) = (store, engine.last_history()) {
+        store.save(&history).await;
+    }
+    Ok(served.unwrap_or(Ok(()))?)
 }

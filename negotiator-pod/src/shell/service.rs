@@ -6,16 +6,21 @@ use std::{
 };
 
 use futures::{StreamExt, stream::BoxStream};
-use kondor_protocol::NodeName;
-use kondor_protocol::v1::{
-    Grants, Heartbeat, HeartbeatReply, ListMachinesRequest, MachineList, Needs, PoolSummary,
-    WatchPoolRequest, negotiator_server::Negotiator,
+use kondor_daemon::inbox::{deliver, stopping};
+use kondor_protocol::{
+    NodeName,
+    v1::{
+        ExplainRequest, Explanation, GetMachineAdRequest, Grants, Heartbeat, HeartbeatReply,
+        ListMachinesRequest, ListSharesRequest, MachineAd, MachineList, Needs, PoolSummary,
+        ShareList, WatchPoolRequest, negotiator_server::Negotiator,
+    },
 };
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Response, Status, Streaming};
 
 use super::engine::{Inbox, Request, StreamId};
+use crate::ledger::{Ledger, facts::Customer};
 
 const UNSENT_GRANTS: usize = 1024;
 const SUMMARY_INTERVAL: Duration = Duration::from_millis(100);
@@ -31,6 +36,22 @@ pub struct NegotiatorService {
 impl NegotiatorService {
     pub fn new(inbox: Inbox, summaries: watch::Receiver<PoolSummary>) -> Self {
         Self { inbox, summaries, opened: AtomicU64::new(0) }
+    }
+
+    /// `None` is NOT_FOUND, with the message `missing`.
+    async fn ask<T: Send + 'static>(
+        &self,
+        missing: &str,
+        question: impl FnOnce(&Ledger) -> Option<T> + Send + 'static,
+    ) -> Result<Response<T>, Status> {
+        let (reply, answer) = oneshot::channel();
+        deliver(&self.inbox, Request::Query(Box::new(|ledger| drop(reply.send(question(ledger))))))
+            .await?;
+        answer
+            .await
+            .map_err(|_| stopping())?
+            .map(Response::new)
+            .ok_or_else(|| Status::not_found(missing))
     }
 }
 
@@ -84,9 +105,32 @@ impl Negotiator for NegotiatorService {
         &self,
         _: tonic::Request<ListMachinesRequest>,
     ) -> Result<Response<MachineList>, Status> {
-        let (reply, machines) = oneshot::channel();
-        deliver(&self.inbox, Request::ListMachines(reply)).await?;
-        machines.await.map(Response::new).map_err(|_| stopping())
+        self.ask("", |ledger| Some(ledger.machine_list())).await
+    }
+
+    async fn get_machine_ad(
+        &self,
+        request: tonic::Request<GetMachineAdRequest>,
+    ) -> Result<Response<MachineAd>, Status> {
+        let node = NodeName::from(request.into_inner().node);
+        self.ask("the Pool has no such node", move |ledger| ledger.machine_ad(&node)).await
+    }
+
+    async fn list_shares(
+        &self,
+        _: tonic::Request<ListSharesRequest>,
+    ) -> Result<Response<ShareList>, Status> {
+        self.ask("", |ledger| Some(ledger.share_list())).await
+    }
+
+    async fn explain(
+        &self,
+        request: tonic::Request<ExplainRequest>,
+    ) -> Result<Response<Explanation>, Status> {
+        let ExplainRequest { access_point, shape } = request.into_inner();
+        let customer = Customer { access_point: access_point.into(), shape: shape.into() };
+        self.ask("no job of that shape is known to wait", move |ledger| ledger.explain(&customer))
+            .await
     }
 }
 
@@ -110,22 +154,19 @@ async fn listen(
     link: mpsc::Sender<HeartbeatReply>,
     inbox: Inbox,
 ) -> Result<(), Status> {
-    let mut heard: Option<NodeName> = None;
-    while let Ok(Some(Heartbeat { node })) = heartbeats.message().await
-        && link.send(HeartbeatReply {}).await.is_ok()
-    {
-        deliver(&inbox, Request::StartdReported(heard.insert(node.into()).clone())).await?;
+    let (mut heard, mut sent) = (None::<NodeName>, None);
+    while let Ok(Some(Heartbeat { node, load })) = heartbeats.message().await {
+        let (reply, policy) = oneshot::channel();
+        deliver(&inbox, Request::StartdReported(heard.insert(node.into()).clone(), load, reply))
+            .await?;
+        let news = policy.await.map_err(|_| stopping())?.filter(|it| sent.as_ref() != Some(it));
+        if link.send(HeartbeatReply { policy: news.as_deref().cloned() }).await.is_err() {
+            break;
+        }
+        sent = news.or(sent);
     }
     match heard {
         Some(node) => deliver(&inbox, Request::StartdHungUp(node)).await,
         None => Ok(()),
     }
-}
-
-async fn deliver(inbox: &Inbox, request: Request) -> Result<(), Status> {
-    inbox.send(request).await.map_err(|_| stopping())
-}
-
-fn stopping() -> Status {
-    Status::unavailable("the negotiator is stopping")
 }

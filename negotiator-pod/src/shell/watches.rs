@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 
 use super::engine::{Inbox, Request};
 use crate::{
-    ledger::facts::{Fact, ObjectName},
+    ledger::facts::{AccessPointFacts, Fact, ObjectName},
     observe,
 };
 
@@ -30,7 +30,9 @@ pub fn spawn_all(client: &Client, pool: &str, inbox: &Inbox) -> usize {
     });
     let own_pool = pool.to_owned();
     watches.spawn("", move |key, it: Option<AccessPoint>| {
-        Some(Fact::AccessPoint(key.name.into(), it.is_some_and(|it| it.spec.pool == own_pool)))
+        let spec = it.map(|it| it.spec).filter(|spec| spec.pool == own_pool);
+        let facts = spec.map(|spec| AccessPointFacts { max_jobs_running: spec.max_jobs_running });
+        Some(Fact::AccessPoint(key.name.into(), facts))
     });
     watches.spawn("", |key, it: Option<Node>| {
         Some(Fact::Node(key.name.into(), it.map(observe::node)))

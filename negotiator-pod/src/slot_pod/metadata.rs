@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
-use kondor_crds::{Pool, labels};
+use kondor_crds::{DEFAULT_OWNER, Pool, labels};
 use kube::Resource;
 
 use super::Site;
@@ -14,6 +14,8 @@ use crate::ledger::{Order, facts::Customer};
 pub const NODE_UID: &str = "kondor.dev/node-uid";
 /// The units of concurrency limits that a slot holds, as JSON.
 pub const LIMIT_UNITS: &str = "kondor.dev/limits";
+/// Whose share a slot counts in, inside its namespace.
+pub const OWNER: &str = "kondor.dev/owner";
 pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
 const ISTIO_INJECTION: &str = "sidecar.istio.io/inject";
@@ -63,8 +65,14 @@ pub fn of_slot(site: &Site, order: &Order) -> ObjectMeta {
     let annotations = metadata.annotations.get_or_insert_default();
     annotations.extend(map([(SAFE_TO_EVICT, "false"), (DO_NOT_DISRUPT, "true")]));
     annotations.extend(given.annotations);
-    let units = serde_json::json!(job.concurrency_limits).to_string();
-    annotations.extend(map([(NODE_UID, &order.node_uid), (LIMIT_UNITS, &units)]));
+    let units =
+        order.units.iter().map(|(name, units)| (&**name, *units)).collect::<BTreeMap<_, _>>();
+    let (units, owner) = (serde_json::json!(units).to_string(), order.spec.owner.as_deref());
+    annotations.extend(map([
+        (NODE_UID, &order.node_uid),
+        (LIMIT_UNITS, &units),
+        (OWNER, owner.unwrap_or(DEFAULT_OWNER)),
+    ]));
     metadata
 }
 

@@ -21,8 +21,8 @@ use kondor_crds::tenure::Kind;
 use kondor_protocol::address::PEER_PORT;
 
 use crate::ledger::Order;
-pub use metadata::{LIMIT_UNITS, NODE_UID};
-pub use resources::{Limits, quota_charge, requests};
+pub use metadata::{LIMIT_UNITS, NODE_UID, OWNER};
+pub use resources::{Limits, quota_charge};
 
 pub const SLOT_CONTAINER: &str = "slot";
 pub const GRACE: Duration = Duration::from_secs(30);

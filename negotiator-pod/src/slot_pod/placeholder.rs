@@ -11,7 +11,7 @@ use kondor_crds::{JobTemplate, labels};
 
 use super::{Site, metadata, require, resources, security};
 use crate::{
-    ledger::{PlaceholderOrder, requirements_of},
+    ledger::PlaceholderOrder,
     resources::{CPU, PODS},
 };
 
@@ -70,7 +70,7 @@ fn requirements(order: &PlaceholderOrder) -> ResourceRequirements {
 /// A node must meet the group's selector, and one term of each volume's.
 fn terms(order: &PlaceholderOrder) -> Vec<NodeSelectorTerm> {
     let group = NodeSelectorTerm {
-        match_expressions: Some(requirements_of(&order.group.selector).collect()),
+        match_expressions: Some(order.group.node_requirements().collect()),
         match_fields: None,
     };
     let narrow = |terms: Vec<NodeSelectorTerm>, volume: &NodeSelector| {

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use k8s_openapi::{
     api::core::v1::ResourceRequirements, apimachinery::pkg::api::resource::Quantity,
 };
-use kondor_crds::JobTemplate;
+use kondor_crds::{
+    JobTemplate,
+    quantity::{self, BadQuantity},
+};
 
 use crate::{
     ledger::facts::Charge,
-    quantity,
-    resources::{BadQuantity, CPU, DISK, MEMORY},
+    resources::{CPU, DISK, MEMORY},
 };
 
-const DEFAULT_REQUESTS: [(&str, &str); 2] = [(CPU, "1"), (MEMORY, "128Mi")];
 /// How a ResourceQuota or a LimitRange refuses a pod for a limit that it left out.
 const CALLS_FOR_LIMITS: [&str; 3] =
     ["must specify limits.", "must be less than or equal to", "no limit is specified"];
@@ -32,13 +33,6 @@ impl Limits {
     }
 }
 
-pub fn requests(job: &JobTemplate) -> BTreeMap<String, Quantity> {
-    let given = job.resources.clone().unwrap_or_default();
-    let defaults = DEFAULT_REQUESTS.map(|(name, amount)| (name.into(), Quantity(amount.into())));
-    // As in a pod, a limit alone is the request too.
-    defaults.into_iter().chain(given.limits.into_iter().chain(given.requests).flatten()).collect()
-}
-
 pub fn with_limits(requests: BTreeMap<String, Quantity>, which: Limits) -> ResourceRequirements {
     let mut limits = requests.clone();
     limits.retain(|name, _| which == Limits::All || (name != CPU && name != DISK));
@@ -46,7 +40,7 @@ pub fn with_limits(requests: BTreeMap<String, Quantity>, which: Limits) -> Resou
 }
 
 pub fn of_slot(job: &JobTemplate, which: Limits) -> ResourceRequirements {
-    let mut resources = with_limits(requests(job), which);
+    let mut resources = with_limits(job.requests(), which);
     let given = job.resources.iter().flat_map(|it| it.limits.clone()).flatten();
     resources.limits.get_or_insert_default().extend(given);
     resources

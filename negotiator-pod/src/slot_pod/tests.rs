@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::{
-    ledger::{PlaceholderOrder, facts::Customer},
+    ledger::{
+        PlaceholderOrder,
+        facts::{Customer, units},
+    },
     observe,
     resources::Resources,
 };
@@ -26,17 +29,19 @@ fn customer() -> Customer {
 fn slot_spec(mut job: Value) -> Arc<SlotSpec> {
     job["image"] = json!("app:1");
     job["command"] = json!(["true"]);
-    Arc::new(SlotSpec::new("lab", "uid", &serde_json::from_value(job).unwrap()))
+    Arc::new(SlotSpec::new("lab", "uid", None, &serde_json::from_value(job).unwrap()))
 }
 
 fn pod(job: Value, limits: Limits) -> Pod {
+    let spec = slot_spec(job);
     let order = Order {
         claim: "claim".into(),
         customer: customer(),
-        spec: slot_spec(job),
         node: "a".into(),
         node_uid: "node-uid".into(),
         kind: Kind::Own,
+        units: units(&spec.job.concurrency_limits),
+        spec,
         tolerations: Vec::new(),
     };
     build(&site(), &order, limits)
@@ -120,7 +125,7 @@ fn a_slot_carries_its_units_and_its_node_whatever_the_job_says() {
     let annotations = json!({LIMIT_UNITS: "{}", NODE_UID: "other"});
     let job = json!({"concurrencyLimits": {"DB": 3}, "podMetadata": {"annotations": annotations}});
     let slot = observe::pod(&pod(job, Limits::Hard), "pool").unwrap().slot.unwrap();
-    assert_eq!((slot.units.get("db"), slot.node_uid.as_str()), (3, "node-uid"));
+    assert_eq!((slot.units["db"], slot.node_uid.as_str()), (3, "node-uid"));
 }
 
 fn placeholder_pod(selector: Value, volumes: Value) -> Pod {

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 mod week;
-mod zones;
+pub mod zones;
 
 use jiff::{Timestamp, tz::TimeZone};
 

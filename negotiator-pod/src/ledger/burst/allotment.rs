@@ -1,37 +1,42 @@
-//! How many placeholders each demand should have in each burst group.
+//! How many placeholders each cohort should have in each burst group.
 
 use std::collections::BTreeMap;
 
-use kondor_crds::{NodeGroup, PoolSpec};
-
-use super::Counts;
-use crate::{
-    ledger::{
-        Ledger,
-        demand::Demand,
-        eligibility::could_be_in,
-        facts::{Customer, QuotaFacts},
-        matching::Unplaced,
-    },
-    resources::Resources,
+use super::{Counts, Prospect};
+use crate::ledger::{
+    Ledger,
+    books::{Price, Quota},
+    cohorts::{Cohort, CohortId, Demand},
+    facts::QuotaFacts,
+    policy::Policy,
 };
 
 /// What is left for the jobs that new nodes would run.
 struct Headroom<'a> {
-    units: Resources,
+    ledger: &'a Ledger,
+    allotted: BTreeMap<Quota, i64>,
     /// By namespace.
-    quotas: BTreeMap<&'a str, Vec<QuotaFacts>>,
+    resource_quotas: BTreeMap<&'a str, Vec<QuotaFacts>>,
 }
 
 impl Headroom<'_> {
     /// Takes one slot's worth, if it is there.
-    fn take(&mut self, demand: &Demand) -> bool {
-        let quotas = self.quotas.get_mut(demand.spec.namespace.as_str());
+    fn take(&mut self, cohort: &Cohort, demand: &Demand, price: &Price) -> bool {
+        let has = |(quota, amount): (Quota, i64)| {
+            let Some(capacity) = self.ledger.capacity(&quota) else { return true };
+            let in_use = self.ledger.books.quotas.get(&quota).map_or(0, |gauge| gauge.in_use);
+            let taken = in_use + self.allotted.get(&quota).unwrap_or(&0);
+            // A part of the Pool is nothing until the first node has come.
+            taken + amount <= capacity || (taken == 0 && self.ledger.grows_with_the_pool(&quota))
+        };
+        let quotas = self.resource_quotas.get_mut(demand.spec.namespace.as_str());
         let quotas = quotas.map(Vec::as_mut_slice).unwrap_or_default();
         let fits =
-            self.units.covers(&demand.units) && quotas.iter().all(|it| it.allows(&demand.charge));
+            cohort.quotas(price).all(has) && quotas.iter().all(|it| it.allows(&demand.charge));
         if fits {
-            self.units -= &demand.units;
+            cohort
+                .quotas(price)
+                .for_each(|(quota, amount)| *self.allotted.entry(quota).or_default() += amount);
             quotas.iter_mut().for_each(|quota| quota.charge(&demand.charge));
         }
         fits
@@ -39,63 +44,63 @@ impl Headroom<'_> {
 }
 
 impl Ledger {
-    /// Groups are filled in their order, and the demands take turns.
-    pub(super) fn allot(&self, pool: &PoolSpec, unplaced: &Unplaced) -> Counts {
-        let mut headroom = Headroom { units: self.limit_capacities(pool), quotas: BTreeMap::new() };
-        headroom.units -= &self.units_in_use();
-        for (name, quota) in &self.quotas {
-            headroom.quotas.entry(&name.namespace).or_default().push(quota.clone());
-        }
-        let mut jobs = unplaced.jobs.clone();
-        for (customer, jobs) in &mut jobs {
-            *jobs = self.most_after_setback(customer).unwrap_or(*jobs).min(*jobs);
-        }
+    /// Groups are filled in their order, and the cohorts take turns.
+    pub(super) fn allot(&self, policy: &Policy) -> Counts {
         let mut counts = Counts::new();
-        for group in &pool.node_groups {
+        let mut headroom =
+            Headroom { ledger: self, allotted: BTreeMap::new(), resource_quotas: BTreeMap::new() };
+        let mut allotted = BTreeMap::<CohortId, u64>::new();
+        for group in &policy.spec().node_groups {
             let Some(burst) = &group.burst else { continue };
-            let mut room = u64::from(burst.max_slots).saturating_sub(self.slots_in(&group.name));
-            let mut askers: Vec<_> =
-                self.demands.iter().filter(|(key, it)| self.may_ask(key, it, group)).collect();
-            while room > 0 && !askers.is_empty() {
-                askers.retain(|(customer, demand)| {
-                    let jobs = jobs.get_mut(*customer).filter(|jobs| **jobs > 0 && room > 0);
-                    let Some(jobs) = jobs.filter(|_| headroom.take(demand)) else { return false };
-                    (*jobs, room) = (*jobs - 1, room - 1);
-                    *counts.entry(((*customer).clone(), group.name.clone())).or_default() += 1;
-                    true
-                });
+            if headroom.resource_quotas.is_empty() {
+                for (name, quota) in &self.resource_quotas {
+                    headroom
+                        .resource_quotas
+                        .entry(&name.namespace)
+                        .or_default()
+                        .push(quota.clone());
+                }
+            }
+            let prospect = Prospect::new(self, policy, group);
+            let askers = self.cohorts.iter().filter_map(|(id, cohort)| {
+                let demand = cohort.waiting()?;
+                let is_due = self.clock.reached(demand.unplaced_since? + burst.after.into());
+                // A restart must not take back what was asked for, only to ask again.
+                (is_due || self.burst.asked_for(&cohort.customer).any(|it| it == group.name))
+                    .then_some(())?;
+                Some((
+                    id,
+                    demand,
+                    prospect.as_ref()?.price(demand).ok()?,
+                    self.most_to_ask_for(cohort, demand),
+                    0,
+                ))
+            });
+            let (mut askers, mut done): (Vec<_>, _) = (askers.collect(), Vec::new());
+            while !askers.is_empty() {
+                done.extend(askers.extract_if(.., |(id, demand, price, most, count)| {
+                    let allotted = allotted.entry(*id).or_default();
+                    let gets_one =
+                        allotted < most && headroom.take(&self.cohorts[*id], demand, price);
+                    *allotted += u64::from(gets_one);
+                    *count += u64::from(gets_one);
+                    !gets_one
+                }));
+            }
+            for (id, .., count) in done.into_iter().filter(|(.., count)| *count > 0) {
+                counts.insert((self.cohorts[id].customer.clone(), group.name.clone()), count);
             }
         }
         counts
     }
 
-    /// A probe needs a node too. Other trouble may pass, so what was asked for stays.
-    fn most_after_setback(&self, customer: &Customer) -> Option<u64> {
-        let demand = self.demands.get(customer).filter(|it| it.setback.is_some())?;
-        let asked = self
-            .placeholders
-            .values()
-            .filter(|it| it.is_asking() && it.facts.customer == *customer);
-        Some(if demand.was_refused() { 1 } else { asked.count().max(1) as u64 })
-    }
-
-    fn may_ask(&self, customer: &Customer, demand: &Demand, group: &NodeGroup) -> bool {
-        let (Some(burst), Some(since)) = (&group.burst, demand.unplaced_since) else {
-            return false;
+    /// After a setback, a probe needs a node too. Other trouble may pass, so what was asked for stays.
+    fn most_to_ask_for(&self, cohort: &Cohort, demand: &Demand) -> u64 {
+        let most = match demand.setback {
+            None => u64::MAX,
+            Some(_) if demand.was_refused() => 1,
+            Some(_) => self.burst.asked_for(&cohort.customer).count().max(1) as u64,
         };
-        // A restart must not take back what was asked for, only to ask again.
-        let has_asked = || {
-            let mut placeholders = self.placeholders.values().map(|it| &it.facts);
-            placeholders.any(|it| it.customer == *customer && it.group == group.name)
-        };
-        let pool = self.pool.as_ref().and_then(|it| it.object.metadata.name.as_deref());
-        pool.is_some_and(|pool| could_be_in(demand, pool, group))
-            && self.volume_affinities(&demand.spec).is_ok()
-            && (self.clock.reached(since + burst.after.into()) || has_asked())
-    }
-
-    fn slots_in(&self, group: &str) -> u64 {
-        let live = self.slots.values().filter(|slot| !slot.has_ended());
-        live.filter(|slot| slot.place.as_ref().is_some_and(|it| it.group == group)).count() as u64
+        most.min(cohort.unplaced_jobs())
     }
 }

@@ -5,20 +5,21 @@
 //! twice. The ledger does not count its room: a slot that is put there preempts it.
 
 mod allotment;
+mod prospect;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use k8s_openapi::api::core::v1::NodeSelector;
-use kondor_crds::{NodeGroup, PoolSpec, SlotSpec};
+use kondor_crds::{NodeGroup, SlotSpec};
 
 use super::{
     Deletion, Ledger, Moment,
-    facts::{Customer, ObjectName, PlaceholderFacts},
-    machine::{Machine, Machines},
-    matching::Unplaced,
-    review::{DELETION_RETRY, ORDER_TIMEOUT},
+    facts::{Customer, NodeFacts, ObjectName, PlaceholderFacts},
+    hosts::{DELETION_RETRY, Host, Machine, ORDER_TIMEOUT},
+    policy::{GroupName, Policy},
 };
 use crate::resources::Resources;
+pub use prospect::Prospect;
 
 const MAX_CALLS_UNDER_WAY: usize = 16;
 const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(10);
@@ -37,8 +38,28 @@ pub struct PlaceholderOrder {
     pub volumes: Vec<NodeSelector>,
 }
 
-pub struct Placeholder {
-    pub facts: PlaceholderFacts,
+#[derive(Default)]
+pub struct Burst {
+    placeholders: BTreeMap<String, Placeholder>,
+    paused_until: Moment,
+    /// The latest node of each group, by which to judge those that are yet to be made.
+    pub samples: BTreeMap<GroupName, Arc<NodeFacts>>,
+}
+
+impl Burst {
+    /// Once for each placeholder.
+    pub fn groups_asked_for(&self) -> impl Iterator<Item = &str> {
+        self.placeholders.values().filter(|it| it.is_asking()).map(|it| it.facts.group.as_str())
+    }
+
+    pub fn asked_for<'a>(&'a self, customer: &'a Customer) -> impl Iterator<Item = &'a str> {
+        let asking = self.placeholders.values().filter(|it| it.is_asking()).map(|it| &it.facts);
+        asking.filter(move |it| it.customer == *customer).map(|it| it.group.as_str())
+    }
+}
+
+struct Placeholder {
+    facts: PlaceholderFacts,
     stage: Stage,
     last_wanted: Moment,
 }
@@ -51,7 +72,7 @@ enum Stage {
 }
 
 impl Placeholder {
-    pub fn is_asking(&self) -> bool {
+    fn is_asking(&self) -> bool {
         !matches!(self.stage, Stage::DeletedAt(_)) && !self.facts.has_ended
     }
 }
@@ -65,49 +86,60 @@ impl Ledger {
         name: String,
         facts: Option<PlaceholderFacts>,
     ) -> bool {
-        let before = self.placeholders.remove(&name);
+        let before = self.burst.placeholders.remove(&name);
         let Some(facts) = facts else { return before.is_some() };
         let stage = match before.map(|it| it.stage) {
             Some(deleted @ Stage::DeletedAt(_)) => deleted,
             _ => Stage::Present,
         };
-        self.placeholders.insert(name, Placeholder { facts, stage, last_wanted: self.clock.now });
+        self.burst
+            .placeholders
+            .insert(name, Placeholder { facts, stage, last_wanted: self.clock.now });
         true
     }
 
     pub fn placeholder_refused(&mut self, name: &str) {
         self.changed = true;
-        self.placeholders.remove(name);
-        self.burst_paused_until = self.clock.now + PAUSE_AFTER_REFUSAL;
+        self.burst.placeholders.remove(name);
+        self.burst.paused_until = self.clock.now + PAUSE_AFTER_REFUSAL;
     }
 
+    /// Unless matching `is_final`, the jobs may yet find room, and nothing more is asked for.
     pub(super) fn ask_for_nodes(
         &mut self,
-        pool: &PoolSpec,
-        machines: &Machines,
-        unplaced: &Unplaced,
+        policy: &Policy,
+        is_final: bool,
     ) -> (Vec<PlaceholderOrder>, Vec<Deletion>) {
-        self.placeholders.retain(|_, it| match it.stage {
+        self.burst.placeholders.retain(|_, it| match it.stage {
             Stage::OrderedAt(at) => !self.clock.reached(at + ORDER_TIMEOUT),
             _ => true,
         });
-        for (customer, demand) in &mut self.demands {
-            let waits = unplaced.jobs.get(customer).is_some_and(|jobs| *jobs > 0);
-            demand.unplaced_since = waits.then(|| demand.unplaced_since.unwrap_or(self.clock.now));
+        for id in self.cohorts.ids() {
+            let cohort = &mut self.cohorts[id];
+            let waits = cohort.unplaced_jobs() > 0
+                && self.access_points.contains_key(&cohort.customer.access_point);
+            if let Some(demand) = &mut cohort.demand {
+                demand.unplaced_since =
+                    waits.then(|| demand.unplaced_since.unwrap_or(self.clock.now));
+            }
         }
-        let mut missing = self.allot(pool, unplaced);
-        let surplus = self.surplus(&mut missing, machines);
+        let mut missing = self.allot(policy);
+        let surplus = self.surplus(&mut missing);
         let deletions = self.delete_placeholders(surplus);
-        let may_order = unplaced.is_final && self.clock.reached(self.burst_paused_until);
-        (if may_order { self.order_placeholders(pool, missing) } else { Vec::new() }, deletions)
+        let may_order = is_final && self.clock.reached(self.burst.paused_until);
+        (if may_order { self.order_placeholders(policy, missing) } else { Vec::new() }, deletions)
     }
 
     /// Takes those that exist off `wanted`, and returns the ones that are left over.
-    fn surplus(&mut self, wanted: &mut Counts, machines: &Machines) -> Vec<String> {
-        let mut placeholders: Vec<_> = self.placeholders.iter_mut().collect();
+    fn surplus(&mut self, wanted: &mut Counts) -> Vec<String> {
+        let is_present = |host: &Host| host.machine.as_ref().is_some_and(Machine::is_present);
+        let takes_no_slots = |host: &Host| {
+            host.aside.is_some() || host.machine.as_ref().is_some_and(Machine::is_out_of_use)
+        };
+        let mut placeholders: Vec<_> = self.burst.placeholders.iter_mut().collect();
         // One that holds a node on its way is worth most, and one on a node that has come, least.
-        placeholders.sort_by_key(|(_, it)| match &it.facts.node {
-            Some(node) if machines.get(node).is_some_and(|machine| machine.is_present()) => 2,
+        placeholders.sort_by_cached_key(|(_, it)| match &it.facts.node {
+            Some(node) if self.hosts.get(node).is_some_and(is_present) => 2,
             None => 1,
             Some(_) => 0,
         });
@@ -116,13 +148,10 @@ impl Ledger {
             let PlaceholderFacts { customer, group, .. } = &placeholder.facts;
             let is_unheard = !self.schedds.contains_key(&customer.access_point)
                 && !self.clock.reached(placeholder.last_wanted + SCHEDD_ABSENCE);
-            let takes_no_slots = |node| {
-                self.set_aside.contains_key(node)
-                    || machines.get(node).is_some_and(Machine::is_out_of_use)
-            };
+            let host = placeholder.facts.node.as_ref().and_then(|node| self.hosts.get(node));
             match wanted.get_mut(&(customer.clone(), group.clone())) {
                 // It asks for nothing there, but keeps the next one from doing the same.
-                Some(_) if placeholder.facts.node.as_ref().is_some_and(takes_no_slots) => {}
+                Some(_) if host.is_some_and(takes_no_slots) => {}
                 Some(count @ 1..) if placeholder.is_asking() => {
                     *count -= 1;
                     placeholder.last_wanted = self.clock.now;
@@ -139,14 +168,14 @@ impl Ledger {
         let mut under_way = 0;
         // Those on nodes that have come go first.
         for name in surplus.into_iter().rev() {
-            let Some(placeholder) = self.placeholders.get_mut(&name) else { continue };
+            let Some(placeholder) = self.burst.placeholders.get_mut(&name) else { continue };
             match placeholder.stage {
                 Stage::OrderedAt(_) => {}
                 Stage::DeletedAt(at) if !self.clock.reached(at + DELETION_RETRY) => under_way += 1,
                 _ if under_way + deletions.len() >= MAX_CALLS_UNDER_WAY => break,
                 _ => {
                     placeholder.stage = Stage::DeletedAt(self.clock.now);
-                    self.clock.reached(self.clock.now + DELETION_RETRY);
+                    self.clock.wake_in(DELETION_RETRY);
                     let pod = ObjectName { namespace: self.namespace.clone(), name };
                     deletions.push(Deletion { pod, grace: Some(Duration::ZERO) });
                 }
@@ -155,15 +184,15 @@ impl Ledger {
         deletions
     }
 
-    fn order_placeholders(&mut self, pool: &PoolSpec, missing: Counts) -> Vec<PlaceholderOrder> {
-        let stages = self.placeholders.values().map(|it| it.stage);
+    fn order_placeholders(&mut self, policy: &Policy, missing: Counts) -> Vec<PlaceholderOrder> {
+        let stages = self.burst.placeholders.values().map(|it| it.stage);
         let under_way = stages.filter(|stage| matches!(stage, Stage::OrderedAt(_))).count();
         let each = missing.iter().flat_map(|(key, count)| (0..*count).map(move |_| key));
         each.take(MAX_CALLS_UNDER_WAY.saturating_sub(under_way))
             .filter_map(|(customer, group)| {
                 self.order_placeholder(
                     customer,
-                    pool.node_groups.iter().find(|it| it.name == *group)?,
+                    policy.spec().node_groups.iter().find(|it| it.name == *group)?,
                 )
             })
             .collect()
@@ -175,7 +204,7 @@ impl Ledger {
         group: &NodeGroup,
     ) -> Option<PlaceholderOrder> {
         let name = self.new_name("kondor-burst");
-        let demand = self.demands.get(customer)?;
+        let demand = self.cohorts.get(customer)?.waiting()?;
         let order = PlaceholderOrder {
             name: name.clone(),
             customer: customer.clone(),
@@ -186,7 +215,8 @@ impl Ledger {
         };
         let (customer, group, now) = (customer.clone(), group.name.clone(), self.clock.now);
         let facts = PlaceholderFacts { customer, group, node: None, has_ended: false };
-        self.placeholders
+        self.burst
+            .placeholders
             .insert(name, Placeholder { facts, stage: Stage::OrderedAt(now), last_wanted: now });
         Some(order)
     }

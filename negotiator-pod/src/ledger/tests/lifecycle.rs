@@ -51,7 +51,7 @@ fn a_deletion_is_repeated_until_it_shows() {
 fn the_slots_of_a_deleted_access_point_go() {
     let mut world = World::new([("a", node(1))]);
     let claims = world.run("x", job(1), 5);
-    world.observe(Fact::AccessPoint(QUEUE.into(), false));
+    world.observe(Fact::AccessPoint(QUEUE.into(), None));
     assert_eq!(world.deleted, claims);
     world.remove(&claims);
     assert!(world.orders.is_empty());

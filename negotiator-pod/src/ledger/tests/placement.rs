@@ -78,8 +78,8 @@ fn a_job_that_fits_nowhere_is_told_why_and_blocks_no_other() {
     world.want("small", job(1), 1);
     assert_eq!(
         world.obstacle("large"),
-        "NoMatchingNode: 0 of 4 nodes can take the job: 1 cordoned, 1 untolerated taint gpu, \
-         2 insufficient cpu"
+        "NoMatchingNode: 0 of 4 nodes can take the job: 2 insufficient cpu, 1 cordoned, \
+         1 untolerated taint gpu"
     );
     world.observe(Fact::Node("d".into(), Some(node(8))));
     assert_eq!(world.ordered(), ["large@d", "small@a"]);

@@ -74,7 +74,7 @@ proptest! {
         world.observe(pool_with(json!({"spec": {"nodeGroups": groups, "limits": {"db": {"capacity": 6}}}})));
         for step in steps {
             play(&mut world, step);
-            let held = world.pods.values().map(|pod| pod.slot.as_ref().unwrap().units.get("db"));
+            let held = world.pods.values().map(|pod| pod.slot.as_ref().unwrap().units.get("db").map_or(0, |it| i64::from(*it)));
             let ordered = world.orders.iter().flat_map(|it| it.spec.job.concurrency_limits.values());
             let used = held.sum::<i64>() + i64::from(ordered.sum::<u32>());
             prop_assert!(used <= 6);

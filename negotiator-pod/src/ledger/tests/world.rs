@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use crate::{
     ledger::{Ledger, Moment, Order, PlaceholderOrder, facts::*},
     resources::{CPU, MEMORY, PODS, Resources},
-    slot_pod,
 };
 
 pub const QUEUE: &str = "queue";
@@ -98,11 +97,11 @@ impl World {
         world.ledger.observe(pool(json!([{"name": "all", "selector": {}}])));
         for (name, node) in nodes {
             world.ledger.observe(Fact::Node(name.into(), Some(node)));
-            world.ledger.startd_reported(&name.into());
+            world.ledger.startd_reported(&name.into(), None);
             world.reporting.push(name.into());
             world.renewing.push(name);
         }
-        world.ledger.observe(Fact::AccessPoint(QUEUE.into(), true));
+        world.ledger.observe(Fact::AccessPoint(QUEUE.into(), Some(AccessPointFacts::default())));
         world.ledger.schedd_connected(&QUEUE.into());
         world
     }
@@ -171,7 +170,7 @@ impl World {
                     ObjectName { namespace: "kube-node-lease".into(), name: (*holder).into() };
                 self.ledger.observe(Fact::Lease(lease, Some(wall)));
             }
-            self.reporting.iter().for_each(|node| self.ledger.startd_reported(node));
+            self.reporting.iter().for_each(|node| self.ledger.startd_reported(node, None));
             self.settle();
         }
     }
@@ -182,7 +181,8 @@ impl World {
     }
 
     pub fn say(&mut self, demands: Vec<Demand>, claims: &[ClaimId], usage: Use) {
-        let to_use = |id: &ClaimId| ClaimUse { claim: id.to_string(), r#use: usage.into() };
+        let to_use =
+            |id: &ClaimId| ClaimUse { claim: id.to_string(), r#use: usage.into(), job: None };
         let needs =
             Needs { demands, uses: claims.iter().map(to_use).collect(), ..Needs::default() };
         self.ledger.schedd_said(&QUEUE.into(), needs);
@@ -201,14 +201,13 @@ impl World {
     pub fn admit(&mut self, phase: &Phase) -> Vec<ClaimId> {
         let mut claims = Vec::new();
         while !self.orders.is_empty() {
-            let Order { claim, customer, spec, node, node_uid, tolerations, .. } =
+            let Order { claim, customer, spec, node, node_uid, units, tolerations, .. } =
                 self.orders.remove(0);
-            let mut requests =
-                Resources::parse(&slot_pod::requests(&spec.job)).unwrap().with(PODS, 1);
+            let mut requests = Resources::parse(&spec.job.requests()).unwrap().with(PODS, 1);
             requests += &self.added_by_admission;
-            let units = (&spec.job.concurrency_limits).into();
             let slot = SlotFacts {
                 customer,
+                owner: spec.owner.clone().unwrap_or("default".into()),
                 node_uid,
                 units,
                 tolerations,
@@ -266,7 +265,7 @@ impl World {
     }
 
     pub fn obstacle(&self, shape: &str) -> String {
-        let obstacle = self.obstacles.get(shape);
+        let obstacle = self.obstacles.get(shape).filter(|it| !it.is_turn);
         obstacle.map_or("none".into(), |it| format!("{}: {}", it.reason, it.message))
     }
 }
@@ -274,6 +273,7 @@ impl World {
 pub fn demand(shape: &str, mut job: Value, idle_jobs: u64) -> Demand {
     job["image"] = json!("image:1");
     job["command"] = json!([]);
-    let spec = serde_json::to_string(&SlotSpec::new("lab", "uid", &from(job))).unwrap();
-    Demand { shape: Some(Shape { key: shape.into(), spec }), idle_jobs, shortest_runtime_millis: 0 }
+    let spec = serde_json::to_string(&SlotSpec::new("lab", "uid", None, &from(job))).unwrap();
+    let shape = Shape { key: shape.into(), spec, attributes: Vec::new() };
+    Demand { shape: Some(shape), idle_jobs, ..Demand::default() }
 }

@@ -1,54 +1,48 @@
 //! What becomes of a node's slots when it leaves, in any of the ways that it can.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Taint;
 use kondor_crds::{
-    OnCordon, PoolSpec,
+    OnCordon,
     tenure::{Closing, State},
 };
-use kondor_protocol::NodeName;
 
-use super::{
-    Ledger, Moment,
-    clock::Clock,
-    eligibility::untolerated_taints,
-    machine::{Contact, Machine, Machines, STARTD_SILENCE},
-    slot::{Slot, Standing},
+use super::{Contact, HostId, Machine, STARTD_SILENCE, Slot, Standing};
+use crate::{
+    ledger::{Ledger, Moment, clock::Clock, cohorts::untolerated_taints},
+    slot_pod::GRACE,
 };
-use crate::slot_pod::GRACE;
 
 const LOAN_ENDED: &str = "its node's loan ended";
 
 impl Ledger {
-    pub(super) fn follow_nodes(&mut self, pool: &PoolSpec, machines: &Machines) {
-        let occupied: BTreeSet<_> = self.slots.values().map(|slot| slot.node.clone()).collect();
-        let is_lost = |node: &NodeName| self.judge(node, pool) == Contact::Lost;
-        let lost: BTreeSet<_> = occupied.into_iter().filter(is_lost).collect();
-        let clock = &self.clock;
-        for slot in self.slots.values_mut() {
-            if self.nodes.get(&slot.node).is_none_or(|node| node.uid != slot.node_uid) {
+    pub(super) fn follow_node(&mut self, id: HostId) {
+        let (host, clock) = (&mut self.hosts[id], &self.clock);
+        for slot in &mut host.slots {
+            if host.node.as_ref().is_none_or(|node| node.uid != slot.node_uid) {
                 slot.write_off("its node was deleted", clock.now);
                 continue;
             }
             if slot.termination.is_some_and(|it| clock.reached(it.due)) {
                 slot.lose("its slot was deleted", clock.now);
             }
-            if lost.contains(&slot.node) {
+            if host.contact == Contact::Lost {
                 slot.write_off("its node was lost", clock.now);
             }
-            let Some(machine) = machines.get(&slot.node).filter(|it| it.has_joined) else {
+            let Some(machine) = host.machine.as_ref().filter(|it| it.has_joined) else {
                 if slot.closing.is_some_and(|it| clock.reached_time(it.close_at)) {
                     slot.write_off(LOAN_ENDED, clock.now);
                 }
                 slot.demote(Standing::Dismissed);
                 continue;
             };
-            if !self.access_points.contains(&slot.customer.access_point) {
+            let access_point = &self.cohorts[slot.cohort].customer.access_point;
+            if !self.access_points.contains_key(access_point) {
                 slot.demote(Standing::Dismissed);
             }
             slot.place = Some(machine.into());
-            let is_heard = self.schedds.contains_key(&slot.customer.access_point);
+            let is_heard = self.schedds.contains_key(access_point);
             follow_tenure(slot, machine, is_heard, clock);
             if machine.contact == Contact::Silent && !slot.is_busy() {
                 slot.demote(Standing::Recalled);
@@ -89,7 +83,8 @@ fn standing_by_taints(slot: &Slot, machine: &Machine) -> Standing {
     let is_deliberate = |taint: &Taint| !taint.key.starts_with("node.kubernetes.io/");
     let taints = || untolerated_taints(machine, &slot.tolerations);
     let is_taken_back = machine.node.cordoned || taints().any(is_deliberate);
-    if machine.is_being_removed() || (is_taken_back && machine.on_cordon == OnCordon::Vacate) {
+    if machine.is_being_removed() || (is_taken_back && machine.group.on_cordon == OnCordon::Vacate)
+    {
         Standing::Dismissed
     } else if is_taken_back || taints().next().is_some() {
         Standing::Recalled

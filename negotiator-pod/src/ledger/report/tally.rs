@@ -5,8 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use kondor_crds::PoolStatus;
 use kondor_protocol::v1::{GroupSummary, Loss};
 
-use super::{Moment, slot::Slot};
-use crate::resources::CPU;
+use crate::ledger::{Moment, hosts::Hosts};
 
 /// Each duration is the time that one core would have taken.
 #[derive(Default)]
@@ -34,16 +33,29 @@ impl Tally {
     }
 
     /// Counts the time since the last call for the slots that were busy then.
-    pub fn advance<'a>(&mut self, slots: impl Iterator<Item = &'a Slot>, now: Moment) {
+    pub fn advance(&mut self, hosts: &Hosts, now: Moment) {
         let elapsed = now.0.saturating_sub(std::mem::replace(&mut self.counted_to, now).0);
         for group in self.groups.values_mut() {
             let work = elapsed.saturating_mul(std::mem::take(&mut group.busy_millicpus)) / 1000;
             group.given = group.given.saturating_add(work);
         }
-        for slot in slots.filter(|slot| slot.is_busy() && !slot.has_ended()) {
-            let Some(place) = &slot.place else { continue };
-            let busy = &mut self.groups.entry(place.group.clone()).or_default().busy_millicpus;
-            *busy = busy.saturating_add(slot.requests.get(CPU).try_into().unwrap_or(u32::MAX));
+        for (_, host) in hosts.places().filter(|(_, host)| host.census.busy_slots > 0) {
+            let place = || host.slots.iter().find_map(|slot| Some(&slot.place.as_ref()?.group));
+            let Some(name) = host.machine.as_ref().map(|it| &it.group.name).or_else(place) else {
+                continue;
+            };
+            let millicpus = host.census.busy_millicpus.try_into().unwrap_or(u32::MAX);
+            match self.groups.get_mut(&**name) {
+                Some(group) => {
+                    group.busy_millicpus = group.busy_millicpus.saturating_add(millicpus)
+                }
+                None => {
+                    _ = self.groups.insert(
+                        name.to_string(),
+                        Group { busy_millicpus: millicpus, ..Group::default() },
+                    )
+                }
+            }
         }
     }
 

@@ -1,38 +1,44 @@
-//! Whether a slot could ever be on a node. These are kube-scheduler's rules, since it binds the pod.
+//! Whether a slot could ever be on a node: by the expressions of the job and the machine, and by
+//! kube-scheduler's rules, since it binds the pod.
 
-use std::{collections::BTreeMap, fmt, time::Duration};
+use std::{collections::BTreeMap, fmt, ops::ControlFlow, sync::Arc};
 
-use k8s_openapi::{
-    api::core::v1::{NodeSelector, NodeSelectorRequirement, Taint, Toleration},
-    apimachinery::pkg::apis::meta::v1::LabelSelector,
-};
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorRequirement, Taint, Toleration};
 use kondor_crds::{NodeGroup, labels, tenure::State};
-use kondor_protocol::NodeName;
 
-use super::{Ledger, demand::Demand, facts::GuestFacts, machine::Machine};
+use super::Demand;
+use crate::ledger::{ads::Bargain, facts::GuestFacts, hosts::Machine, policy::GroupName};
 
-/// About how long a new slot takes to start its first job.
-const SLOT_START: Duration = Duration::from_secs(4);
 const HOSTNAME: &str = "kubernetes.io/hostname";
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Misfit<'a> {
-    NotLent,
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Misfit {
+    /// With the time of its next opening, if it has one.
+    NotLent(Option<Timestamp>),
     Joining,
     ClosingSoon,
     SetAside,
     BeingRemoved,
     Cordoned,
-    Taint(&'a str),
+    Taint(String),
     NodeSelector,
     VolumeAffinity,
-    Insufficient(&'a str),
+    Insufficient(String),
+    /// One clause of the job's.
+    Requirement(Arc<str>),
+    /// One clause of the group's.
+    Start(GroupName, String),
+    Preempt(GroupName),
+    NoPolicy(GroupName),
+    /// What `concurrencyLimitsExpr` gave.
+    BadLimits(String),
 }
 
-impl fmt::Display for Misfit<'_> {
+impl fmt::Display for Misfit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NotLent => write!(formatter, "not lent at present"),
+            Self::NotLent(_) => write!(formatter, "not lent at present"),
             Self::Joining => write!(formatter, "not yet labelled as a member"),
             Self::ClosingSoon => write!(formatter, "closing too soon"),
             Self::SetAside => write!(formatter, "set aside for failing jobs"),
@@ -42,54 +48,76 @@ impl fmt::Display for Misfit<'_> {
             Self::NodeSelector => write!(formatter, "not matching the node selector"),
             Self::VolumeAffinity => write!(formatter, "not matching the volume node affinity"),
             Self::Insufficient(resource) => write!(formatter, "insufficient {resource}"),
+            Self::Requirement(clause) => write!(formatter, "not meeting the requirement {clause}"),
+            Self::Start(group, clause) => {
+                write!(formatter, "refusing it by group {group}'s start clause {clause}")
+            }
+            Self::Preempt(group) => {
+                write!(formatter, "where group {group}'s policy would preempt it")
+            }
+            Self::NoPolicy(group) => {
+                write!(formatter, "in group {group}, whose policy has an error")
+            }
+            Self::BadLimits(value) => {
+                write!(
+                    formatter,
+                    "for which concurrencyLimitsExpr gives {value}, not a list of limits"
+                )
+            }
         }
     }
 }
 
-impl Ledger {
-    /// The first thing that rules the machine out, even with no slot on it.
-    pub(super) fn misfit<'a>(
-        &self,
-        demand: &'a Demand,
-        volumes: &[&NodeSelector],
-        name: &NodeName,
-        machine: &'a Machine,
-    ) -> Option<Misfit<'a>> {
-        let job = &demand.spec.job;
-        Some(if !has_labels(machine, &job.node_selector) {
-            Misfit::NodeSelector
-        } else if !volumes.iter().all(|volume| selects(volume, name, machine)) {
-            Misfit::VolumeAffinity
-        } else if machine.state != State::Open {
-            Misfit::NotLent
-        } else if !machine.has_joined {
-            Misfit::Joining
-        } else if machine.is_being_removed() {
-            Misfit::BeingRemoved
-        } else if machine.node.cordoned {
-            Misfit::Cordoned
-        } else if let Some(taint) = untolerated_taints(machine, &job.tolerations).next() {
-            Misfit::Taint(&taint.key)
-        } else if let Some(resource) = machine.capacity.lacking(&demand.requests).next() {
-            Misfit::Insufficient(resource)
-        } else if !demand.can_finish(machine.closing, SLOT_START, &self.clock) {
-            Misfit::ClosingSoon
-        } else if self.is_resting(name) {
-            Misfit::SetAside
-        } else {
-            return None;
-        })
+/// Names all that rules the machine out even with no slot on it, until `found` has heard enough.
+/// What would not pass by waiting comes first.
+pub fn rule_out<B>(
+    demand: &Demand,
+    volumes: &[&NodeSelector],
+    machine: &Machine,
+    bargain: &Bargain,
+    mut found: impl FnMut(Misfit) -> ControlFlow<B>,
+) -> ControlFlow<B> {
+    let job = &demand.spec.job;
+    if !has_labels(machine, &job.node_selector) {
+        found(Misfit::NodeSelector)?;
     }
+    if !volumes.iter().all(|volume| selects(volume, machine)) {
+        found(Misfit::VolumeAffinity)?;
+    }
+    bargain.misfits.iter().cloned().try_for_each(&mut found)?;
+    let is_open = machine.state == State::Open;
+    if !is_open {
+        found(Misfit::NotLent(machine.next_change.filter(|_| machine.is_closed())))?;
+    } else if !machine.has_joined {
+        found(Misfit::Joining)?;
+    }
+    if machine.is_being_removed() {
+        found(Misfit::BeingRemoved)?;
+    } else if machine.node.cordoned {
+        found(Misfit::Cordoned)?;
+    } else if let Some(taint) = untolerated_taints(machine, &job.tolerations).next() {
+        found(Misfit::Taint(taint.key.clone()))?;
+    }
+    // What its lender runs by day says nothing of the night.
+    let capacity = if is_open { &machine.capacity } else { &machine.node.allocatable };
+    if !capacity.covers(&demand.requests) {
+        let mut lacking = capacity.lacking(&demand.requests);
+        lacking.try_for_each(|resource| found(Misfit::Insufficient(resource.into())))?;
+    }
+    if machine.is_resting {
+        found(Misfit::SetAside)?;
+    }
+    ControlFlow::Continue(())
 }
 
 /// Whether the pod would fit if the slots left.
-pub fn admits_guest(guest: &GuestFacts, name: &NodeName, machine: &Machine) -> bool {
+pub fn admits_guest(guest: &GuestFacts, machine: &Machine) -> bool {
     let is_tolerated = |taint| guest.tolerations.iter().any(|it| tolerates(it, taint));
     machine.has_joined
         && !machine.is_closed()
         && !machine.node.cordoned
         && has_labels(machine, &guest.node_selector)
-        && guest.affinity.as_ref().is_none_or(|affinity| selects(affinity, name, machine))
+        && guest.affinity.as_ref().is_none_or(|affinity| selects(affinity, machine))
         && machine.node.taints.iter().all(is_tolerated)
         && machine.capacity.covers(&guest.requests)
 }
@@ -107,27 +135,18 @@ pub fn could_be_in(demand: &Demand, pool: &str, group: &NodeGroup) -> bool {
     ];
     !wanted.contains_key(HOSTNAME)
         && on_joining.iter().all(|(key, value)| wanted.get(*key).is_none_or(|it| it == value))
-        && requirements_of(&group.selector).all(agrees)
-}
-
-pub fn requirements_of(selector: &LabelSelector) -> impl Iterator<Item = NodeSelectorRequirement> {
-    let by_label = selector.match_labels.clone().into_iter().flatten();
-    let by_label = by_label.map(|(key, value)| (key, "In".to_owned(), Some(vec![value])));
-    let by_expression = selector.match_expressions.clone().into_iter().flatten();
-    by_label
-        .chain(by_expression.map(|it| (it.key, it.operator, it.values)))
-        .map(|(key, operator, values)| NodeSelectorRequirement { key, operator, values })
+        && group.node_requirements().all(agrees)
 }
 
 pub fn untolerated_taints<'a>(
     machine: &'a Machine,
     own: &'a [Toleration],
 ) -> impl Iterator<Item = &'a Taint> {
-    let tolerations = || own.iter().chain(&machine.group_tolerations);
+    let tolerations = || own.iter().chain(&machine.group.tolerations);
     machine.node.taints.iter().filter(move |taint| !tolerations().any(|it| tolerates(it, taint)))
 }
 
-fn has_labels(machine: &Machine, wanted: &BTreeMap<String, String>) -> bool {
+pub fn has_labels(machine: &Machine, wanted: &BTreeMap<String, String>) -> bool {
     wanted.iter().all(|(key, value)| machine.node.labels.get(key) == Some(value))
 }
 
@@ -141,12 +160,13 @@ fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
         && (text(&toleration.operator) == "Exists" || text(&toleration.value) == text(&taint.value))
 }
 
-fn selects(selector: &NodeSelector, name: &NodeName, machine: &Machine) -> bool {
+fn selects(selector: &NodeSelector, machine: &Machine) -> bool {
     let label = |key| machine.node.labels.get(key).map(String::as_str);
     selector.node_selector_terms.iter().any(|term| {
         let by_label = term.match_expressions.iter().flatten().map(|it| meets(it, label(&it.key)));
         // The name is the only field that a term can ask about.
-        let by_name = term.match_fields.iter().flatten().map(|it| meets(it, Some(name.as_str())));
+        let by_name =
+            term.match_fields.iter().flatten().map(|it| meets(it, Some(machine.name.as_str())));
         by_label.chain(by_name).reduce(|all, next| all && next).unwrap_or(false)
     })
 }

@@ -2,19 +2,28 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Toleration;
 use kondor_crds::tenure::{Closing, Kind};
 use kondor_protocol::{
-    NodeName,
-    v1::{Ending, Use},
+    ClaimId,
+    v1::{Ending, RunningJob, Use},
 };
 
-use super::{
-    Moment,
-    facts::{Customer, Phase, TroubleKind},
-    machine::Machine,
+use super::{Horizon, Machine, Span};
+use crate::{
+    ledger::{
+        Moment,
+        ads::Score,
+        books::{Entry, Price},
+        clock::Clock,
+        cohorts::CohortId,
+        facts::{Phase, TroubleKind},
+        policy::GroupName,
+        report::Told,
+    },
+    resources::Resources,
 };
-use crate::resources::Resources;
 
 /// Only ever moves down this list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,31 +46,62 @@ pub struct Termination {
 /// What its node was when it was last a member.
 #[derive(Clone, PartialEq)]
 pub struct Place {
-    pub group: String,
+    pub group: GroupName,
     pub kind: Kind,
 }
 
 impl From<&Machine> for Place {
     fn from(machine: &Machine) -> Self {
-        Self { group: machine.group.clone(), kind: machine.kind }
+        Self { group: machine.group.name.clone(), kind: machine.kind }
+    }
+}
+
+/// A job that has run for some seconds, or is in a recalled slot.
+#[derive(Clone, Copy)]
+pub struct Job {
+    pub started: Timestamp,
+    pub expected_runtime: Option<Duration>,
+    pub is_rerun: bool,
+}
+
+impl Job {
+    pub fn new(said: RunningJob) -> Option<Self> {
+        Some(Self {
+            started: Timestamp::from_millisecond(said.started_unix_millis).ok()?,
+            expected_runtime: said.expected_runtime_millis.map(Duration::from_millis),
+            is_rerun: said.is_rerun,
+        })
+    }
+
+    /// With nothing better to go by, half as long again as it has run.
+    pub fn time_left(&self, clock: &Clock) -> Duration {
+        let elapsed = clock.since(self.started);
+        self.expected_runtime.and_then(|it| it.checked_sub(elapsed)).unwrap_or(elapsed / 2)
+    }
+
+    /// When it may be preempted. No job is preempted twice, so each one ends.
+    pub fn guaranteed_until(&self, guarantee: Duration) -> Option<Timestamp> {
+        self.started.checked_add(guarantee).ok().filter(|_| !self.is_rerun)
     }
 }
 
 pub struct Slot {
-    pub customer: Customer,
+    pub claim: ClaimId,
+    pub cohort: CohortId,
     pub namespace: String,
-    pub node: NodeName,
     pub node_uid: String,
     pub place: Option<Place>,
     pub closing: Option<Closing>,
     /// The closing was granted while there was a way to the starter.
     pub knows_closing: bool,
     pub requests: Resources,
-    /// Of concurrency limits.
-    pub units: Resources,
+    pub price: Price,
+    /// What its node thinks of its jobs.
+    pub machine_rank: Score,
     pub tolerations: Vec<Toleration>,
     pub phase: Phase,
     pub usage: Use,
+    pub job: Option<Job>,
     /// When the phase or the use last changed.
     pub since: Moment,
     pub made_at: Moment,
@@ -75,28 +115,39 @@ pub struct Slot {
     pub is_probe: bool,
     /// It was made to find out whether a node that is set aside works again.
     pub tests_its_node: bool,
+    /// It is a turn for jobs that had no slot at all.
+    pub is_turn: bool,
+    /// Set if it fills a gap on a node that is being drained.
+    pub finish_by: Option<Timestamp>,
+    /// The start of the job that is to be preempted.
+    pub preempted: Option<Timestamp>,
     pub standing: Standing,
     /// Set where the pod's own grace period is too long.
     pub grace: Option<Duration>,
     pub deletion_asked_at: Option<Moment>,
     pub termination: Option<Termination>,
+    /// What the books have for it, and what its schedd has heard.
+    pub posted: Option<Entry>,
+    pub told: Option<Told>,
 }
 
 impl Slot {
-    pub fn new(customer: Customer, namespace: String, node: NodeName, now: Moment) -> Self {
+    pub fn new(claim: ClaimId, cohort: CohortId, namespace: String, now: Moment) -> Self {
         Self {
-            customer,
+            claim,
+            cohort,
             namespace,
-            node,
             node_uid: String::new(),
             place: None,
             closing: None,
             knows_closing: false,
             requests: Resources::default(),
-            units: Resources::default(),
+            price: Price::default(),
+            machine_rank: Score::default(),
             tolerations: Vec::new(),
             phase: Phase::Ordered,
             usage: Use::Detached,
+            job: None,
             since: now,
             made_at: now,
             attached_at: None,
@@ -104,10 +155,15 @@ impl Slot {
             unused_since: None,
             is_probe: false,
             tests_its_node: false,
+            is_turn: false,
+            finish_by: None,
+            preempted: None,
             standing: Standing::Open,
             grace: None,
             deletion_asked_at: None,
             termination: None,
+            posted: None,
+            told: None,
         }
     }
 
@@ -135,12 +191,12 @@ impl Slot {
     pub fn set_use(&mut self, usage: Use, now: Moment) {
         self.usage = usage;
         self.since = now;
-        if matches!(usage, Use::Busy | Use::Idle) {
-            self.attached_at.get_or_insert(now);
-        }
         match usage {
-            // One that is reported idle again has run a job between two reports.
-            Use::Busy | Use::Idle => self.unused_since = None,
+            Use::Busy | Use::Idle | Use::Offered => {
+                self.attached_at.get_or_insert(now);
+                // One that is reported idle again has run a job between two reports.
+                self.unused_since = None;
+            }
             Use::Released => {
                 self.is_released = true;
                 self.demote(Standing::Dismissed);
@@ -173,9 +229,24 @@ impl Slot {
             && self.termination.is_none_or(is_too_slow)
     }
 
-    /// They are free as soon as its last job has ended, although its pod lingers.
-    pub fn holds_units(&self) -> bool {
-        !self.is_released && !self.has_ended()
+    pub fn is_at_work(&self) -> bool {
+        matches!(self.usage, Use::Busy | Use::Idle | Use::Offered)
+    }
+
+    /// For how long it will hold what it has. `None` once it has ended.
+    pub fn tenancy(&self) -> Option<Span> {
+        let last = match (self.is_open(), self.is_busy()) {
+            (true, _) => Horizon::Later,
+            (false, true) => Horizon::Soon,
+            (false, false) => Horizon::Now,
+        };
+        (!self.has_ended()).then_some(Span(Horizon::Now, last))
+    }
+
+    /// As [`Self::tenancy`], but one that fills a gap will be gone when the drain ends.
+    pub fn stay(&self) -> Option<Span> {
+        let latest = if self.finish_by.is_some() { Horizon::Soon } else { Horizon::Later };
+        self.tenancy().map(|Span(first, last)| Span(first, last.min(latest)))
     }
 
     pub fn has_ended(&self) -> bool {
@@ -192,30 +263,11 @@ impl Slot {
 
     /// Whether it can be recalled at no cost to any job.
     pub fn is_spare(&self) -> bool {
-        self.unused_since.is_some() || matches!(self.phase, Phase::Stuck(_))
+        self.is_open() && (self.unused_since.is_some() || matches!(self.phase, Phase::Stuck(_)))
     }
 
     /// Whether it will take one of the jobs that wait, without waiting for another to end.
     pub fn is_vacant(&self) -> bool {
-        self.is_open() && !self.is_busy()
-    }
-}
-
-/// Demotes the slots that the capacity does not cover, and keeps busy ones before others.
-pub fn shed<'a>(
-    slots: impl Iterator<Item = &'a mut Slot>,
-    capacity: &Resources,
-    holding: fn(&Slot) -> &Resources,
-    fate: Standing,
-) {
-    let mut slots: Vec<_> = slots.filter(|slot| !slot.has_ended()).collect();
-    slots.sort_by_key(|slot| !slot.is_busy());
-    let mut left = capacity.clone();
-    for slot in slots {
-        if left.covers(holding(slot)) {
-            left -= holding(slot);
-        } else {
-            slot.demote(fate);
-        }
+        self.is_open() && !matches!(self.usage, Use::Busy | Use::Offered)
     }
 }

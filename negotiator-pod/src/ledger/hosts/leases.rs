@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
 use jiff::Timestamp;
 use kondor_protocol::NodeName;
 
-use super::{Moment, facts::ObjectName};
+use crate::ledger::{Moment, facts::ObjectName};
 
 pub const NODE_LEASE_NAMESPACE: &str = "kube-node-lease";
 /// A kubelet renews every 10 s, so a longer lull is an outage of our own.

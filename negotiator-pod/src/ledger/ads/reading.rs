@@ -1,0 +1,93 @@
+//! What expressions read of a machine. Machines that agree on that are judged once for all.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::Write;
+
+use kondor_classad::{Ad, Expr, Name, Value};
+
+use super::{
+    eval,
+    machine::{BY_LOAD, BY_TIME, LABELS},
+};
+use crate::ledger::{
+    clock::Clock,
+    hosts::{Hosts, Machine},
+};
+
+/// It may name too much, such as the job's own attributes, but never too little.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reading {
+    attributes: BTreeSet<Name>,
+    /// Those that are read one by one. Nearly every node has some label of its own.
+    labels: BTreeSet<Name>,
+    is_open: bool,
+    is_volatile: bool,
+}
+
+impl Reading {
+    pub fn and<'a>(mut self, expressions: impl Iterator<Item = &'a Expr>) -> Self {
+        let is = |name: &Name, other: &str| name.as_str().eq_ignore_ascii_case(other);
+        for reads in expressions.map(Expr::reads) {
+            self.is_open |= reads.is_open;
+            self.is_volatile |= reads.is_open || reads.is_volatile;
+            for it in reads.references {
+                self.is_volatile |= BY_TIME.iter().chain(&BY_LOAD).any(|name| is(&it.name, name));
+                match it.member.filter(|_| is(&it.name, LABELS)) {
+                    Some(label) => self.labels.insert(label),
+                    None => self.attributes.insert(it.name),
+                };
+            }
+        }
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Whether it can read what it does not name.
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Whether the time or the load can change the result.
+    pub fn is_volatile(&self) -> bool {
+        self.is_volatile
+    }
+
+    fn of(&self, machine: &Machine, clock: &Clock) -> String {
+        let mut seen =
+            if self.is_open { machine.name.to_string() } else { machine.group.name.to_string() };
+        for name in &self.attributes {
+            let _ =
+                write!(seen, "\n{}", machine.ad.get(name).map(Expr::to_string).unwrap_or_default());
+        }
+        let labels = machine.ad.get(&LABELS.into()).filter(|_| !self.labels.is_empty());
+        let none = Ad::default();
+        if let Some(Value::Record(labels)) = labels.map(|it| eval(it, &machine.ad, &none, clock)) {
+            for name in &self.labels {
+                let _ =
+                    write!(seen, "\n{}", labels.get(name).map(Expr::to_string).unwrap_or_default());
+            }
+        }
+        seen
+    }
+}
+
+/// For each reading, the number of each host's class. Good until a machine changes.
+#[derive(Default)]
+pub struct Classes(BTreeMap<Reading, Vec<usize>>);
+
+impl Classes {
+    /// By the index of the host. No class's number is above that of its first host.
+    pub fn by(&mut self, reading: &Reading, hosts: &Hosts, clock: &Clock) -> &[usize] {
+        self.0.entry(reading.clone()).or_insert_with(|| {
+            let mut classes = HashMap::new();
+            let mut class_of = |machine| {
+                let next = classes.len();
+                *classes.entry(reading.of(machine, clock)).or_insert(next)
+            };
+            hosts.places().map(|(_, host)| host.machine.as_ref().map_or(0, &mut class_of)).collect()
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! What a cohort's jobs need, and what has gone wrong with their slots.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use kondor_classad::ParseError;
+use kondor_crds::{SlotSpec, quantity::BadQuantity};
+use kondor_protocol::{NodeName, v1::Shape};
+
+use super::{Backlog, Fits};
+use crate::{
+    ledger::{
+        Moment,
+        ads::{Bargain, JobAd, Reading},
+        books::Quota,
+        clock::Clock,
+        facts::{Charge, Trouble, TroubleKind, units},
+        hosts::Machine,
+    },
+    resources::{PODS, Resources},
+    slot_pod,
+};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+pub struct Demand {
+    pub spec: Arc<SlotSpec>,
+    pub job: JobAd,
+    /// What the job's expressions and the Pool's read of a machine.
+    pub reading: Reading,
+    pub backlog: Backlog,
+    /// Since when some of the jobs have had no slot in sight.
+    pub unplaced_since: Option<Moment>,
+    /// What a slot takes of a ResourceQuota.
+    pub charge: Charge,
+    /// What one slot takes: by the spec at first, and then as its latest pod was admitted.
+    pub requests: Resources,
+    requests_by_spec: Resources,
+    pub setback: Option<Setback>,
+    /// `None` until it is needed, and after a change that bears on every machine.
+    pub fits: Option<Fits>,
+    /// Set while only a host that changes can have room for it.
+    pub dead_end: Option<DeadEnd>,
+}
+
+/// The last search, which found nothing.
+pub struct DeadEnd {
+    /// When every host was last searched.
+    pub searched_at: Moment,
+    /// The amounts of quotas for want of which some machines were passed over.
+    pub lacks: Vec<(Quota, i64)>,
+    /// All the machines were.
+    pub is_held_back: bool,
+}
+
+/// While one lasts, slots are made one at a time and with pauses, so that a shape which can't run
+/// neither fills the pool nor floods the API server.
+pub struct Setback {
+    pub trouble: Trouble,
+    pub retry_at: Moment,
+    pub failed_nodes: BTreeSet<NodeName>,
+    pause: Duration,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadSpec {
+    #[error("the negotiator can't read the job's template: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("in job.resources, {0}")]
+    Quantity(#[from] BadQuantity),
+    #[error("the negotiator can't read the job's ad: {0}")]
+    Ad(#[from] ParseError),
+}
+
+impl Demand {
+    pub fn new(shape: &Shape) -> Result<Self, BadSpec> {
+        let spec: SlotSpec = serde_json::from_str(&shape.spec)?;
+        let requests = Resources::parse(&spec.job.requests())?.with(PODS, 1);
+        Ok(Self {
+            job: JobAd::new(&shape.attributes, units(&spec.job.concurrency_limits))?,
+            reading: Reading::default(),
+            backlog: Backlog::default(),
+            unplaced_since: None,
+            charge: slot_pod::quota_charge(&spec.job)?,
+            requests_by_spec: requests.clone(),
+            requests,
+            setback: None,
+            fits: None,
+            dead_end: None,
+            spec: Arc::new(spec),
+        })
+    }
+
+    /// `by_pool` is what the Pool's expressions read.
+    pub fn follow_policy(&mut self, by_pool: &Reading) {
+        self.reading = by_pool.clone().and(self.job.ad.iter().map(|(_, expr)| expr));
+        self.forget_fits();
+    }
+
+    pub fn forget_fits(&mut self) {
+        (self.fits, self.dead_end) = (None, None);
+    }
+
+    pub fn set_requests(&mut self, requests: &Resources) {
+        if self.requests != *requests {
+            self.requests = requests.clone();
+            self.forget_fits();
+        }
+    }
+
+    pub fn bargain(&self, machine: &Machine, clock: &Clock) -> Bargain {
+        self.job.bargain(&machine.ad, &machine.group, clock, |_| true)
+    }
+
+    /// The pause grows only when a probe fails, not with each slot of the first wave.
+    pub fn suffer(&mut self, trouble: Trouble, node: NodeName, was_probe: bool, now: Moment) {
+        let (pause, mut failed_nodes) = match self.setback.take() {
+            Some(it) if was_probe => (LONGEST_PAUSE.min(it.pause * 2), it.failed_nodes),
+            Some(it) => (it.pause, it.failed_nodes),
+            None => (FIRST_PAUSE, BTreeSet::new()),
+        };
+        failed_nodes.insert(node);
+        // What admission added may be the trouble, and may be mended by the next try.
+        self.set_requests(&self.requests_by_spec.clone());
+        self.setback = Some(Setback { trouble, retry_at: now + pause, failed_nodes, pause });
+    }
+
+    pub fn was_refused(&self) -> bool {
+        self.setback.as_ref().is_some_and(|it| it.trouble.kind == TroubleKind::Refused)
+    }
+
+    pub fn has_failed_on(&self, node: &NodeName) -> bool {
+        self.setback.as_ref().is_some_and(|it| it.failed_nodes.contains(node))
+    }
+}

@@ -1,0 +1,178 @@
+//! Whether a waiting job may have what another cohort holds. `docs/sharing.md` gives the rules.
+
+use std::{cell::OnceCell, cmp::Ordering, collections::BTreeMap, time::Duration};
+
+use crate::ledger::{
+    Ledger,
+    books::{Account, AccountId},
+    cohorts::{Cohort, CohortId, Demand},
+};
+
+/// A slot is worth its start if it works this long. Only then is it taken for another's turn.
+const SHORT_TURN: Duration = Duration::from_secs(10);
+/// How long a turn lasts, and how long a job waits for one that is neither larger nor owed.
+const LONG_TURN: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Right {
+    /// No job needs it.
+    Spare,
+    /// The machine ranks the taker higher.
+    Rank,
+    /// Its holder stays at least as well served as the taker gets, so slots never go to and fro.
+    Share,
+    /// The taker has nothing, and no share would ever give it enough.
+    Turn,
+}
+
+/// A slot or a promise, as a taker sees it.
+#[derive(Clone, Copy)]
+pub struct Holding {
+    pub cohort: CohortId,
+    pub charge: i64,
+    pub is_spare: bool,
+    /// The taker's rank on its machine, against this one's.
+    pub rank: Ordering,
+    /// The taker needs more than this holds.
+    pub is_smaller: bool,
+    pub is_turn: bool,
+    /// For how long it has been at work.
+    pub age: Duration,
+}
+
+/// What has been taken so far for one slot.
+#[derive(Default)]
+pub struct Losses {
+    accounts: BTreeMap<AccountId, i64>,
+    cohorts: BTreeMap<CohortId, i64>,
+}
+
+pub struct Taker<'a> {
+    pub ledger: &'a Ledger,
+    pub id: CohortId,
+    pub cohort: &'a Cohort,
+    pub demand: &'a Demand,
+    pub offers_of: Option<CohortId>,
+    priority: i32,
+    /// An owner has one turn under way at a time.
+    may_have_turn: bool,
+    /// By the index of the cohort. `None` if all are false.
+    may_yield: OnceCell<Option<Vec<bool>>>,
+}
+
+impl<'a> Taker<'a> {
+    pub fn new(ledger: &'a Ledger, id: CohortId, offers_of: Option<CohortId>) -> Option<Self> {
+        let cohort = &ledger.cohorts[id];
+        Some(Self {
+            ledger,
+            id,
+            cohort,
+            demand: cohort.waiting()?,
+            offers_of,
+            priority: cohort.priority(),
+            may_have_turn: cohort.holdings.claimed == 0
+                && ledger.books.accounts[cohort.owner].holdings.turns == 0,
+            may_yield: OnceCell::new(),
+        })
+    }
+
+    /// For each cohort, false if the taker has no right by share or turn to any slot of it.
+    pub fn may_yield(&self) -> Option<&[bool]> {
+        let judge = |(id, other): (CohortId, &Cohort)| {
+            let least = |demand: &Demand| demand.requests.cpu().max(1);
+            let easiest = Holding {
+                cohort: id,
+                charge: other.demand.as_ref().map_or(1, least),
+                is_spare: false,
+                rank: Ordering::Equal,
+                is_smaller: true,
+                is_turn: false,
+                age: Duration::MAX,
+            };
+            other.holdings.claimed > 0
+                && self.right(least(self.demand), &easiest, &Losses::default()).is_some()
+        };
+        let all = || Some(self.ledger.cohorts.places().map(judge).collect::<Vec<_>>());
+        self.may_yield.get_or_init(|| all().filter(|it| it.contains(&true))).as_deref()
+    }
+
+    /// `charge` is that of the taker's slot.
+    pub fn right(&self, charge: i64, holding: &Holding, losses: &Losses) -> Option<Right> {
+        match holding.rank {
+            _ if holding.cohort == self.id => return None,
+            _ if holding.is_spare => return Some(Right::Spare),
+            Ordering::Greater => return Some(Right::Rank),
+            Ordering::Less => return None,
+            Ordering::Equal if holding.is_turn && holding.age < LONG_TURN => return None,
+            Ordering::Equal => {}
+        }
+        let other = &self.ledger.cohorts[holding.cohort];
+        let pairs = [(self.cohort.namespace, other.namespace), (self.cohort.owner, other.owner)];
+        match pairs.into_iter().find(|(own, theirs)| own != theirs) {
+            Some((own, theirs)) => {
+                let loss = losses.accounts.get(&theirs).unwrap_or(&0) + holding.charge;
+                let accounts = &self.ledger.books.accounts;
+                self.between_accounts(&accounts[own], &accounts[theirs], charge, loss, holding)
+            }
+            None => {
+                let loss = losses.cohorts.get(&holding.cohort).unwrap_or(&0) + holding.charge;
+                self.within_owner(other, charge, loss, holding)
+            }
+        }
+    }
+
+    fn between_accounts(
+        &self,
+        own: &Account,
+        theirs: &Account,
+        charge: i64,
+        loss: i64,
+        holding: &Holding,
+    ) -> Option<Right> {
+        if own.height_with(charge) <= theirs.height_without(loss) {
+            return Some(Right::Share);
+        } else if !self.may_have_turn || theirs.holdings.claimed - loss < theirs.floor {
+            return None;
+        }
+        // What can't be divided is shared over time.
+        let is_owed = own.holdings.claimed == 0 && own.debt() < theirs.debt();
+        // The others get back what they lose from the owner's other slots.
+        let owner = &self.ledger.books.accounts[self.cohort.owner];
+        let fits_share = charge <= owner.due && owner.holdings.claimed < owner.due + charge;
+        ((is_owed && holding.age >= SHORT_TURN) || (fits_share && holding.has_had_its_turn()))
+            .then_some(Right::Turn)
+    }
+
+    /// By priority, and at equal priority in equal parts.
+    fn within_owner(
+        &self,
+        other: &Cohort,
+        charge: i64,
+        loss: i64,
+        holding: &Holding,
+    ) -> Option<Right> {
+        match self.priority.cmp(&other.top_priority()) {
+            Ordering::Greater => Some(Right::Share),
+            Ordering::Less => None,
+            _ if self.cohort.holdings.claimed + charge <= other.holdings.claimed - loss => {
+                Some(Right::Share)
+            }
+            _ => (self.may_have_turn && holding.has_had_its_turn()).then_some(Right::Turn),
+        }
+    }
+
+    /// `sign` is 1 to take it, and -1 to give it back.
+    pub fn count(&self, holding: &Holding, losses: &mut Losses, sign: i64) {
+        let cohort = &self.ledger.cohorts[holding.cohort];
+        *losses.cohorts.entry(holding.cohort).or_default() += sign * holding.charge;
+        for account in [cohort.namespace, cohort.owner] {
+            *losses.accounts.entry(account).or_default() += sign * holding.charge;
+        }
+    }
+}
+
+impl Holding {
+    fn has_had_its_turn(&self) -> bool {
+        self.age >= if self.is_smaller { SHORT_TURN } else { LONG_TURN }
+    }
+}
