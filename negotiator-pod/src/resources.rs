@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     iter::Sum,
-    ops::{AddAssign, SubAssign},
+    ops::{Add, AddAssign, SubAssign},
 };
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
@@ -26,6 +26,28 @@ pub struct Resources {
     extended: BTreeMap<String, i64>,
 }
 
+/// CPU and memory alone, for a first look.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Bulk([i64; 2]);
+
+impl Bulk {
+    pub fn covers(self, need: Self) -> bool {
+        self.0.into_iter().zip(need.0).all(|(has, asks)| asks == 0 || has >= asks)
+    }
+
+    pub fn max_of_each(self, other: Self) -> Self {
+        Self([0, 1].map(|place| self.0[place].max(other.0[place])))
+    }
+}
+
+impl Add for Bulk {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self([0, 1].map(|place| self.0[place].saturating_add(other.0[place])))
+    }
+}
+
 impl Resources {
     pub fn parse(quantities: &BTreeMap<String, Quantity>) -> Result<Self, BadQuantity> {
         let mut resources = Self::default();
@@ -42,6 +64,10 @@ impl Resources {
 
     pub fn cpu(&self) -> i64 {
         self.standard[0]
+    }
+
+    pub fn bulk(&self) -> Bulk {
+        Bulk([self.standard[0], self.standard[1]])
     }
 
     pub fn gpus(&self) -> i64 {

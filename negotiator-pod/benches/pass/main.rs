@@ -46,8 +46,8 @@ fn main() -> Result<()> {
     let mut filled = Pool::new(JOBS[0], BTreeMap::new())?;
     let started = Instant::now();
     settle(&mut filled)?;
-    let (slots, summary) = (filled.pods.len(), filled.ledger.pass().summary);
-    ensure!(summary.claimed_millicpus * 100 >= summary.millicpus * 99, "the pool did not fill");
+    let (slots, summary) = (filled.pods.len(), filled.ledger.summary());
+    ensure!(summary.claimed_millicpus * 100 >= summary.millicpus * 90, "the pool did not fill");
     println!("Simulated: {NODES} nodes, {SHAPES} shapes, {OWNERS} owners");
     println!("Filling it with {slots} slots took {:.1?}", started.elapsed());
 

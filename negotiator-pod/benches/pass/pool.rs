@@ -83,6 +83,14 @@ impl Pool {
         for index in 0..NODES {
             pool.ledger.observe(Fact::Node(node_name(index), Some(node(index)?)));
             pool.ledger.startd_reported(&node_name(index), None);
+            let name = ObjectName { namespace: "system".into(), name: format!("agent-{index}") };
+            let requests = Resources::default()
+                .with(CPU, 100 + index as i64 % 7 * 100)
+                .with(MEMORY, (index as i64) << 16);
+            pool.ledger.observe(Fact::Pod(
+                name,
+                Some(PodFacts { node: node_name(index), requests, slot: None }),
+            ));
         }
         for (name, pod) in pool.pods.values() {
             pool.ledger.observe(Fact::Pod(name.clone(), Some(pod.clone())));

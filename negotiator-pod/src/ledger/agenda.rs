@@ -10,6 +10,8 @@ pub struct Agenda {
     pub cohorts: BTreeSet<CohortId>,
     /// Reviewed, and not yet offered to the jobs that wait.
     pub unoffered: BTreeSet<HostId>,
+    /// Their reason for waiting may have changed.
+    pub untold: BTreeSet<CohortId>,
     /// When the clock alone will change something about a host.
     pub reviews: Timers,
     /// When its startd will count as silent. Each heartbeat puts that off, and costs no review.

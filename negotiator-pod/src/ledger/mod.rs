@@ -25,10 +25,7 @@ use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{NodeSelector, Toleration};
 use kondor_crds::{Pool, SlotSpec, tenure::Kind};
-use kondor_protocol::{
-    AccessPointName, ClaimId, NodeName,
-    v1::{Grants, PoolSummary},
-};
+use kondor_protocol::{AccessPointName, ClaimId, NodeName, v1::Grants};
 
 pub use books::History;
 pub use burst::PlaceholderOrder;
@@ -66,7 +63,6 @@ pub struct Effects {
     pub orders: Vec<Order>,
     pub placeholders: Vec<PlaceholderOrder>,
     pub deletions: Vec<Deletion>,
-    pub summary: PoolSummary,
     pub grants: Vec<(AccessPointName, Grants)>,
     /// When the next pass is due, if nothing happens before.
     pub alarm: Option<Moment>,
@@ -91,6 +87,8 @@ pub struct Ledger {
     volumes: BTreeMap<String, NodeSelector>,
 
     hosts: hosts::Hosts,
+    /// By the index of the host.
+    glances: Vec<hosts::Glance>,
     /// Where each slot is, and each pod of another workload.
     claims: BTreeMap<ClaimId, HostId>,
     other_pods: BTreeMap<ObjectName, HostId>,
@@ -157,7 +155,7 @@ impl Ledger {
         self.review_agenda(&policy);
         let (placeholders, mut deletions) = self.ask_for_nodes(&policy, round.is_final);
         deletions.extend(self.deletions());
-        self.tally.advance(&self.hosts, self.clock.now);
+        self.tally.advance(&self.glances, self.clock.now);
         let grants = self.changed_grants(&policy);
         let alarms = [
             self.clock.replace_alarm(None),
@@ -169,7 +167,6 @@ impl Ledger {
             placeholders,
             deletions,
             grants,
-            summary: self.summary(&policy),
             alarm: alarms.into_iter().flatten().min(),
         }
     }

@@ -33,6 +33,7 @@ impl Ledger {
     pub fn schedd_lost(&mut self, access_point: &AccessPointName) {
         self.schedds.remove(access_point);
         for id in self.review_all_of(access_point) {
+            self.cohorts[id].told = None;
             self.cohorts[id].demand.iter_mut().for_each(|demand| demand.backlog.idle_jobs = 0);
         }
     }
@@ -45,7 +46,10 @@ impl Ledger {
             self.hosts.iter().filter(|(_, host)| host.slots.iter().any(|it| is_its(it.cohort)));
         self.agenda.hosts.extend(hosts.map(|(id, _)| id));
         let cohorts: Vec<_> = self.cohorts.ids().into_iter().filter(|id| is_its(*id)).collect();
-        self.agenda.cohorts.extend(&cohorts);
+        for id in &cohorts {
+            self.agenda.cohorts.insert(*id);
+            self.cohorts[*id].demand.iter_mut().for_each(|demand| demand.dead_end = None);
+        }
         cohorts
     }
 

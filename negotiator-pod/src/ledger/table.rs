@@ -4,15 +4,21 @@ use std::{
     cmp::Ordering,
     collections::BTreeMap,
     marker::PhantomData,
+    num::NonZeroU32,
     ops::{Index, IndexMut},
 };
 
 /// A place in a [`Table`] of `V`. It is given out again once its entry has been removed.
-pub struct Id<V>(usize, PhantomData<fn() -> V>);
+pub struct Id<V>(NonZeroU32, PhantomData<fn() -> V>);
 
 impl<V> Id<V> {
+    /// It counts from 1, so that an `Option` of it is no larger.
+    fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32), PhantomData)
+    }
+
     pub fn index(self) -> usize {
-        self.0
+        self.0.get() as usize - 1
     }
 }
 
@@ -70,8 +76,8 @@ impl<K: Ord + Clone, V> Table<K, V> {
         if let Some(id) = self.id(key) {
             return id;
         }
-        let id = self.vacated.pop().unwrap_or(Id(self.entries.len(), PhantomData));
-        match self.entries.get_mut(id.0) {
+        let id = self.vacated.pop().unwrap_or(Id::new(self.entries.len()));
+        match self.entries.get_mut(id.index()) {
             Some(entry) => *entry = make(),
             None => self.entries.push(make()),
         }
@@ -94,7 +100,7 @@ impl<K: Ord + Clone, V> Table<K, V> {
 
     /// The quickest way through, but it includes removed entries.
     pub fn places(&self) -> impl Iterator<Item = (Id<V>, &V)> {
-        self.entries.iter().enumerate().map(|(index, entry)| (Id(index, PhantomData), entry))
+        self.entries.iter().enumerate().map(|(index, entry)| (Id::new(index), entry))
     }
 
     /// Above the index of every id.
@@ -107,12 +113,12 @@ impl<K, V> Index<Id<V>> for Table<K, V> {
     type Output = V;
 
     fn index(&self, id: Id<V>) -> &V {
-        &self.entries[id.0]
+        &self.entries[id.index()]
     }
 }
 
 impl<K, V> IndexMut<Id<V>> for Table<K, V> {
     fn index_mut(&mut self, id: Id<V>) -> &mut V {
-        &mut self.entries[id.0]
+        &mut self.entries[id.index()]
     }
 }

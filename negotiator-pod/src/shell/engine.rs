@@ -22,6 +22,7 @@ use crate::{
 const INBOX_CAPACITY: usize = 4096;
 /// A step of the wall clock is noticed within this time.
 const LONGEST_SLEEP: Duration = Duration::from_secs(10);
+const SUMMARY_INTERVAL: Duration = Duration::from_millis(100);
 /// The most usage that a crash can leave out of the history.
 const HISTORY_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -58,6 +59,8 @@ pub struct Engine {
     pods: Pods,
     installation: Installation,
     summary: watch::Sender<PoolSummary>,
+    is_summary_stale: bool,
+    summary_due: Instant,
     history: watch::Sender<Option<History>>,
     history_due: Instant,
     queries: Vec<Query>,
@@ -83,6 +86,8 @@ impl Engine {
             pods,
             installation,
             summary: watch::Sender::default(),
+            is_summary_stale: true,
+            summary_due: started,
             history: watch::Sender::default(),
             history_due: started,
             queries: Vec::new(),
@@ -112,6 +117,7 @@ impl Engine {
             self.handle(request);
         }
         self.pass();
+        self.publish_summary();
     }
 
     pub async fn run(&mut self) {
@@ -119,13 +125,18 @@ impl Engine {
         let mut alarm = Instant::now();
         loop {
             // A timeout is as good a reason to go on as a request.
-            let _ = timeout_at(alarm, self.requests.recv_many(&mut requests, INBOX_CAPACITY)).await;
+            let wake_at = if self.is_summary_stale { alarm.min(self.summary_due) } else { alarm };
+            let _ =
+                timeout_at(wake_at, self.requests.recv_many(&mut requests, INBOX_CAPACITY)).await;
             requests.drain(..).for_each(|request| self.handle(request));
             if self.ledger.has_changed() || !self.queries.is_empty() || Instant::now() >= alarm {
                 alarm = self.pass();
                 self.queries.drain(..).for_each(|query| query(&self.ledger));
                 // The next pass may be due at once, and the streams share this thread.
                 tokio::task::yield_now().await;
+            }
+            if self.is_summary_stale && Instant::now() >= self.summary_due {
+                self.publish_summary();
             }
         }
     }
@@ -194,18 +205,24 @@ impl Engine {
                 .for_each(|order| self.pods.create_placeholder(&site, order));
         }
         effects.deletions.into_iter().for_each(|pod| self.pods.delete(pod));
-        if let Some(pool) = self.ledger.pool() {
-            self.metrics.observe(&pool.spec, &effects.summary);
-        }
-        if *self.summary.borrow() != effects.summary {
-            self.summary.send_replace(effects.summary);
-        }
         if Instant::now() >= self.history_due {
             self.history_due = Instant::now() + HISTORY_INTERVAL;
             self.history.send_replace(self.ledger.history());
         }
         let latest = Moment(now) + LONGEST_SLEEP;
+        self.is_summary_stale = true;
         self.started + effects.alarm.map_or(latest, |alarm| alarm.min(latest)).0
+    }
+
+    fn publish_summary(&mut self) {
+        (self.is_summary_stale, self.summary_due) = (false, Instant::now() + SUMMARY_INTERVAL);
+        let summary = self.ledger.summary();
+        if let Some(pool) = self.ledger.pool() {
+            self.metrics.observe(&pool.spec, &summary);
+        }
+        if *self.summary.borrow() != summary {
+            self.summary.send_replace(summary);
+        }
     }
 
     fn site(&self) -> Option<Site> {

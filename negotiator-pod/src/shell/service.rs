@@ -1,9 +1,6 @@
 //! Serves the schedds, the startds and the operator.
 
-use std::{
-    sync::atomic::{AtomicU64, Ordering},
-    time::Duration,
-};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::{StreamExt, stream::BoxStream};
 use kondor_daemon::inbox::{deliver, stopping};
@@ -23,7 +20,6 @@ use super::engine::{Inbox, Request, StreamId};
 use crate::ledger::{Ledger, facts::Customer};
 
 const UNSENT_GRANTS: usize = 1024;
-const SUMMARY_INTERVAL: Duration = Duration::from_millis(100);
 
 type Replies<T> = BoxStream<'static, Result<T, Status>>;
 
@@ -93,7 +89,6 @@ impl Negotiator for NegotiatorService {
         let mut summaries = self.summaries.clone();
         let first = summaries.borrow_and_update().clone();
         let changes = futures::stream::unfold(summaries, |mut summaries| async {
-            tokio::time::sleep(SUMMARY_INTERVAL).await;
             summaries.changed().await.ok()?;
             let summary = summaries.borrow_and_update().clone();
             Some((summary, summaries))

@@ -10,7 +10,7 @@ use kondor_protocol::v1::Attribute;
 use super::clock::Clock;
 pub use bargain::{Bargain, JobAd, Score};
 pub use machine::{BY_HARDWARE, BY_LOAD, LABELS, MachineAd};
-pub use reading::{Classes, Reading};
+pub use reading::Reading;
 
 /// `random()` gives the same throughout a second.
 pub fn eval(expr: &Expr, my: &Ad, target: &Ad, clock: &Clock) -> Value {

@@ -1,6 +1,6 @@
-//! What expressions read of a machine. Machines that agree on that are judged once for all.
+//! What expressions read of a machine.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use kondor_classad::{Ad, Expr, Name, Value};
@@ -9,10 +9,7 @@ use super::{
     eval,
     machine::{BY_LOAD, BY_TIME, LABELS},
 };
-use crate::ledger::{
-    clock::Clock,
-    hosts::{Hosts, Machine},
-};
+use crate::ledger::{clock::Clock, hosts::Machine};
 
 /// It may name too much, such as the job's own attributes, but never too little.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +52,8 @@ impl Reading {
         self.is_volatile
     }
 
-    fn of(&self, machine: &Machine, clock: &Clock) -> String {
+    /// It is the same for two machines only if the expressions can't tell them apart.
+    pub fn of(&self, machine: &Machine, clock: &Clock) -> String {
         let mut seen =
             if self.is_open { machine.name.to_string() } else { machine.group.name.to_string() };
         for name in &self.attributes {
@@ -71,23 +69,5 @@ impl Reading {
             }
         }
         seen
-    }
-}
-
-/// For each reading, the number of each host's class. Good until a machine changes.
-#[derive(Default)]
-pub struct Classes(BTreeMap<Reading, Vec<usize>>);
-
-impl Classes {
-    /// By the index of the host. No class's number is above that of its first host.
-    pub fn by(&mut self, reading: &Reading, hosts: &Hosts, clock: &Clock) -> &[usize] {
-        self.0.entry(reading.clone()).or_insert_with(|| {
-            let mut classes = HashMap::new();
-            let mut class_of = |machine| {
-                let next = classes.len();
-                *classes.entry(reading.of(machine, clock)).or_insert(next)
-            };
-            hosts.places().map(|(_, host)| host.machine.as_ref().map_or(0, &mut class_of)).collect()
-        })
     }
 }

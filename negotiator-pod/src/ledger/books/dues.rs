@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Account, AccountId, Accounts};
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, hosts::Glance};
 
 impl Ledger {
     pub(in crate::ledger) fn advance_usage(&mut self) {
@@ -14,12 +14,9 @@ impl Ledger {
 
     /// Floors and ceilings follow the nodes that are present.
     pub(in crate::ledger) fn work_out_dues(&mut self) {
-        let machines = self.hosts.places().filter_map(|(_, host)| host.machine.as_ref());
-        let (mut pool, mut usable) = (0_i64, 0_i64);
-        for machine in machines.filter(|machine| machine.is_present()) {
-            pool = pool.saturating_add(machine.node.allocatable.cpu());
-            usable = usable.saturating_add(machine.capacity.cpu().max(0));
-        }
+        let sum =
+            |part: fn(&Glance) -> i64| self.glances.iter().map(part).fold(0, i64::saturating_add);
+        let (pool, usable) = (sum(|it| it.millicpus), sum(|it| it.usable_millicpus));
         let accounts = &mut self.books.accounts;
         accounts.for_each(|it| {
             it.ceiling = it.terms.ceiling.map(|ceiling| ceiling.millicores(pool));
@@ -28,8 +25,8 @@ impl Ledger {
             (it.idle_jobs, it.wanted, it.is_in_use) = (0, 0, false);
         });
         for (_, cohort) in self.cohorts.iter() {
-            let options = cohort.waiting().into_iter().flat_map(|it| it.options(&self.clock));
-            let charge = options.map(|(_, fit)| fit.price.charge).next().unwrap_or_default();
+            let charge =
+                cohort.waiting().and_then(|it| it.fits.as_ref()?.least_charge).unwrap_or_default();
             let jobs = cohort.idle_jobs().saturating_sub(cohort.vacant.len() as u64);
             let more = charge.saturating_mul(jobs.try_into().unwrap_or(i64::MAX));
             let owner = &mut accounts[cohort.owner];

@@ -166,6 +166,10 @@ impl Ledger {
                 }
                 list(&mut cohort.open, &slot_id, slot.is_open());
             }
+            cohort.largest = cohort.largest.max_of_each(slot.requests.bulk());
+            if slot.is_vacant() {
+                self.agenda.untold.insert(slot.cohort);
+            }
             has_changed |= list(&mut cohort.vacant, &slot_id, slot.is_vacant());
             list(&mut self.books.doomed, &slot_id, slot.awaits_deletion());
             list(&mut self.books.offered, &slot_id, slot.usage == Use::Offered);
@@ -176,6 +180,7 @@ impl Ledger {
         for promise in host.promises.iter().filter_map(|id| self.promises.get(id)) {
             host.room.take(&promise.requests, promise.horizon.onwards());
         }
+        self.glance_at(id);
         self.tell_of_slots(id);
     }
 

@@ -211,7 +211,7 @@ impl Ledger {
             spec: demand.spec.clone(),
             requests: demand.requests.clone(),
             group: group.clone(),
-            volumes: self.volume_affinities(&demand.spec).ok()?.into_iter().cloned().collect(),
+            volumes: self.volume_affinities(&demand.spec).ok()?,
         };
         let (customer, group, now) = (customer.clone(), group.name.clone(), self.clock.now);
         let facts = PlaceholderFacts { customer, group, node: None, has_ended: false };

@@ -72,7 +72,7 @@ impl fmt::Display for Misfit {
 /// What would not pass by waiting comes first.
 pub fn rule_out<B>(
     demand: &Demand,
-    volumes: &[&NodeSelector],
+    volumes: &[NodeSelector],
     machine: &Machine,
     bargain: &Bargain,
     mut found: impl FnMut(Misfit) -> ControlFlow<B>,

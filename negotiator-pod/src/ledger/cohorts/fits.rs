@@ -7,10 +7,14 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::NodeSelector;
 use kondor_crds::{SlotSpec, tenure::Kind};
 
-use super::{Demand, Misfit, SLOT_START, rule_out};
+use super::{
+    CohortId, Demand, Misfit, SLOT_START,
+    likeness::{Likeness, Likenesses},
+    rule_out,
+};
 use crate::ledger::{
     Ledger, Moment,
-    ads::{Bargain, Classes, Score},
+    ads::{Bargain, Score},
     books::Price,
     clock::Clock,
     facts::ObjectName,
@@ -47,22 +51,22 @@ pub struct Fits {
     classes: Table<Verdict, Class>,
     /// By the index of the host.
     by_host: Vec<Option<ClassId>>,
+    /// The nodes that the job's volumes are confined to.
+    volumes: Vec<NodeSelector>,
     made_at: Moment,
+    /// That of a slot on a machine which is reporting, if one fits.
+    pub least_charge: Option<i64>,
 }
 
 impl Fits {
-    fn set(&mut self, host: HostId, verdict: Option<Verdict>) {
+    fn class_for(&mut self, verdict: Verdict) -> ClassId {
+        self.classes.find_or_add(&verdict, || Class { verdict: verdict.clone(), machines: 0 })
+    }
+
+    fn set(&mut self, host: HostId, class: Option<ClassId>) {
         if self.by_host.len() <= host.index() {
             self.by_host.resize(host.index() + 1, None);
         }
-        // Neighbours are mostly alike.
-        let neighbour = host.index().checked_sub(1).and_then(|index| self.by_host[index]);
-        let class = verdict.map(|verdict| match neighbour {
-            Some(class) if self.classes[class].verdict == verdict => class,
-            _ => self
-                .classes
-                .find_or_add(&verdict, || Class { verdict: verdict.clone(), machines: 0 }),
-        });
         class.inspect(|class| self.classes[*class].machines += 1);
         if let Some(before) = std::mem::replace(&mut self.by_host[host.index()], class) {
             self.classes[before].machines -= 1;
@@ -70,6 +74,12 @@ impl Fits {
                 self.classes.remove(&self.classes[before].verdict.clone());
             }
         }
+    }
+
+    fn find_least_charge(&mut self) {
+        let fits = self.classes().filter_map(|(_, class)| class.verdict.as_ref().ok());
+        let reporting = fits.filter(|fit| fit.contact == Contact::Reporting);
+        self.least_charge = reporting.map(|fit| fit.price.charge).min();
     }
 
     pub fn classes(&self) -> impl Iterator<Item = (ClassId, &Class)> {
@@ -110,7 +120,7 @@ impl Demand {
             && self.fits.as_ref().is_some_and(|it| it.made_at + SHELF_LIFE <= now)
     }
 
-    fn verdict(&self, volumes: &[&NodeSelector], machine: &Machine, bargain: &Bargain) -> Verdict {
+    fn verdict(&self, volumes: &[NodeSelector], machine: &Machine, bargain: &Bargain) -> Verdict {
         if let ControlFlow::Break(misfit) =
             rule_out(self, volumes, machine, bargain, ControlFlow::Break)
         {
@@ -130,32 +140,48 @@ impl Demand {
 impl Ledger {
     /// For the cohorts that wait and have none.
     pub(in crate::ledger) fn work_out_fits(&mut self) {
-        let mut classes = Classes::default();
+        let mut likenesses = Likenesses::default();
         for id in self.cohorts.ids() {
-            let demand = self.cohorts[id].waiting().filter(|demand| demand.fits.is_none());
-            let Some(fits) = demand.and_then(|demand| self.fits(demand, &mut classes)) else {
+            let Some(demand) = self.cohorts[id].waiting().filter(|it| it.fits.is_none()) else {
                 continue;
             };
+            self.agenda.untold.insert(id);
+            let Ok(volumes) = self.volume_affinities(&demand.spec) else { continue };
+            let fits = self.fits(demand, volumes, likenesses.to(demand, &self.hosts, &self.clock));
             if let Some(demand) = &mut self.cohorts[id].demand {
                 demand.fits = Some(fits);
             }
         }
     }
 
-    fn fits(&self, demand: &Demand, classes: &mut Classes) -> Option<Fits> {
-        let volumes = self.volume_affinities(&demand.spec).ok()?;
-        let classes = classes.by(&demand.reading, &self.hosts, &self.clock);
-        let mut bargains: Vec<Option<Bargain>> = Vec::new();
+    fn fits(&self, demand: &Demand, volumes: Vec<NodeSelector>, machines: &[Likeness]) -> Fits {
         let by_host = vec![None; self.hosts.width()];
-        let mut fits = Fits { classes: Table::default(), by_host, made_at: self.clock.now };
-        for ((id, host), class) in self.hosts.places().zip(classes) {
-            let Some(machine) = &host.machine else { continue };
-            bargains.resize(bargains.len().max(class + 1), None);
-            let bargain =
-                bargains[*class].get_or_insert_with(|| demand.bargain(machine, &self.clock));
-            fits.set(id, Some(demand.verdict(&volumes, machine, bargain)));
+        let mut fits = Fits {
+            classes: Table::default(),
+            by_host,
+            volumes,
+            made_at: self.clock.now,
+            least_charge: None,
+        };
+        // For each kind: its bargain, and its class for as long as the request fits.
+        let mut kinds: Vec<(Bargain, Option<ClassId>)> = Vec::new();
+        for Likeness { host, kind, capacity } in machines {
+            let is_typical = fits.volumes.is_empty() && capacity.covers(&demand.requests);
+            let known = kinds.get(*kind).and_then(|(_, class)| *class).filter(|_| is_typical);
+            let class = known.or_else(|| {
+                let machine = self.hosts[*host].machine.as_ref()?;
+                if kinds.len() == *kind {
+                    kinds.push((demand.bargain(machine, &self.clock), None));
+                }
+                let (bargain, typical) = kinds.get_mut(*kind)?;
+                let class = fits.class_for(demand.verdict(&fits.volumes, machine, bargain));
+                *typical = typical.or(is_typical.then_some(class));
+                Some(class)
+            });
+            fits.set(*host, class);
         }
-        Some(fits)
+        fits.find_least_charge();
+        fits
     }
 
     pub(in crate::ledger) fn refit_host(&mut self, host: HostId) {
@@ -165,32 +191,44 @@ impl Ledger {
     }
 
     /// Says whether the verdict has changed.
-    pub(in crate::ledger) fn refit(
-        &mut self,
-        cohort: super::CohortId,
-        host: HostId,
-    ) -> Option<bool> {
-        let demand = self.cohorts[cohort].demand.as_ref().filter(|it| it.fits.is_some())?;
-        let volumes = self.volume_affinities(&demand.spec).ok()?;
-        let verdict = |it| demand.verdict(&volumes, it, &demand.bargain(it, &self.clock));
+    pub(in crate::ledger) fn refit(&mut self, id: CohortId, host: HostId) -> Option<bool> {
+        let cohort = &mut self.cohorts[id];
+        let demand = cohort.demand.as_ref()?;
+        let volumes = &demand.fits.as_ref()?.volumes;
+        let verdict = |it| demand.verdict(volumes, it, &demand.bargain(it, &self.clock));
         let verdict = self.hosts[host].machine.as_ref().map(verdict);
-        let fits = self.cohorts[cohort].demand.as_mut()?.fits.as_mut()?;
-        let before = fits.class_of(host);
-        fits.set(host, verdict);
-        Some(before != fits.class_of(host))
+        let fits = cohort.demand.as_mut()?.fits.as_mut()?;
+        let before = fits.class_of(host).map(|class| &fits.classes[class]);
+        if before.map(|class| &class.verdict) == verdict.as_ref() {
+            return Some(false);
+        }
+        let was_last = before.is_some_and(|class| class.machines == 1);
+        let class = verdict.map(|verdict| fits.class_for(verdict));
+        let is_first = class.is_some_and(|class| fits.classes[class].machines == 0);
+        fits.set(host, class);
+        if was_last || is_first {
+            fits.find_least_charge();
+        }
+        // Only a fault is told with numbers of nodes.
+        if was_last || is_first || cohort.told.as_ref().is_some_and(|it| !it.is_turn) {
+            self.agenda.untold.insert(id);
+        }
+        Some(true)
     }
 
     /// The nodes that the job's volumes are confined to, or the name of a claim that is missing.
     pub(in crate::ledger) fn volume_affinities<'a>(
         &self,
         spec: &'a SlotSpec,
-    ) -> Result<Vec<&NodeSelector>, &'a str> {
+    ) -> Result<Vec<NodeSelector>, &'a str> {
         let mut affinities = Vec::new();
         for source in spec.job.volumes.iter().filter_map(|it| it.persistent_volume_claim.as_ref()) {
             let (namespace, name) = (spec.namespace.clone(), source.claim_name.clone());
             let claim = self.volume_claims.get(&ObjectName { namespace, name });
             let claim = claim.ok_or(source.claim_name.as_str())?;
-            affinities.extend(claim.bound_to.as_ref().and_then(|volume| self.volumes.get(volume)));
+            affinities.extend(
+                claim.bound_to.as_ref().and_then(|volume| self.volumes.get(volume)).cloned(),
+            );
         }
         Ok(affinities)
     }

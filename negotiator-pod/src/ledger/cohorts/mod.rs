@@ -5,8 +5,11 @@ mod backlog;
 mod demand;
 mod eligibility;
 mod fits;
+mod likeness;
 
 use std::collections::BTreeSet;
+
+use kondor_protocol::v1::Obstacle;
 
 use super::{
     Ledger,
@@ -16,6 +19,7 @@ use super::{
     matching::PromiseId,
     table::{Id, Table},
 };
+use crate::resources::Bulk;
 pub use backlog::{Backlog, SLOT_START};
 pub use demand::{DeadEnd, Demand};
 pub use eligibility::{
@@ -38,6 +42,10 @@ pub struct Cohort {
     pub vacant: BTreeSet<SlotId>,
     pub promises: BTreeSet<PromiseId>,
     pub holdings: Holdings,
+    /// None of its slots or promises has held more.
+    pub largest: Bulk,
+    /// What its schedd has heard.
+    pub told: Option<Obstacle>,
 }
 
 impl Cohort {
@@ -91,6 +99,8 @@ impl Ledger {
                 vacant: BTreeSet::new(),
                 promises: BTreeSet::new(),
                 holdings: Holdings::default(),
+                largest: Bulk::default(),
+                told: None,
             }
         });
         self.agenda.cohorts.insert(id);
@@ -98,6 +108,7 @@ impl Ledger {
     }
 
     pub(super) fn review_cohort(&mut self, id: CohortId) {
+        self.agenda.untold.insert(id);
         self.mark_unused_slots(id);
         while self.cohorts[id].served_jobs() > self.cohorts[id].idle_jobs()
             && let Some(promise) = self.farthest_promise(id)
@@ -114,6 +125,7 @@ impl Ledger {
         if cohort.slots == 0 {
             cohort.demand = None;
             let customer = cohort.customer.clone();
+            self.tell_of_obstacle(id);
             self.cohorts.remove(&customer);
         }
     }

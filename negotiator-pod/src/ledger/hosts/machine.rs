@@ -46,7 +46,7 @@ impl Startd {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Contact {
     Reporting,
     /// The node is new, or a daemon has just restarted, so the silence means nothing yet.

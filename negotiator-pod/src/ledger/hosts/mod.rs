@@ -6,6 +6,7 @@
 mod black_holes;
 mod departures;
 mod drain;
+mod glance;
 mod guests;
 mod leases;
 mod machine;
@@ -27,6 +28,7 @@ use super::{
 };
 use crate::resources::Resources;
 pub use black_holes::{Aside, Fault};
+pub use glance::Glance;
 pub use guests::Guest;
 pub use leases::Leases;
 pub use machine::{Contact, Machine, STARTD_SILENCE, STARTD_START, Startd};

@@ -98,6 +98,7 @@ impl Ledger {
                 Some(_) => self.looked_until = self.looked_until + cost,
                 None => {}
             }
+            self.agenda.untold.insert(id);
             demand.dead_end = None;
             if demand.has_stale_fits(now) {
                 demand.forget_fits();
@@ -111,15 +112,18 @@ impl Ledger {
         self.keep_promises(changed, round)?;
         let mut hopeful = Vec::new();
         for id in self.cohorts.ids() {
-            if !self.wants_slots(id, policy) {
+            let has_hope = self.reach(id, changed).is_some();
+            if has_hope && self.wants_slots(id, policy) {
+                hopeful.push(id);
+            } else if has_hope || self.cohorts[id].unplaced_jobs() == 0 {
                 // It will not have seen these hosts.
                 self.cohorts[id].demand.iter_mut().for_each(|demand| demand.dead_end = None);
-            } else if self.reach(id, changed).is_some() {
-                hopeful.push(id);
             }
         }
-        for (Reverse(rank), line) in self.favourites(&hopeful) {
-            self.serve_in_turn(line, changed, Some(rank), policy, round)?;
+        if policy.groups.values().any(|group| group.ranks_jobs()) {
+            for (Reverse(rank), line) in self.favourites(&hopeful) {
+                self.serve_in_turn(line, changed, Some(rank), policy, round)?;
+            }
         }
         self.serve_in_turn(hopeful, changed, None, policy, round)
     }
@@ -160,6 +164,7 @@ impl Ledger {
                 }
                 line.pop();
             }
+            line.retain(|id| self.reach(*id, changed).is_some());
         }
     }
 
@@ -194,10 +199,8 @@ impl Ledger {
         if dead_end.lacks.iter().any(may_be_free) || self.promise_for_an_offer(id).is_some() {
             return Some(Reach::Everywhere);
         }
-        let fits = demand.fits.as_ref()?;
-        let has_room = |host: &HostId| {
-            self.hosts[*host].may_soon_hold(&demand.requests) && fits.on(*host).is_some()
-        };
+        let has_room =
+            |host: &HostId| self.glances[host.index()].may_soon_hold(demand.requests.bulk());
         changed.iter().any(has_room).then_some(Reach::ChangedHosts)
     }
 
@@ -211,6 +214,12 @@ impl Ledger {
     ) -> bool {
         let Some(reach) = self.reach(id, changed) else { return false };
         let cohort = &self.cohorts[id];
+        let fits = cohort.demand.as_ref().and_then(|demand| demand.fits.as_ref());
+        if reach == Reach::ChangedHosts
+            && fits.is_none_or(|fits| changed.iter().all(|host| fits.on(*host).is_none()))
+        {
+            return false;
+        }
         let far_promises = cohort.promises.len() - cohort.holdings.near_promises as usize;
         let latest = match (machine_rank, reach) {
             (Some(_), _) => Horizon::Now,
@@ -241,6 +250,7 @@ impl Ledger {
         lacks.dedup();
         let is_held_back = lacks.first().is_some_and(Option::is_some);
         let is_at_work = cohort.holdings.claimed > 0;
+        self.agenda.untold.insert(id);
         let demand = self.cohorts[id].demand.as_mut()?;
         let earlier = demand.dead_end.take().filter(|_| reach == Reach::ChangedHosts);
         let searched_at = earlier.map_or(self.clock.now, |it| it.searched_at);

@@ -75,11 +75,13 @@ impl Ledger {
     fn enter_promise(&mut self, id: PromiseId, promise: Promise) {
         let cohort = &mut self.cohorts[promise.cohort];
         cohort.promises.insert(id);
+        cohort.largest = cohort.largest.max_of_each(promise.requests.bulk());
         self.books.record(promise.cohort, cohort, &promise.entry(), 1);
         if let Some(host) = promise.host.map(|id| &mut self.hosts[id]) {
             host.promises.push(id);
             host.room.take(&promise.requests, promise.horizon.onwards());
         }
+        self.note_change_of(&promise);
         self.promises.insert(id, promise);
     }
 
@@ -92,7 +94,13 @@ impl Ledger {
             host.promises.retain(|it| *it != id);
             host.room.give_back(&promise.requests, promise.horizon.onwards());
         }
+        self.note_change_of(&promise);
         Some(promise)
+    }
+
+    fn note_change_of(&mut self, promise: &Promise) {
+        self.agenda.untold.insert(promise.cohort);
+        promise.host.inspect(|host| self.glance_at(*host));
     }
 
     pub(in crate::ledger) fn promises_to(

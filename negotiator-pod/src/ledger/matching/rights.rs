@@ -7,6 +7,7 @@ use crate::ledger::{
     books::{Account, AccountId},
     cohorts::{Cohort, CohortId, Demand},
 };
+use crate::resources::Bulk;
 
 /// A slot is worth its start if it works this long. Only then is it taken for another's turn.
 const SHORT_TURN: Duration = Duration::from_secs(10);
@@ -94,6 +95,20 @@ impl<'a> Taker<'a> {
         };
         let all = || Some(self.ledger.cohorts.places().map(judge).collect::<Vec<_>>());
         self.may_yield.get_or_init(|| all().filter(|it| it.contains(&true))).as_deref()
+    }
+
+    /// By the index of the host: no less than the room that it has a right to by share or turn.
+    pub fn takeable(&self) -> Vec<Bulk> {
+        let ledger = self.ledger;
+        let mut takeable = vec![Bulk::default(); ledger.hosts.width()];
+        let cohorts = ledger.cohorts.places().zip(self.may_yield().unwrap_or_default());
+        for ((id, cohort), _) in cohorts.filter(|(_, may_yield)| **may_yield) {
+            let promised = ledger.promises_to(id).filter_map(|(_, promise)| promise.host);
+            for host in cohort.open.iter().map(|slot| slot.host).chain(promised) {
+                takeable[host.index()] = takeable[host.index()] + cohort.largest;
+            }
+        }
+        takeable
     }
 
     /// `charge` is that of the taker's slot.

@@ -9,15 +9,12 @@ use super::{
     rights::Taker,
     victims::{Clearing, Cost},
 };
-use crate::{
-    ledger::{
-        Ledger,
-        ads::Score,
-        books::Price,
-        cohorts::{ClassId, CohortId, Fit, SLOT_START},
-        hosts::{Horizon, Host, HostId, Span},
-    },
-    resources::Resources,
+use crate::ledger::{
+    Ledger,
+    ads::Score,
+    books::Price,
+    cohorts::{ClassId, CohortId, Fit, SLOT_START},
+    hosts::{Horizon, Host, HostId, Span},
 };
 
 /// Of equally preferred hosts that could be cleared, the cheapest of this many is taken.
@@ -71,15 +68,6 @@ struct Candidate<'a> {
     fit: &'a Fit,
 }
 
-impl Host {
-    /// A quick test that rules out most hosts of a full pool.
-    pub fn may_soon_hold(&self, requests: &Resources) -> bool {
-        self.has_spare
-            || self.room.at(Horizon::Now).covers(requests)
-            || self.room.at(Horizon::Soon).covers(requests)
-    }
-}
-
 impl Ledger {
     pub(super) fn place(&self, search: &Search) -> Option<Placement> {
         let taker = Taker::new(self, search.cohort, search.offers_of)?;
@@ -124,24 +112,34 @@ impl Ledger {
         search: &Search,
         by_class: &[Option<&Fit>],
     ) -> Option<Placement> {
-        let (fits, requests) = (taker.demand.fits.as_ref()?, &taker.demand.requests);
+        let (fits, need) = (taker.demand.fits.as_ref()?, taker.demand.requests.bulk());
         let candidate = |id: HostId| {
-            let (fit, host) = (by_class[fits.class_of(id)?.index()]?, &self.hosts[id]);
-            (!host.is_being_probed()).then_some(Candidate { id, host, fit })
+            Some(Candidate {
+                id,
+                host: &self.hosts[id],
+                fit: by_class[fits.class_of(id)?.index()]?,
+            })
         };
-        let has_room = |id: &HostId| self.hosts[*id].may_soon_hold(requests);
+        let has_room = |id: &HostId| self.glances[id.index()].may_soon_hold(need);
         let all = || self.hosts.places().map(|(id, _)| id);
         let roomy: Vec<_> = match search.hosts {
             Some(hosts) => hosts.iter().copied().filter(has_room).filter_map(candidate).collect(),
             None => all().filter(has_room).filter_map(candidate).collect(),
         };
-        STEPS.into_iter().find_map(|(step, kinds)| {
-            let is_of_kind = |it: &Candidate| kinds.contains(&it.fit.kind);
-            match step {
-                Step::By(horizon) if horizon > search.latest => None,
-                Step::By(Horizon::Later) => self.best(taker, step, all().filter_map(candidate)),
-                _ => self.best(taker, step, roomy.iter().copied().filter(is_of_kind)),
+        STEPS.into_iter().find_map(|(step, kinds)| match step {
+            Step::By(horizon) if horizon > search.latest => None,
+            Step::By(Horizon::Later) => {
+                let takeable = taker.takeable();
+                let may_hold = |id: &HostId| {
+                    self.glances[id.index()].may_later_hold(need, takeable[id.index()])
+                };
+                self.best(taker, step, all().filter(may_hold).filter_map(candidate))
             }
+            _ => self.best(
+                taker,
+                step,
+                roomy.iter().copied().filter(|it| kinds.contains(&it.fit.kind)),
+            ),
         })
     }
 
@@ -154,26 +152,24 @@ impl Ledger {
         let packs = self.policy.as_ref()?.spec().placement == Style::Pack;
         let mut best: Option<((_, Cost, _, _), Candidate, Clearing)> = None;
         let mut compared = 0;
-        for candidate @ Candidate { host, fit, .. } in candidates {
-            let preference = (
-                taker.demand.has_failed_on(&host.name),
-                fit.kind == Kind::Burst,
-                Reverse(fit.rank),
-                fit.kind,
-            );
-            match best.as_ref().map(|((best, ..), ..)| preference.cmp(best)) {
-                Some(order) if order.is_gt() || (order.is_eq() && compared >= HOSTS_COMPARED) => {
-                    continue;
-                }
-                _ => {}
+        for candidate @ Candidate { id, host, fit } in candidates {
+            let has_failed = taker.demand.has_failed_on(&host.name);
+            let preference = (has_failed, fit.kind == Kind::Burst, Reverse(fit.rank), fit.kind);
+            // Spreading lets several kubelets start slots at once. Packing lets nodes empty.
+            let free = self.glances[id.index()].free_millicpus;
+            let fullness = if packs || fit.kind == Kind::Burst { free } else { -free };
+            let stay = fit.vacate_at.unwrap_or(Timestamp::MAX);
+            let key_at = |cost| (preference, cost, Reverse(stay), fullness);
+            let is_hopeless = best.as_ref().is_some_and(|(best, ..)| {
+                key_at(Cost::default()) >= *best
+                    || (preference == best.0 && compared >= HOSTS_COMPARED)
+            });
+            if is_hopeless || host.is_being_probed() {
+                continue;
             }
             let Some(clearing) = self.clear(taker, step, candidate) else { continue };
             compared += usize::from(!clearing.victims.is_empty());
-            // Spreading lets several kubelets start slots at once. Packing lets nodes empty.
-            let free = host.room.at(Horizon::Now).cpu();
-            let fullness = if packs || fit.kind == Kind::Burst { free } else { -free };
-            let stay = fit.vacate_at.unwrap_or(Timestamp::MAX);
-            let key = (preference, clearing.cost, Reverse(stay), fullness);
+            let key = key_at(clearing.cost);
             if best.as_ref().is_none_or(|(best, ..)| key < *best) {
                 best = Some((key, candidate, clearing));
             }

@@ -9,14 +9,12 @@ use jiff::Timestamp;
 use kondor_crds::tenure::{Closing, Kind};
 use kondor_protocol::{
     AccessPointName, ClaimId, NodeName, ShapeKey,
-    v1::{
-        self, Ask, Ending, Grant, Grants, Obstacle, ShapeFailure, ShapeObstacle, Significant, Tier,
-        Use,
-    },
+    v1::{self, Ask, Ending, Grant, Grants, ShapeFailure, ShapeObstacle, Significant, Tier, Use},
 };
 
 use crate::ledger::{
     Ledger,
+    cohorts::CohortId,
     facts::{Customer, Phase},
     hosts::{Horizon, HostId, Place, Slot},
     policy::Policy,
@@ -26,10 +24,10 @@ use crate::ledger::{
 pub struct Schedd {
     pub grouped_by: Significant,
     told_significant: Option<Significant>,
-    told_obstacles: BTreeMap<ShapeKey, Obstacle>,
     told_asks: BTreeSet<ShapeKey>,
     // For the next message.
     grants: BTreeMap<ClaimId, Grant>,
+    obstacles: BTreeMap<ShapeKey, ShapeObstacle>,
     declined: Vec<String>,
     failures: BTreeMap<ShapeKey, ShapeFailure>,
 }
@@ -123,6 +121,18 @@ impl Ledger {
         }
     }
 
+    pub(in crate::ledger) fn tell_of_obstacle(&mut self, id: CohortId) {
+        let (obstacle, cohort) = (self.obstacle(id), &mut self.cohorts[id]);
+        let Customer { access_point, shape } = &cohort.customer;
+        if let Some(schedd) = self.schedds.get_mut(access_point).filter(|_| cohort.told != obstacle)
+        {
+            cohort.told.clone_from(&obstacle);
+            schedd
+                .obstacles
+                .insert(shape.clone(), ShapeObstacle { shape: shape.to_string(), obstacle });
+        }
+    }
+
     /// The offered slots that matching has not recalled go on with their next job.
     pub(in crate::ledger) fn decline_offers(&mut self) {
         for id in self.books.offered.clone() {
@@ -143,23 +153,19 @@ impl Ledger {
     ) -> Vec<(AccessPointName, Grants)> {
         let waits = self.promises.values().filter(|promise| promise.horizon == Horizon::Later);
         let asked: BTreeSet<_> = waits.filter_map(|promise| promise.waits_for).collect();
-        let mut news = BTreeMap::<_, (BTreeMap<_, _>, BTreeSet<_>)>::new();
-        for (id, cohort) in self.cohorts.iter() {
-            let Customer { access_point, shape } = &cohort.customer;
-            let (obstacles, asks) = news.entry(access_point.clone()).or_default();
-            obstacles.extend(self.obstacle(id).map(|obstacle| (shape.clone(), obstacle)));
-            asks.extend(asked.contains(&id).then(|| shape.clone()));
-        }
+        take(&mut self.agenda.untold).into_iter().for_each(|id| self.tell_of_obstacle(id));
         let mut messages = Vec::new();
         for (name, schedd) in &mut self.schedds {
-            let (obstacles, asks) = news.remove(name).unwrap_or_default();
+            let asked = asked.iter().map(|id| &self.cohorts[*id].customer);
+            let asks =
+                asked.filter(|it| it.access_point == *name).map(|it| it.shape.clone()).collect();
             let told = schedd.told_significant.replace(policy.significant.clone());
             let message = Grants {
                 complete: told.is_none(),
                 significant: Some(policy.significant.clone())
                     .filter(|it| told.as_ref() != Some(it)),
                 grants: take(&mut schedd.grants).into_values().collect(),
-                obstacles: schedd.changed_obstacles(obstacles),
+                obstacles: take(&mut schedd.obstacles).into_values().collect(),
                 asks: schedd.changed_asks(asks),
                 declined: take(&mut schedd.declined),
                 failures: take(&mut schedd.failures).into_values().collect(),
@@ -176,21 +182,6 @@ impl Schedd {
     /// Whether its shapes hold all that the Pool's expressions read.
     pub fn is_in_step(&self, policy: &Policy) -> bool {
         self.grouped_by == policy.significant
-    }
-
-    fn changed_obstacles(&mut self, current: BTreeMap<ShapeKey, Obstacle>) -> Vec<ShapeObstacle> {
-        let before = replace(&mut self.told_obstacles, current);
-        let current = &self.told_obstacles;
-        if before == *current {
-            return Vec::new();
-        }
-        let cleared = before.keys().filter(|shape| !current.contains_key(shape));
-        let changed = current.keys().filter(|shape| before.get(shape) != current.get(shape));
-        let message = |shape: &ShapeKey| ShapeObstacle {
-            shape: shape.to_string(),
-            obstacle: current.get(shape).cloned(),
-        };
-        cleared.chain(changed).map(message).collect()
     }
 
     fn changed_asks(&mut self, current: BTreeSet<ShapeKey>) -> Vec<Ask> {

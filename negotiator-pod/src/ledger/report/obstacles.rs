@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use kondor_protocol::v1::Obstacle;
 
-use super::{cores, count};
+use super::cores;
 use crate::ledger::{
     Ledger,
     books::Quota,
@@ -151,18 +151,10 @@ impl Ledger {
             ("SlotsRecalled", "waiting for jobs to end in slots that are recalled for it".into())
         } else if cohort.unplaced_jobs() == 0 || demand.dead_end.is_none() {
             ("SlotsStarting", "waiting for slots to start".into())
+        } else if demand.options(&self.clock).next().is_none() {
+            ("NodesJoining", "waiting for the nodes that match to report".into())
         } else {
-            let classes = demand.fits.iter().flat_map(|fits| fits.classes());
-            let usable = classes.filter(|(_, it)| {
-                it.verdict.as_ref().is_ok_and(|fit| demand.can_use(fit, &self.clock))
-            });
-            match usable.map(|(_, class)| u64::from(class.machines)).sum() {
-                0 => ("NodesJoining", "waiting for the nodes that match to report".into()),
-                nodes => (
-                    "PoolBusy",
-                    format!("waiting for room on the {} that can take it", count(nodes, "node")),
-                ),
-            }
+            ("PoolBusy", "waiting for room on the nodes that match".into())
         };
         Obstacle { reason: reason.into(), message, is_turn: true }
     }

@@ -39,7 +39,9 @@ impl Ledger {
         Some(self.hosts.get(node)?.machine.as_ref()?.job_policy.clone())
     }
 
-    pub(in crate::ledger) fn summary(&self, policy: &Policy) -> PoolSummary {
+    /// As of the last pass. Unlike a pass, it reads every host.
+    pub fn summary(&self) -> PoolSummary {
+        let Some(policy) = &self.policy else { return PoolSummary::default() };
         let mut groups: BTreeMap<_, _> = self.tally.summaries().collect();
         let mut summary =
             PoolSummary { limits: self.limit_summaries(policy), ..PoolSummary::default() };

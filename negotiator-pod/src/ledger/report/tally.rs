@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use kondor_crds::PoolStatus;
 use kondor_protocol::v1::{GroupSummary, Loss};
 
-use crate::ledger::{Moment, hosts::Hosts};
+use crate::ledger::{Moment, hosts::Glance};
 
 /// Each duration is the time that one core would have taken.
 #[derive(Default)]
@@ -33,29 +33,23 @@ impl Tally {
     }
 
     /// Counts the time since the last call for the slots that were busy then.
-    pub fn advance(&mut self, hosts: &Hosts, now: Moment) {
+    pub fn advance(&mut self, hosts: &[Glance], now: Moment) {
         let elapsed = now.0.saturating_sub(std::mem::replace(&mut self.counted_to, now).0);
         for group in self.groups.values_mut() {
             let work = elapsed.saturating_mul(std::mem::take(&mut group.busy_millicpus)) / 1000;
             group.given = group.given.saturating_add(work);
         }
-        for (_, host) in hosts.places().filter(|(_, host)| host.census.busy_slots > 0) {
-            let place = || host.slots.iter().find_map(|slot| Some(&slot.place.as_ref()?.group));
-            let Some(name) = host.machine.as_ref().map(|it| &it.group.name).or_else(place) else {
-                continue;
-            };
-            let millicpus = host.census.busy_millicpus.try_into().unwrap_or(u32::MAX);
-            match self.groups.get_mut(&**name) {
-                Some(group) => {
-                    group.busy_millicpus = group.busy_millicpus.saturating_add(millicpus)
-                }
-                None => {
-                    _ = self.groups.insert(
-                        name.to_string(),
-                        Group { busy_millicpus: millicpus, ..Group::default() },
-                    )
-                }
+        let mut busy = Vec::new();
+        for host in hosts.iter().filter(|host| host.busy_millicpus > 0) {
+            match busy.iter_mut().find(|(group, _)| *group == &host.group) {
+                Some((_, millicpus)) => *millicpus = host.busy_millicpus.saturating_add(*millicpus),
+                None => busy.push((&host.group, host.busy_millicpus)),
             }
+        }
+        for (group, millicpus) in busy {
+            let Some(name) = group else { continue };
+            self.groups.entry(name.to_string()).or_default().busy_millicpus =
+                millicpus.try_into().unwrap_or(u32::MAX);
         }
     }
 

@@ -114,7 +114,7 @@ impl World {
         let effects = self.ledger.pass();
         self.alarm = effects.alarm;
         self.orders.extend(effects.orders);
-        self.summary = effects.summary;
+        self.summary = self.ledger.summary();
         for deletion in effects.deletions {
             if self.placeholders.remove(&deletion.pod.name).is_some() {
                 self.ledger.observe(Fact::Placeholder(deletion.pod.name, None));
