@@ -122,6 +122,21 @@ impl<'a> Batch<'a> {
         self.has_condition("Blocked", "True", reason, words)
     }
 
+    /// Waits for `Waiting`, with this reason and these words in its message.
+    pub fn waits(&self, reason: &str, words: &str) -> Result<Status> {
+        self.has_condition("Waiting", "True", reason, words)
+    }
+
+    /// Waits until `kubectl kondor why` gives this reason, and has each of these phrases.
+    pub fn is_explained(&self, reason: &str, phrases: &[&str]) -> Result<()> {
+        self.lab.eventually(&format!("why {} gives {reason} {phrases:?}", self.name), || {
+            let text = self.lab.kondor("why").arg(&self.name).run()?;
+            let is_right = text.starts_with(reason) && phrases.iter().all(|it| text.contains(it));
+            ensure!(is_right, "it prints:\n{text}");
+            Ok(())
+        })
+    }
+
     /// Waits for `Accepted` to be false, with this reason and these words in its message.
     pub fn is_not_accepted(&self, reason: &str, words: &str) -> Result<Status> {
         self.has_condition("Accepted", "False", reason, words)

@@ -4,6 +4,11 @@ use std::thread;
 
 use jiff::{SignedDuration, Timestamp};
 
+/// For a busy machine to deliver a signal, and for a shell to act on it.
+pub const SLACK: SignedDuration = secs(1);
+/// The clocks agree only this well.
+pub const JITTER: SignedDuration = SignedDuration::from_millis(50);
+
 pub const fn secs(seconds: i64) -> SignedDuration {
     SignedDuration::from_secs(seconds)
 }

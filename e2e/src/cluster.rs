@@ -36,7 +36,7 @@ pub fn script(name: &str) -> Cmd {
     Cmd::new(repository().join("e2e").join(name))
 }
 
-fn repository() -> PathBuf {
+pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 

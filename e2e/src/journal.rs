@@ -23,7 +23,7 @@ pub struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
-    pub(crate) fn on(volume: &Volume<'a>) -> Result<Self> {
+    pub fn on(volume: &Volume<'a>) -> Result<Self> {
         let figures = fs::read_to_string("/proc/uptime")?;
         let booted = Timestamp::now() - uptime(figures.split(' ').next().unwrap_or_default())?;
         Ok(Self { lab: volume.lab, file: volume.path("journal"), booted })
@@ -31,11 +31,25 @@ impl<'a> Journal<'a> {
 
     /// In the order in which they were written.
     pub fn marks(&self, event: &str) -> Result<Vec<Mark>> {
-        let text = if self.file.exists() { fs::read_to_string(&self.file)? } else { String::new() };
+        let text = self.text()?;
         // The last line may be half written.
         let lines = text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
         let entries = lines.filter_map(|line| line.strip_prefix(event)?.strip_prefix(' '));
         entries.map(|entry| self.parse(entry)).collect()
+    }
+
+    /// The most jobs that have been between their marks `start` and `end` at one time.
+    pub fn most_at_once(&self) -> Result<i32> {
+        let (mut running, mut most) = (0, 0);
+        for line in self.text()?.lines() {
+            running += i32::from(line.starts_with("start ")) - i32::from(line.starts_with("end "));
+            most = most.max(running);
+        }
+        Ok(most)
+    }
+
+    fn text(&self) -> Result<String> {
+        Ok(if self.file.exists() { fs::read_to_string(&self.file)? } else { String::new() })
     }
 
     fn parse(&self, entry: &str) -> Result<Mark> {

@@ -25,6 +25,7 @@ static POOL: RwLock<()> = RwLock::new(());
 enum Turn {
     Shared { _guard: RwLockReadGuard<'static, ()> },
     Exclusive { _guard: RwLockWriteGuard<'static, ()> },
+    OfAnotherLab,
 }
 
 fn unique_name() -> String {
@@ -59,6 +60,11 @@ impl Lab {
         let lab = Self::new(unique_name(), Turn::Exclusive { _guard })?;
         lab.cluster.await_no_slots()?;
         Ok(lab)
+    }
+
+    /// A further namespace for the same test.
+    pub fn annex(&self, name: &str) -> Result<Self> {
+        Self::new(name.into(), Turn::OfAnotherLab)
     }
 
     fn new(name: String, turn: Turn) -> Result<Self> {

@@ -22,12 +22,12 @@ mod worker;
 
 pub use autoscaler::{Autoscaler, Decision};
 pub use batch::{Batch, Condition, Job, Status};
-pub use clock::{from_now, secs, sleep_until};
-pub use cluster::{Cluster, NODES, SYSTEM_NAMESPACE, script};
+pub use clock::{JITTER, SLACK, from_now, secs, sleep_until};
+pub use cluster::{Cluster, NODES, SYSTEM_NAMESPACE, repository, script};
 pub use journal::{Journal, Mark};
 pub use lab::{Lab, SlotCensus};
 pub use pod::{Component, Pod};
-pub use pool::{Group, Machine, Pool, PoolStatus, borrow};
+pub use pool::{Group, Machine, Pool, PoolStatus, Share, borrow};
 pub use process::{Cmd, Running};
 pub use site::{POLITE, Site};
 pub use spec::{BUSYBOX, Spec};

@@ -51,6 +51,17 @@ impl Machine {
     }
 }
 
+/// An item of `kubectl kondor userprio -o json`.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Share {
+    pub namespace: String,
+    pub owner: Option<String>,
+    pub weight: f64,
+    pub usage_cores: f64,
+    pub held_cores: f64,
+}
+
 /// The fields of a node group that is lent once.
 pub fn borrow(start: Timestamp, end: Timestamp, vacate_before: &str) -> Value {
     let windows = json!([{"start": start, "end": end}]);
@@ -76,6 +87,12 @@ impl<'a> Pool<'a> {
     /// A merge patch of the spec.
     pub fn patch(&self, fields: Value) -> Result<()> {
         self.patching("merge", json!({"spec": fields})).run().map(drop)
+    }
+
+    /// Sets a field of the spec, and removes it when the test has ended.
+    pub fn patch_for_now(&self, field: &str, value: Value) -> Result<()> {
+        self.lab.afterwards(self.patching("merge", json!({"spec": {field: null}})));
+        self.patch(json!({field: value}))
     }
 
     /// Moves the one window of the first group.
@@ -191,6 +208,33 @@ impl<'a> Pool<'a> {
         let mut pods = self.lab.cluster.daemons_of(&self.name, component)?.into_iter();
         pods.find(Pod::is_ready)
             .with_context(|| format!("{} has no {component:?} that is ready", self.name))
+    }
+
+    /// Ends the negotiator with a signal, and waits until another is ready.
+    pub fn restart_negotiator(&self, signal: &str) -> Result<()> {
+        let old = self.daemon(Component::Negotiator)?;
+        old.signal(signal).run()?;
+        // The kubelet would put off each further restart in the same pod for longer.
+        self.lab.cluster.system("delete pod --wait=false").arg(old.name()).run()?;
+        self.lab.eventually("there is a new negotiator", || {
+            ensure!(self.daemon(Component::Negotiator)?.uid() != old.uid(), "it is still {old:?}");
+            Ok(())
+        })
+    }
+
+    /// Waits until a namespace's own row in `userprio` is as `wanted`.
+    pub fn await_share(
+        &self,
+        namespace: &str,
+        what: &str,
+        wanted: impl Fn(&Share) -> bool,
+    ) -> Result<Share> {
+        self.lab.eventually(&format!("{namespace} {what}"), || {
+            let mut shares = self.kondor("userprio -o json").json::<List<Share>>()?.items;
+            let is_it = |it: &Share| it.namespace == namespace && it.owner.is_none() && wanted(it);
+            let place = shares.iter().position(is_it);
+            Ok(shares.swap_remove(place.with_context(|| format!("the shares are {shares:?}"))?))
+        })
     }
 
     pub fn placeholders(&self) -> Result<Vec<Pod>> {

@@ -72,9 +72,13 @@ impl<'a> Site<'a> {
 
     /// As [`Spec::script_with`], for the site's AccessPoint and volume.
     pub fn script(&self, script: &str) -> Spec {
+        self.admit(Spec::script_with(&self.volume, script))
+    }
+
+    /// Sends any batch to the site's AccessPoint and workers.
+    pub fn admit(&self, spec: Spec) -> Spec {
         // A node that is lent by hand has no group to tolerate its taint.
-        Spec::script_with(&self.volume, script)
-            .with(json!({"accessPoint": self.lab.name}))
+        spec.with(json!({"accessPoint": self.lab.name}))
             .job(json!({"tolerations": self.tolerations()}))
     }
 }

@@ -59,11 +59,17 @@ impl Worker {
         })
     }
 
-    /// Fails if the worker's own process table has a script from [`crate::Spec::script_with`].
-    pub fn has_no_job_process(&self) -> Result<()> {
+    /// The `State` line of each script from [`crate::Spec::script_with`] in the worker's own
+    /// process table.
+    pub fn job_processes(&self) -> Result<String> {
         // The brackets keep the search from finding itself.
-        let search = "grep -ls '/shared/journa[l]' /proc/[0-9]*/cmdline || true";
-        let found = self.command("on").words("sh -c").arg(search).run()?;
+        let search = "grep -ls '/shared/journa[l]' /proc/[0-9]*/cmdline | sed s/cmdline/status/ |
+                      xargs -r grep -Hs ^State || true";
+        self.command("on").words("sh -c").arg(search).run()
+    }
+
+    pub fn has_no_job_process(&self) -> Result<()> {
+        let found = self.job_processes()?;
         ensure!(found.is_empty(), "{} has job processes:\n{found}", self.name);
         Ok(())
     }

@@ -6,17 +6,16 @@
 mod exclusive {
     mod chart;
     mod crashes;
-    mod malformed;
     mod nodes;
-    mod placement;
-    mod repairs;
     mod scale;
 }
 
 mod shared {
     mod access_points;
     mod bad_input;
+    mod bad_pools;
     mod blocked;
+    mod caps;
     mod failures;
     mod job_fields;
     mod lifecycle;
@@ -33,9 +32,11 @@ mod sites {
     mod burst;
     mod by_hand;
     mod departures;
-    mod lender;
     mod limits;
     mod lost_nodes;
-    mod pools;
+    mod matching;
+    mod policy;
+    mod sharing;
+    mod why;
     mod windows;
 }

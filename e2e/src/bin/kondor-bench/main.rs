@@ -38,6 +38,8 @@ enum Measurement {
     Latency,
     /// No-op jobs a second: Kondor, an Indexed Job and HTCondor.
     Throughput,
+    /// No-op jobs a second under a concurrency limit, beside as many slots with none.
+    Limit,
     /// The API server's writes for a small and a large batch.
     Writes,
     /// Submitting 1,000,000 jobs.
@@ -66,6 +68,7 @@ impl Measurement {
             Self::Memory => footprint::idle_memory(),
             Self::Latency => latency::measure(),
             Self::Throughput => throughput::measure(),
+            Self::Limit => throughput::under_a_limit(),
             Self::Writes => writes::measure(),
             Self::Million => footprint::million_jobs(),
             Self::WindowCloses => churn::departure(Event::WindowCloses),

@@ -3,7 +3,7 @@
 use std::{fs, time::Instant};
 
 use anyhow::{Context, Result, ensure};
-use kondor_e2e::{BUSYBOX, Lab};
+use kondor_e2e::{BUSYBOX, Lab, Pool, Spec};
 use serde_json::json;
 
 use crate::{LIMIT, Row, SLOT_CPU, SLOTS, htcondor, no_ops, pull_images, start_htcondor};
@@ -12,9 +12,10 @@ const KONDOR_JOBS: u32 = 30_000;
 const INDEXED_JOBS: u32 = 160;
 const HTCONDOR_JOBS: u32 = 1_000;
 const TARGET_RATIO: f64 = 10.0;
+const TARGET_PERCENT_UNDER_A_LIMIT: f64 = 90.0;
 
 pub fn measure() -> Result<Vec<Row>> {
-    let (ours, indexed) = (kondor()?, indexed_job()?);
+    let (ours, indexed) = (unlimited()?, indexed_job()?);
     let (version, theirs) = htcondor_pool()?;
     let rate = |system: &str, jobs, rate: f64| {
         let work = format!("{system}: {jobs} no-op jobs on {SLOTS} slots");
@@ -34,6 +35,17 @@ pub fn measure() -> Result<Vec<Row>> {
     ])
 }
 
+pub fn under_a_limit() -> Result<Vec<Row>> {
+    let (free, limited) = (unlimited()?, limited()?);
+    let percent = 100.0 * limited / free;
+    Ok(vec![Row::judged(
+        format!("No-op jobs under a limit of {SLOTS}, against {SLOTS} slots with no limit"),
+        format!("{percent:.0}% ({limited:.1} and {free:.1} jobs/s)"),
+        format!("at least {TARGET_PERCENT_UNDER_A_LIMIT}%"),
+        percent >= TARGET_PERCENT_UNDER_A_LIMIT,
+    )])
+}
+
 /// Jobs a second. A no-op leaves no trace but in the kernel's count of the processes that it made.
 fn rate_of(jobs: u32, run: impl FnOnce() -> Result<()>) -> Result<f64> {
     let (before, start) = (processes_made()?, Instant::now());
@@ -49,13 +61,24 @@ fn processes_made() -> Result<u64> {
     Ok(count.context("/proc/stat has no count of processes")?.parse()?)
 }
 
-fn kondor() -> Result<f64> {
+fn unlimited() -> Result<f64> {
+    kondor(&Lab::exclusive()?, &no_ops(KONDOR_JOBS))
+}
+
+fn limited() -> Result<f64> {
     let lab = Lab::exclusive()?;
-    pull_images(&lab)?;
+    let pool = Pool::new(&lab, "default");
+    pool.patch_for_now("limits", json!({"turns": {"capacity": SLOTS}}))?;
+    pool.await_usage("turns", 0)?;
+    // Twice as many of these would fit, so only the limit keeps their number down.
+    kondor(&lab, &no_ops(KONDOR_JOBS).request("cpu", "450m").holding("turns", 1))
+}
+
+fn kondor(lab: &Lab, no_ops: &Spec) -> Result<f64> {
+    pull_images(lab)?;
     let census = lab.slot_census()?;
-    let rate = rate_of(KONDOR_JOBS, || {
-        lab.submit("no-ops", &no_ops(KONDOR_JOBS))?.within(LIMIT).completes().map(drop)
-    })?;
+    let rate =
+        rate_of(KONDOR_JOBS, || lab.submit("no-ops", no_ops)?.within(LIMIT).completes().map(drop))?;
     lab.batch("no-ops").ran_once_each(KONDOR_JOBS)?;
     let slots = census.finish()?;
     ensure!(slots == SLOTS, "the jobs had {slots} slots, not {SLOTS}");

@@ -15,6 +15,8 @@ fn a_bad_batch_is_refused() -> Result<()> {
         (json!({"items": [{"a": "1"}], "matrix": {"b": ["2"]}}), "items and matrix"),
         (json!({"matrix": {"size": []}}), "spec.matrix.size"),
         (json!({"accessPoint": "Not a name"}), "spec.accessPoint"),
+        (json!({"owner": "a b"}), "spec.owner"),
+        (json!({"maxJobsRunning": -1}), "spec.maxJobsRunning"),
     ] {
         lab.submitting("bad", &Spec::no_op().with(fields)).fails_with(words)?;
     }
@@ -30,6 +32,8 @@ fn a_bad_batch_is_refused() -> Result<()> {
         (json!({"podMetadata": {"labels": {"kondor.dev/pool": "a"}}}), "podMetadata.labels"),
         (json!({"podMetadata": {"labels": {"team": "a b"}}}), "podMetadata.labels.team"),
         (json!({"nodeSelector": {"a b": "c"}}), "spec.job.nodeSelector"),
+        (json!({"attributes": {"OWNER": "1"}}), "Kondor sets"),
+        (json!({"concurrencyLimitsExpr": "Rack", "concurrencyLimits": {"a": 1}}), "together"),
         (
             json!({"volumes": [{"name": "v", "emptyDir": {}}], "volumeMounts": [by_job]}),
             "subPathExpr",
@@ -75,7 +79,13 @@ fn a_bad_pool_or_access_point_is_refused() -> Result<()> {
     let groups = json!([{"name": "near", "selector": selector}]);
     let all = json!({"name": "all", "selector": {}});
     let spaced = json!({"matchLabels": {"a b": "c"}});
+    let resuming = json!({"name": "all", "selector": {}, "policy": {"continue": "true"}});
+    let sharing = |share: Value| json!({"nodeGroups": [], "fairShare": {"namespaces": [share]}});
     for (kind, spec, words) in [
+        ("Pool", json!({"nodeGroups": [resuming]}), "without suspend"),
+        ("Pool", json!({"nodeGroups": [], "limitSets": {"a.b": {"capacity": 1}}}), "no dot"),
+        ("Pool", sharing(json!({"name": "a", "floor": 5, "ceiling": 4})), "above ceiling"),
+        ("Pool", sharing(json!({"name": "a", "floor": "101%"})), "whole cores"),
         ("Pool", json!({"nodeGroups": [], "unusedClaimTimeout": "soon"}), "unusedClaimTimeout"),
         ("Pool", json!({"nodeGroups": groups}), "spec.nodeGroups[0].selector"),
         ("Pool", json!({"nodeGroups": [all, all]}), "a name of its own"),

@@ -5,6 +5,37 @@ use kondor_e2e::{Lab, POLITE, Site};
 use serde_json::json;
 
 #[test]
+fn four_of_a_hundred_jobs_fill_a_limit_across_a_crash_and_two_access_points() -> Result<()> {
+    let lab = Lab::shared()?;
+    let site = Site::new(&lab)?;
+    let limits = json!({"bandwidth": {"capacity": 100}});
+    let pool = site.pool(json!({"nodeGroups": [site.own_group("own")], "limits": limits}))?;
+    let annex = lab.annex(&format!("{}-annex", lab.name))?;
+    annex.access_point(json!({"pool": pool.name}))?;
+    site.workers(["own"], 8)?;
+    let script = "mark start; gate go; [ -e /shared/hurry ] || sleep 1; mark end";
+    let spec = site.script(script).holding("bandwidth", 25);
+    let hundred = lab.submit("hundred", &spec.clone().count(100))?;
+    // None can end, so these four run together.
+    site.journal.await_mark("start", 4)?;
+    let rival = lab.submit("rival", &spec.count(20).with(json!({"accessPoint": annex.name})))?;
+    rival.until("waits", |status| status.is("Waiting") && !status.is("Blocked"))?;
+
+    // One crash while the holders stand still, and one while their slots go from job to job.
+    pool.restart_negotiator("SIGKILL")?;
+    hundred.is_explained("LimitReached", &["slots hold 100"])?;
+    assert_eq!(site.journal.marks("start")?.len(), 4);
+    site.volume.open("go")?;
+    pool.restart_negotiator("SIGKILL")?;
+    rival.until("gets a part", |status| status.succeeded > 0)?;
+    site.volume.open("hurry")?;
+
+    assert_eq!((hundred.starts()?, rival.starts()?), (vec![1; 100], vec![1; 20]));
+    assert_eq!((site.journal.marks("end")?.len(), site.journal.most_at_once()?), (120, 4));
+    pool.await_usage("bandwidth", 0)
+}
+
+#[test]
 fn a_limit_counts_weights_and_ignores_case() -> Result<()> {
     let lab = Lab::shared()?;
     let site = Site::new(&lab)?;

@@ -37,36 +37,3 @@ fn a_node_that_loses_power_gives_up_its_jobs_and_its_limit() -> Result<()> {
     assert_eq!(batch.starts()?, [2, 2]);
     Ok(())
 }
-
-#[test]
-fn what_a_node_did_while_it_was_cut_off_does_not_count() -> Result<()> {
-    // On the far node, job 0 fails once it has been written off, and job 1 never ends.
-    const SCRIPT: &str = r#"
-        mark start; echo "$KONDOR_NODE"
-        case $KONDOR_NODE-$KONDOR_INDEX in
-          *-far-0) gate fail; mark failed; exit 7 ;;
-          *-far-1) gate never ;;
-          *) gate finish ;;
-        esac"#;
-    let lab = Lab::shared()?;
-    let site = Site::new(&lab)?;
-    let pool = site.pool(json!({"nodeGroups": [site.own_group("far"), site.own_group("near")]}))?;
-    let [far, near] = site.workers(["far", "near"], 2)?;
-    far.invite()?;
-    let batch = lab.submit("work", &site.script(SCRIPT).count(2).by_invitation())?;
-    site.journal.await_on(&far, "start", 2)?;
-    near.invite()?;
-
-    far.command("cut").run()?;
-    site.journal.await_on(&near, "start", 2)?;
-    site.volume.open("fail")?;
-    site.journal.await_on(&far, "failed", 1)?;
-
-    far.command("heal").run()?;
-    assert_eq!(pool.await_state(&far, "Open")?.slots, 0);
-    far.await_no_job_process()?;
-    site.volume.open("finish")?;
-    assert_eq!(batch.starts()?, [2, 2]);
-    assert_eq!(batch.outputs()?, [&*near.name; 2]);
-    Ok(())
-}

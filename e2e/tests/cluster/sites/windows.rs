@@ -1,15 +1,10 @@
 //! Nodes that are lent by the clock.
 
 use anyhow::Result;
-use jiff::SignedDuration;
-use kondor_e2e::{Lab, POLITE, Site, borrow, from_now, secs, sleep_until};
+use kondor_e2e::{JITTER, Lab, POLITE, SLACK, Site, borrow, from_now, secs, sleep_until};
 use serde_json::json;
 
 const HOUR: i64 = 3600;
-/// For a busy machine to deliver a signal, and for a shell to act on it.
-const SLACK: SignedDuration = secs(1);
-/// The clocks agree only this well.
-const JITTER: SignedDuration = SignedDuration::from_millis(50);
 const STUBBORN: &str =
     "trap '' TERM; mark start; until [ -e /shared/finish ]; do mark alive; sleep 0.2; done";
 
@@ -77,44 +72,6 @@ fn a_window_opens_is_lengthened_and_closes() -> Result<()> {
         pool.await_event(reason, "physics")?;
     }
     Ok(())
-}
-
-#[test]
-fn a_node_that_is_cut_off_still_closes_on_time() -> Result<()> {
-    let lab = Lab::shared()?;
-    let site = Site::new(&lab)?;
-    let opens = from_now(-60);
-    let pool = site.pool(json!({
-        "nodeGroups": [site.group("physics", borrow(opens, from_now(HOUR), "3s"))],
-        "limits": {"turn": {"capacity": 1}},
-    }))?;
-    let [lent] = site.workers(["physics"], 2)?;
-    let script = "mark start; if [ $KONDOR_INDEX = 0 ]; then gate next; exit; fi
-                  trap 'mark term' TERM; while true; do sleep 0.2 || true; done";
-    let spec =
-        site.script(script).count(2).holding("turn", 1).job(json!({"expectedRuntime": "1s"}));
-    lab.submit("work", &spec)?;
-    site.journal.await_mark("start", 1)?;
-
-    let close = from_now(22);
-    pool.set_window(opens, close)?;
-    pool.await_machine(&lent, "is to be vacated", |it| it.next_change == Some(close - secs(3)))?;
-    // The slot's next job shows that it has been told.
-    site.volume.open("next")?;
-    site.journal.await_mark("start", 2)?;
-    lent.command("cut").run()?;
-
-    let term = site.journal.await_mark("term", 1)?.at;
-    assert!(
-        term >= close - secs(3) - JITTER && term < close,
-        "SIGTERM at {term}, to close at {close}"
-    );
-    sleep_until(close + SLACK);
-    lent.has_no_job_process()?;
-
-    lent.command("heal").run()?;
-    lent.await_label("kondor.dev/pool", None)?;
-    lab.await_no_slots()
 }
 
 #[test]
