@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::eval::BYTES_PER_STEP;
 use crate::functions::Call;
 use crate::{Ad, Name, Value, time};
 
@@ -13,6 +14,8 @@ pub struct Expr(Arc<Tree>);
 struct Tree {
     node: Node,
     depth: usize,
+    /// The steps that it takes to print or copy.
+    weight: usize,
 }
 
 #[derive(PartialEq)]
@@ -94,6 +97,19 @@ pub(crate) enum Arithmetic {
 }
 
 impl Node {
+    /// The bytes of the strings and names in it, without its children's.
+    fn text_bytes(&self) -> usize {
+        match self {
+            Self::Literal(Value::String(text)) => text.len(),
+            Self::Record(ad) => ad.iter().map(|(name, _)| name.as_str().len()).sum(),
+            Self::Attribute(name) | Self::Absolute(name) | Self::Select(_, name) => {
+                name.as_str().len()
+            }
+            Self::Call(call) => call.name.as_str().len(),
+            _ => 0,
+        }
+    }
+
     pub fn for_each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         match self {
             Self::Literal(_) | Self::Side(..) | Self::Attribute(_) | Self::Absolute(_) => {}
@@ -117,9 +133,12 @@ impl Node {
 
 impl Expr {
     pub(crate) fn new(node: Node) -> Self {
-        let mut deepest = 0;
-        node.for_each_child(|child| deepest = child.depth().max(deepest));
-        Self(Arc::new(Tree { node, depth: deepest + 1 }))
+        let (mut deepest, mut weight) = (0, 1 + node.text_bytes() / BYTES_PER_STEP);
+        node.for_each_child(|child| {
+            deepest = child.depth().max(deepest);
+            weight = child.weight().saturating_add(weight);
+        });
+        Self(Arc::new(Tree { node, depth: deepest + 1, weight }))
     }
 
     pub(crate) fn node(&self) -> &Node {
@@ -128,6 +147,10 @@ impl Expr {
 
     pub(crate) fn depth(&self) -> usize {
         self.0.depth
+    }
+
+    pub(crate) fn weight(&self) -> usize {
+        self.0.weight
     }
 
     /// The clauses of a top-level `&&`, through parentheses. Without one, the expression itself.
@@ -149,17 +172,24 @@ impl Expr {
 
 impl<T: Into<Value>> From<T> for Expr {
     fn from(value: T) -> Self {
-        let call = |name: &str, text: &str| Node::Call(Call::new(name.into(), vec![text.into()]));
+        let call = |name: &str, arguments| Node::Call(Call::new(name.into(), arguments));
         Self::new(match value.into() {
             Value::List(items) => Node::List(items.iter().cloned().map(Expr::from).collect()),
             Value::Record(ad) => Node::Record(ad),
-            Value::Real(real) if real.is_nan() => call("real", "NaN"),
-            Value::Real(f64::INFINITY) => call("real", "INF"),
-            Value::Real(f64::NEG_INFINITY) => call("real", "-INF"),
+            Value::Real(real) if real.is_nan() => call("real", vec!["NaN".into()]),
+            Value::Real(f64::INFINITY) => call("real", vec!["INF".into()]),
+            Value::Real(f64::NEG_INFINITY) => call("real", vec!["-INF".into()]),
             Value::AbsTime { seconds, offset } => {
-                call("absTime", &time::format_absolute(seconds, offset))
+                let exact = |text: &String| time::parse_absolute(text) == Some((seconds, offset));
+                match time::format_absolute(seconds, offset).filter(exact) {
+                    Some(text) => call("absTime", vec![text.into()]),
+                    None => call("absTime", vec![seconds.into(), i64::from(offset).into()]),
+                }
             }
-            Value::RelTime(seconds) => call("relTime", &time::format_relative(seconds)),
+            Value::RelTime(seconds) if f64::from(seconds as i32) == seconds => {
+                call("relTime", vec![time::format_relative(seconds as i64).into()])
+            }
+            Value::RelTime(seconds) => call("relTime", vec![seconds.into()]),
             literal => Node::Literal(literal),
         })
     }

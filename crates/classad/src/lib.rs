@@ -24,6 +24,7 @@ mod value;
 pub use ad::Ad;
 pub use eval::Context;
 pub use expr::Expr;
+pub use functions::Functions;
 pub use limits::*;
 pub use name::Name;
 pub use reads::{Reads, Reference, Scope};

@@ -19,5 +19,8 @@ pub const MAX_STRING_BYTES: usize = 64 * 1024;
 /// The length of a list that a function makes.
 pub const MAX_LIST_ITEMS: usize = 10_000;
 
-/// The size of a regular expression, once compiled.
+/// The capturing groups of a regular expression. One with more is invalid.
+pub const MAX_REGEX_GROUPS: usize = 32;
+
+/// The size of a regular expression, once compiled. A larger one is invalid.
 pub const MAX_REGEX_BYTES: usize = 128 * 1024;

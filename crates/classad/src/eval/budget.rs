@@ -7,7 +7,7 @@ use typed_arena::Arena;
 use super::{Evaluator, Frame, List, Val};
 use crate::{Expr, MAX_EVAL_DEPTH, MAX_LIST_ITEMS, MAX_STRING_BYTES};
 
-const BYTES_PER_STEP: usize = 16;
+pub(crate) const BYTES_PER_STEP: usize = 16;
 
 /// Holds what an evaluation makes until it ends. Most make nothing, and then this allocates nothing.
 #[derive(Default)]
@@ -28,6 +28,15 @@ impl<'a> Evaluator<'a> {
 
     pub fn spend_on_text(&mut self, bytes: usize) -> bool {
         self.spend(bytes / BYTES_PER_STEP)
+    }
+
+    /// Pays for one pass over a value. Once the steps are used up, there is nothing to pass over.
+    #[inline]
+    pub fn read(&mut self, value: Val<'a>) -> Val<'a> {
+        match value {
+            Val::Str(text) if !self.spend_on_text(text.len()) => Val::Error,
+            _ => value,
+        }
     }
 
     /// Makes the value of the whole evaluation `error`.

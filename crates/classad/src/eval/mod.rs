@@ -8,12 +8,13 @@ mod val;
 use std::sync::Arc;
 
 use budget::Arenas;
+pub(crate) use budget::BYTES_PER_STEP;
 pub(crate) use scope::{Frame, Implicit};
 pub(crate) use val::{List, Number, Val};
 
 use crate::expr::{Binary, Node};
 use crate::name::Key;
-use crate::{Ad, Expr, MAX_STEPS, Value};
+use crate::{Ad, Expr, Functions, MAX_DEPTH, MAX_STEPS, Value};
 
 /// All that an expression can see. An attribute that is found in `target` is evaluated with `MY`
 /// and `TARGET` swapped.
@@ -29,12 +30,17 @@ pub struct Context<'a> {
 
 impl Expr {
     pub fn eval(&self, context: &Context) -> Value {
+        self.eval_with(context, Functions::All)
+    }
+
+    pub fn eval_with(&self, context: &Context, functions: Functions) -> Value {
         let my = Frame { ad: context.my, parent: None };
         let target = Frame { ad: context.target, parent: None };
         let arenas = Arenas::default();
         let mut evaluator = Evaluator {
             my: &my,
             target: &target,
+            functions,
             now: context.now,
             random: fastrand::Rng::with_seed(context.seed),
             arenas: &arenas,
@@ -50,6 +56,7 @@ impl Expr {
 pub(crate) struct Evaluator<'a> {
     my: &'a Frame<'a>,
     target: &'a Frame<'a>,
+    pub functions: Functions,
     pub now: i64,
     pub random: fastrand::Rng,
     arenas: &'a Arenas<'a>,
@@ -129,7 +136,7 @@ impl<'a> Evaluator<'a> {
                 }
                 Binary::Compare(comparison) => {
                     let right = self.eval(right, frame);
-                    operators::compare(comparison, left, right)
+                    operators::compare(comparison, left, self.read(right))
                 }
                 Binary::Bitwise(operator) => {
                     operators::bitwise(operator, left, self.eval(right, frame))
@@ -175,8 +182,9 @@ impl<'a> Evaluator<'a> {
         self.list(changed)
     }
 
-    fn export(&mut self, value: Val<'a>, depth: usize) -> Value {
-        match value {
+    /// `depth` counts the lists around the value, which must stay shallow enough to parse again.
+    pub fn export(&mut self, value: Val<'a>, depth: usize) -> Value {
+        match self.read(value) {
             Val::Undefined => Value::Undefined,
             Val::Error => Value::Error,
             Val::Bool(value) => Value::Bool(value),
@@ -185,8 +193,16 @@ impl<'a> Evaluator<'a> {
             Val::Str(text) => Value::String(text.into()),
             Val::AbsTime(seconds, offset) => Value::AbsTime { seconds, offset },
             Val::RelTime(seconds) => Value::RelTime(seconds),
-            Val::Record(record) => Value::Record(Arc::new(record.ad.clone())),
-            Val::List(_) if depth == crate::MAX_DEPTH => {
+            Val::Record(record) => {
+                let ad = Arc::new(record.ad.clone());
+                let written = Expr::new(Node::Record(ad.clone()));
+                if !self.spend(written.weight()) || depth + written.depth() > MAX_DEPTH {
+                    self.give_up();
+                }
+                Value::Record(ad)
+            }
+            // An item such as `relTime(real("INF"))` takes three more levels.
+            Val::List(_) if depth + 3 >= MAX_DEPTH => {
                 self.give_up();
                 Value::Error
             }

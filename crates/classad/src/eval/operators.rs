@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Number, Val};
+use super::{List, Number, Val};
 use crate::expr::{Arithmetic, Bitwise, Comparison, Unary};
 use crate::name::compare_ignoring_case;
 
@@ -55,6 +55,9 @@ fn mismatch<'a>(left: Val, right: Val) -> Val<'a> {
 #[inline]
 pub(crate) fn compare<'a>(comparison: Comparison, left: Val, right: Val) -> Val<'a> {
     let order = match (comparison, left, right) {
+        (Comparison::Is | Comparison::Isnt, ..) if are_incomparable(left, right) => {
+            return Val::Error;
+        }
         (Comparison::Is, ..) => return Val::Bool(is_identical(left, right)),
         (Comparison::Isnt, ..) => return Val::Bool(!is_identical(left, right)),
         (_, Val::Str(left), Val::Str(right)) => Some(compare_ignoring_case(left, right)),
@@ -82,6 +85,16 @@ impl Comparison {
     }
 }
 
+/// To HTCondor, a list that a function made has a type of its own.
+fn are_incomparable(left: Val, right: Val) -> bool {
+    matches!(
+        (left, right),
+        (Val::Record(_), Val::Record(_))
+            | (Val::List(List::Written(..)), Val::List(List::Written(..)))
+            | (Val::List(List::Computed(_)), Val::List(List::Computed(_)))
+    )
+}
+
 fn is_identical(left: Val, right: Val) -> bool {
     match (left, right) {
         (Val::Undefined, Val::Undefined) | (Val::Error, Val::Error) => true,
@@ -103,7 +116,12 @@ pub(crate) fn bitwise<'a>(operator: Bitwise, left: Val, right: Val) -> Val<'a> {
         Bitwise::Xor => left ^ right,
         Bitwise::And => left & right,
         Bitwise::ShiftLeft => left.wrapping_shl(right as u32),
+        Bitwise::ShiftRight if left < 0 => left >> right.clamp(0, 63),
         Bitwise::ShiftRight => left.wrapping_shr(right as u32),
+        // HTCondor shifts the sign out first, whatever the count.
+        Bitwise::ShiftRightUnsigned if left < 0 => {
+            ((left as u64 >> 1) as i64).wrapping_shr((right as u32).wrapping_sub(1))
+        }
         Bitwise::ShiftRightUnsigned => (left as u64).wrapping_shr(right as u32) as i64,
     })
 }

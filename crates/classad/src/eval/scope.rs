@@ -47,7 +47,7 @@ impl Implicit {
 
 impl<'a> Evaluator<'a> {
     /// What `MY` or `TARGET` means in `frame`.
-    pub(super) fn side(&self, side: Side, frame: &'a Frame<'a>) -> &'a Frame<'a> {
+    pub fn side(&self, side: Side, frame: &'a Frame<'a>) -> &'a Frame<'a> {
         match side {
             Side::My => frame,
             Side::Target if std::ptr::eq(frame.root(), self.my) => self.target,
@@ -92,7 +92,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `base.name`
-    pub(super) fn select(&mut self, base: Val<'a>, key: Key) -> Val<'a> {
+    pub fn select(&mut self, base: Val<'a>, key: Key) -> Val<'a> {
         match base {
             Val::Record(record) => self.member(record, key),
             Val::List(list) => self.select_from_each(list, key),
@@ -109,8 +109,9 @@ impl<'a> Evaluator<'a> {
     pub(super) fn member(&mut self, record: Frame<'a>, key: Key) -> Val<'a> {
         self.spend_on_text(key.text.len());
         let Some(parent) = record.parent else {
+            // No implicit names: a computed one would read the clock without `Reads` knowing.
             let root = self.keep_frame(record);
-            return self.scoped(key, root);
+            return root.ad.find(key).map_or(Val::Undefined, |expr| self.eval(expr, root));
         };
         match record.ad.find(key).map(|expr| (expr, expr.node())) {
             // A label needs no frame, and so no allocation.

@@ -5,6 +5,7 @@ mod operators;
 mod parser;
 mod printer;
 
+pub(crate) use lexer::is_blank;
 pub(crate) use printer::{Quoted, Unparsed};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

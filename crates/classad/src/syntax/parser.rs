@@ -166,13 +166,13 @@ impl Parser<'_> {
 
     fn separated(&mut self, close: &'static str) -> Parsed<Vec<Expr>> {
         let mut items = Vec::new();
-        while !self.eat(close)? {
+        let mut more = !self.at(close);
+        while more {
             items.push(self.expression()?);
-            if !self.eat(",")? {
-                self.expect(close)?;
-                break;
-            }
+            // HTCondor takes a semicolon between arguments too.
+            more = self.eat(",")? || (close == ")" && self.eat(";")?);
         }
+        self.expect(close)?;
         Ok(items)
     }
 

@@ -100,14 +100,21 @@ impl Printer<'_, '_> {
                 let (digits, exponent) = text.split_once('E').ok_or(fmt::Error)?;
                 write!(self.f, "{digits}E{:+03}", exponent.parse::<i32>().or(Err(fmt::Error))?)
             }
-            Value::String(ref text) => Quoted { text, quote: Some('"') }.fmt(self.f),
+            Value::String(ref text) => {
+                Quoted { text, quote: Some('"'), only_ascii: self.style == Style::HtCondor }
+                    .fmt(self.f)
+            }
             _ => self.f.write_str("error"),
         }
     }
 
     fn record(&mut self, ad: &Ad) -> fmt::Result {
         self.either("[", "[ ")?;
-        for (index, (name, expr)) in ad.iter().enumerate() {
+        let mut attributes = Vec::from_iter(ad.iter());
+        if self.style == Style::HtCondor {
+            attributes.sort_by_key(|(name, _)| name.as_str().len());
+        }
+        for (index, (name, expr)) in attributes.into_iter().enumerate() {
             self.name(if index == 0 { "" } else { "; " }, name)?;
             self.between(" = ", expr, "")?;
         }
@@ -143,13 +150,14 @@ impl Printer<'_, '_> {
 pub(crate) struct Quoted<'a> {
     text: &'a str,
     quote: Option<char>,
+    only_ascii: bool,
 }
 
 impl<'a> Quoted<'a> {
     /// In quotes only if it needs them.
     pub fn name(name: &'a Name) -> Self {
         let text = name.as_str();
-        Self { text, quote: (!is_identifier(text)).then_some('\'') }
+        Self { text, quote: (!is_identifier(text)).then_some('\''), only_ascii: false }
     }
 }
 
@@ -167,7 +175,7 @@ impl Display for Quoted<'_> {
                 '\x0c' => f.write_str("\\f")?,
                 '\r' => f.write_str("\\r")?,
                 _ if c == '\\' || c == quote => write!(f, "\\{c}")?,
-                _ if c.is_control() => {
+                _ if c.is_control() || (self.only_ascii && !c.is_ascii()) => {
                     for byte in c.encode_utf8(&mut [0; 4]).bytes() {
                         write!(f, "\\{byte:03o}")?;
                     }
