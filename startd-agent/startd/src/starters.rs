@@ -1,6 +1,6 @@
 //! Serves the starters' connections, each in a task of its own.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures::{SinkExt, StreamExt};
@@ -37,6 +37,8 @@ const KEEPALIVE: Duration = Duration::from_secs(5);
 const USER_TIMEOUT: Duration = Duration::from_secs(20);
 /// `accept` fails when files run out, and would fail again at once.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+/// A report that is read this late still counts before its second's load is given.
+const HARMLESS_WAIT: Duration = Duration::from_millis(500);
 
 type Frames = FramedRead<OwnedReadHalf, LengthDelimitedCodec>;
 
@@ -142,7 +144,7 @@ impl Server {
                 let _ = rule.try_send(ruling);
             }
             if let Some(rest) = rest {
-                seat.say(rest).await?;
+                self.say(seat, rest).await?;
                 self.metrics.to_schedds.inc();
             }
             said = read(&mut frames).await?;
@@ -150,6 +152,15 @@ impl Server {
                 return Err(Closed::OutOfOrder);
             }
         }
+    }
+
+    async fn say(&self, seat: &Seat, said: FromSlot) -> Result<(), Closed> {
+        let mut saying = pin!(seat.say(said));
+        if let Ok(outcome) = timeout(HARMLESS_WAIT, &mut saying).await {
+            return outcome;
+        }
+        let _hold_up = self.warden.hold_up();
+        saying.await
     }
 
     async fn pass_down(

@@ -44,6 +44,20 @@ impl Warden {
     pub(crate) fn watch(&self, claim: ClaimId) -> Watch<'_> {
         Watch { warden: self, claim, job: None }
     }
+
+    pub(crate) fn hold_up(&self) -> HoldUp<'_> {
+        lock(&self.machine).begin_hold_up();
+        HoldUp(self)
+    }
+}
+
+/// Lasts for as long as a starter's reports go unread.
+pub(crate) struct HoldUp<'a>(&'a Warden);
+
+impl Drop for HoldUp<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.machine).end_hold_up();
+    }
 }
 
 /// The warden's eye on one starter's connection.

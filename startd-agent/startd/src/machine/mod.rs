@@ -18,6 +18,8 @@ use policy::Policy;
 #[derive(Default)]
 pub struct Machine {
     meter: Meter,
+    /// The starters whose reports are stuck behind a message for their schedd.
+    hold_ups: usize,
     /// Absent until the negotiator has been heard.
     policy: Option<Policy>,
 }
@@ -39,8 +41,19 @@ impl Machine {
         self.meter.credit(cpu_time, period, now);
     }
 
+    /// What that slot uses would pass for the owner's load, so none is given.
+    pub fn begin_hold_up(&mut self) {
+        self.hold_ups += 1;
+    }
+
+    /// Its reports of that time may be lost, so measuring starts afresh.
+    pub fn end_hold_up(&mut self) {
+        self.hold_ups = self.hold_ups.saturating_sub(1);
+        self.meter = Meter::default();
+    }
+
     pub fn load(&self) -> Option<Load> {
-        self.meter.load()
+        self.meter.load().filter(|_| self.hold_ups == 0)
     }
 
     /// Nothing if the job is to run on. A startd that has just started, and lacks the policy or

@@ -203,3 +203,18 @@ fn a_policy_that_does_not_parse_leaves_the_last_in_force() {
     assert!(bench.machine.set_policy(policy("true", "1 +", "")).is_err());
     assert_eq!(bench.measures(), [SUSPEND, SUSPEND]);
 }
+
+#[test]
+fn jobs_whose_reports_were_lost_do_not_pass_for_the_owners_load() {
+    let mut bench = Bench::with("OwnerLoadAvg > 1.5", "", "");
+    bench.machine.begin_hold_up();
+    bench.owner_cores += 3;
+    bench.run(6);
+    assert_eq!(bench.measures(), [None, None]);
+    bench.owner_cores -= 3;
+    bench.machine.end_hold_up();
+    bench.run(1);
+    assert_eq!(bench.measures(), [None, None]);
+    bench.run(6);
+    assert_eq!(bench.machine.load(), load(4000, 3000));
+}

@@ -108,3 +108,21 @@ async fn a_heartbeat_has_the_load_and_the_slots_part() {
     let heartbeat = node.meet_negotiator().await.accept().await.next().await;
     assert_eq!(heartbeat.load, Some(Load { millicpus: 4000, job_millicpus: 3000 }));
 }
+
+#[tokio::test]
+async fn no_load_is_given_while_a_frozen_schedd_holds_up_a_starters_reports() {
+    let node = busy_node().await;
+    let mut call = node.meet_negotiator().await.accept().await;
+    assert!(call.next().await.load.is_some());
+
+    let mut starter = node.connect().await;
+    starter.say(attach("frozen", "pod")).await;
+    for _ in 0..100 {
+        starter.say(LEAVING).await;
+    }
+    let mut loads = Vec::new();
+    while loads.len() < 10 && loads.last() != Some(&None) {
+        loads.push(reply(&mut call, None).await.load);
+    }
+    assert_eq!(loads.last(), Some(&None));
+}
