@@ -31,7 +31,11 @@ pub fn status(batch: &JobBatch, standing: Standing, now: Timestamp) -> JobBatchS
     let summary = match standing {
         Ok(summary) => summary,
         Err(Rejection::InvalidEdit(_, summary)) => *summary,
-        Err(_) => return JobBatchStatus { conditions: vec![stamp(acceptance)], ..before },
+        Err(_) => {
+            let waiting = Finding::yes(WAITING, &acceptance.reason, &acceptance.message);
+            let conditions = [acceptance, waiting].map(stamp).into();
+            return JobBatchStatus { conditions, ..before };
+        }
     };
     let Counts { total, idle, running, held, succeeded, failed, removed } =
         summary.counts.unwrap_or_default();

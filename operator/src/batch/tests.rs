@@ -133,7 +133,8 @@ fn a_new_batch_with_a_bad_expression_is_not_submitted() {
         unreachable!()
     };
     let status = reported(&batch, standing);
-    let [verdict] = &status.conditions[..] else { unreachable!() };
+    let [verdict, why] = &status.conditions[..] else { unreachable!() };
+    assert_eq!([&why.type_, &why.status, &why.message], ["Waiting", "True", FAULT]);
     assert_eq!(
         [&verdict.type_, &verdict.status, &verdict.reason],
         ["Accepted", "False", "InvalidSpec"]

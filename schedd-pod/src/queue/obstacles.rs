@@ -37,7 +37,7 @@ impl Queue {
 
 fn at_cap(cap: u32) -> Obstacle {
     let message = format!("it has reached its maxJobsRunning of {cap}");
-    Obstacle { reason: "BatchCap".into(), message, is_turn: true }
+    Obstacle { reason: "BatchCap".into(), message, is_turn: cap > 0 }
 }
 
 fn negotiator_unreachable() -> Obstacle {

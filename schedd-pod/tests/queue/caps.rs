@@ -51,6 +51,7 @@ fn a_cap_of_0_starts_nothing() {
     rig.open_slot(grant(1));
     assert_eq!((rig.counts(), rig.demand()), ([2, 0, 0, 0], Demand::default()));
     assert_eq!(rig.reasons(), ["BatchCap"]);
+    assert!(!rig.summary().obstacle.unwrap().is_turn);
 }
 
 #[test]
