@@ -41,8 +41,13 @@ impl NegotiatorService {
         question: impl FnOnce(&Ledger) -> Option<T> + Send + 'static,
     ) -> Result<Response<T>, Status> {
         let (reply, answer) = oneshot::channel();
-        deliver(&self.inbox, Request::Query(Box::new(|ledger| drop(reply.send(question(ledger))))))
-            .await?;
+        let query = |ledger: &Ledger| {
+            // Its caller may have given up while it was queued.
+            if !reply.is_closed() {
+                drop(reply.send(question(ledger)));
+            }
+        };
+        deliver(&self.inbox, Request::Query(Box::new(query))).await?;
         answer
             .await
             .map_err(|_| stopping())?
