@@ -38,8 +38,7 @@ pub(crate) enum Node {
     Chain(Expr, Vec<(Binary, Expr)>),
     /// `a ?: b`, which binds as tightly as a subscript.
     Elvis(Expr, Expr),
-    /// `a ? b : c`, or `a ? : c`.
-    Conditional(Expr, Option<Expr>, Expr),
+    Conditional(Expr, Expr, Expr),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -125,7 +124,7 @@ impl Node {
                 rest.iter().for_each(|(_, operand)| visit(operand));
             }
             Self::Conditional(condition, then, otherwise) => {
-                [condition].into_iter().chain(then).chain([otherwise]).for_each(visit);
+                [condition, then, otherwise].into_iter().for_each(visit);
             }
         }
     }

@@ -46,6 +46,8 @@ impl Expr {
             arenas: &arenas,
             steps_left: MAX_STEPS,
             depth: 0,
+            unfinished: Vec::new(),
+            guest: None,
         };
         let value = evaluator.eval(self, &my);
         let value = evaluator.export(value, 0);
@@ -62,6 +64,10 @@ pub(crate) struct Evaluator<'a> {
     arenas: &'a Arenas<'a>,
     steps_left: usize,
     depth: usize,
+    /// The attributes that are being evaluated, each with the ad that it is in.
+    unfinished: Vec<(&'a Expr, &'a Frame<'a>)>,
+    /// The record that `evalInEachContext()` is in, which sees both ads as they see each other.
+    guest: Option<&'a Frame<'a>>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -95,13 +101,11 @@ impl<'a> Evaluator<'a> {
                 operators::unary(*operator, self.eval(operand, frame))
             }
             Node::Chain(first, rest) => self.chain(first, rest, frame),
-            Node::Elvis(value, fallback) | Node::Conditional(value, None, fallback) => {
-                match self.eval(value, frame) {
-                    Val::Undefined => self.eval(fallback, frame),
-                    value => value,
-                }
-            }
-            Node::Conditional(condition, Some(then), otherwise) => {
+            Node::Elvis(value, fallback) => match self.eval(value, frame) {
+                Val::Undefined => self.eval(fallback, frame),
+                value => value,
+            },
+            Node::Conditional(condition, then, otherwise) => {
                 self.choose([condition, then, otherwise], frame)
             }
         }
@@ -153,7 +157,9 @@ impl<'a> Evaluator<'a> {
         match (self.eval(base, frame), self.eval(index, frame)) {
             (Val::Error, _) | (_, Val::Error) => Val::Error,
             (Val::Undefined, _) | (_, Val::Undefined) => Val::Undefined,
-            (Val::Record(record), Val::Str(name)) => self.member(record, Key::new(name)),
+            (Val::Record(record), Val::Str(name)) => {
+                self.own_member(record, Key::new(name)).unwrap_or(Val::Undefined)
+            }
             (Val::List(list), Val::Int(index)) => {
                 usize::try_from(index).ok().and_then(|at| self.item(list, at)).unwrap_or(Val::Error)
             }

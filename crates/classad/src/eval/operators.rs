@@ -159,6 +159,7 @@ fn on_reals<'a>(operator: Arithmetic, left: f64, right: f64) -> Val<'a> {
 
 fn on_times<'a>(operator: Arithmetic, left: Val, right: Val) -> Option<Val<'a>> {
     use Arithmetic::{Add, Divide, Multiply, Subtract};
+    let scale = |by: Val| by.number().filter(|_| !matches!(by, Val::Bool(_))).map(Number::real);
     Some(match (operator, left, right) {
         (Add, Val::AbsTime(time, offset), Val::RelTime(span))
         | (Add, Val::RelTime(span), Val::AbsTime(time, offset)) => {
@@ -173,9 +174,9 @@ fn on_times<'a>(operator: Arithmetic, left: Val, right: Val) -> Option<Val<'a>> 
         (Add, Val::RelTime(left), Val::RelTime(right)) => Val::RelTime(left + right),
         (Subtract, Val::RelTime(left), Val::RelTime(right)) => Val::RelTime(left - right),
         (Multiply, Val::RelTime(span), factor) | (Multiply, factor, Val::RelTime(span)) => {
-            Val::RelTime(span * factor.number()?.real())
+            Val::RelTime(span * scale(factor)?)
         }
-        (Divide, Val::RelTime(span), divisor) => Val::RelTime(span / divisor.number()?.real()),
+        (Divide, Val::RelTime(span), divisor) => Val::RelTime(span / scale(divisor)?),
         _ => return None,
     })
 }

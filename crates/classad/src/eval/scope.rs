@@ -1,9 +1,13 @@
 //! Finding the attribute that a name stands for.
 
+use std::ptr;
+
 use super::{Evaluator, List, Val};
 use crate::expr::{Node, Side};
 use crate::name::Key;
 use crate::{Ad, Expr};
+
+const COMPARISONS_PER_STEP: usize = 32;
 
 /// An ad or a record, and what surrounds it.
 #[derive(Clone, Copy)]
@@ -28,6 +32,7 @@ impl<'a> Frame<'a> {
 pub(crate) enum Implicit {
     CurrentTime,
     Own,
+    Other,
     Parent,
     Root,
 }
@@ -37,6 +42,7 @@ impl Implicit {
         let names = [
             ("CurrentTime", Self::CurrentTime),
             ("self", Self::Own),
+            ("other", Self::Other),
             ("parent", Self::Parent),
             ("root", Self::Root),
             ("toplevel", Self::Root),
@@ -50,15 +56,20 @@ impl<'a> Evaluator<'a> {
     pub fn side(&self, side: Side, frame: &'a Frame<'a>) -> &'a Frame<'a> {
         match side {
             Side::My => frame,
-            Side::Target if std::ptr::eq(frame.root(), self.my) => self.target,
+            Side::Target if ptr::eq(frame.root(), self.my) => self.target,
             Side::Target => self.my,
         }
     }
 
-    /// A name with no prefix: in the records around it, in their ad, and then in the other ad.
+    /// A name with no prefix: in the records around it and in their ad. Outside any record, the
+    /// other ad comes next.
     pub(super) fn attribute(&mut self, key: Key, frame: &'a Frame<'a>) -> Val<'a> {
         let found = self.find(key, frame);
-        let found = found.or_else(|| self.find(key, self.side(Side::Target, frame)));
+        let found = found.or_else(|| {
+            let sees_both =
+                frame.parent.is_none() || self.guest.is_some_and(|it| ptr::eq(it.ad, frame.ad));
+            self.find(key, sees_both.then(|| self.side(Side::Target, frame))?)
+        });
         self.value_of(found, key, frame)
     }
 
@@ -80,15 +91,33 @@ impl<'a> Evaluator<'a> {
         frame: &'a Frame<'a>,
     ) -> Val<'a> {
         if let Some((expr, home)) = found {
-            return self.eval(expr, home);
+            return self.defined_as(expr, home);
         }
         match Implicit::named(key.text) {
             Some(Implicit::CurrentTime) => Val::Int(self.now),
             Some(Implicit::Own) => Val::Record(*frame),
+            Some(Implicit::Other) => Val::Record(*self.side(Side::Target, frame)),
             Some(Implicit::Parent) => frame.parent.map_or(Val::Undefined, |it| Val::Record(*it)),
             Some(Implicit::Root) => Val::Record(*frame.root()),
             None => Val::Undefined,
         }
+    }
+
+    /// The value of an attribute. To its own expression, at any remove, it is undefined.
+    #[inline]
+    fn defined_as(&mut self, expr: &'a Expr, home: &'a Frame<'a>) -> Val<'a> {
+        if let Node::Literal(_) = expr.node() {
+            return self.eval(expr, home);
+        }
+        let root = home.root();
+        self.spend(self.unfinished.len() / COMPARISONS_PER_STEP);
+        if self.unfinished.iter().any(|it| ptr::eq(it.0, expr) && ptr::eq(it.1, root)) {
+            return Val::Undefined;
+        }
+        self.unfinished.push((expr, root));
+        let value = self.eval(expr, home);
+        self.unfinished.pop();
+        value
     }
 
     /// `base.name`
@@ -105,25 +134,32 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Like HTCondor, this looks in the records around `record` too. Unlike it, it stops short of
-    /// their ad, where `Labels["arch"]` would find `Arch`.
-    pub(super) fn member(&mut self, record: Frame<'a>, key: Key) -> Val<'a> {
+    /// their ad, where `Labels.arch` would find `Arch`.
+    fn member(&mut self, record: Frame<'a>, key: Key) -> Val<'a> {
+        let value = self.own_member(record, key).or_else(|| {
+            let (expr, home) = self.find(key, record.parent?)?;
+            home.parent.map(|_| self.defined_as(expr, home))
+        });
+        value.unwrap_or(Val::Undefined)
+    }
+
+    /// No implicit names: a computed one would read the clock without `Reads` knowing.
+    pub(super) fn own_member(&mut self, record: Frame<'a>, key: Key) -> Option<Val<'a>> {
         self.spend_on_text(key.text.len());
-        let Some(parent) = record.parent else {
-            // No implicit names: a computed one would read the clock without `Reads` knowing.
-            let root = self.keep_frame(record);
-            return root.ad.find(key).map_or(Val::Undefined, |expr| self.eval(expr, root));
-        };
-        match record.ad.find(key).map(|expr| (expr, expr.node())) {
+        let expr = record.ad.find(key)?;
+        Some(match expr.node() {
             // A label needs no frame, and so no allocation.
-            Some((_, Node::Literal(value))) => Val::literal(value),
-            Some((expr, _)) => {
-                let frame = self.keep_frame(record);
-                self.eval(expr, frame)
-            }
-            None => match self.find(key, parent) {
-                Some((expr, home)) if home.parent.is_some() => self.eval(expr, home),
-                _ => Val::Undefined,
-            },
-        }
+            Node::Literal(value) => Val::literal(value),
+            _ => self.defined_as(expr, self.keep_frame(record)),
+        })
+    }
+
+    /// The value of `expr` with `record` in the place of its ad.
+    pub fn eval_inside(&mut self, expr: &'a Expr, record: Frame<'a>) -> Val<'a> {
+        let frame = self.keep_frame(record);
+        let outer = self.guest.replace(frame);
+        let value = self.eval(expr, frame);
+        self.guest = outer;
+        value
     }
 }

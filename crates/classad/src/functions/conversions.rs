@@ -19,7 +19,7 @@ pub(super) fn real<'a>(value: Val<'a>) -> Outcome<'a, f64> {
     match value {
         Val::Str(text) => leading_real(text).ok_or(Val::Error),
         Val::AbsTime(seconds, _) => Ok(seconds as f64),
-        Val::RelTime(seconds) => Ok(seconds),
+        Val::RelTime(seconds) => Ok(seconds.trunc()),
         _ => value.number().map(|number| number.real()).ok_or(value.rejected()),
     }
 }

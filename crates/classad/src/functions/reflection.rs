@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::conversions::{string, unparsed};
 use super::patterns::Pattern;
 use super::site::{Outcome, Site, list, text};
-use crate::eval::{Implicit, Val};
+use crate::eval::{Frame, Implicit, Val};
 use crate::expr::{Node, Side};
 use crate::{Expr, Name, Scope};
 
@@ -32,9 +32,12 @@ pub(super) fn unparse<'a>(site: &mut Site<'_, 'a>) -> Outcome<'a> {
     site.string(&written.unwrap_or_default())
 }
 
-/// The expression that the first argument names, or None if it names nothing. Any argument that
+/// An attribute's expression, and the ad or record that it is in.
+type Found<'a> = (&'a Expr, &'a Frame<'a>);
+
+/// The attribute that the first argument names, or None if it names nothing. Any argument that
 /// is not a reference stands for itself, in `Err`.
-fn referent<'a>(site: &mut Site<'_, 'a>) -> Result<Option<&'a Expr>, Option<&'a Expr>> {
+fn referent<'a>(site: &mut Site<'_, 'a>) -> Result<Option<Found<'a>>, Option<&'a Expr>> {
     let argument = site.call.arguments.first();
     let (name, frame) = match argument.map(Expr::node) {
         Some(Node::Attribute(name)) => {
@@ -49,12 +52,12 @@ fn referent<'a>(site: &mut Site<'_, 'a>) -> Result<Option<&'a Expr>, Option<&'a 
         },
         _ => return Err(argument),
     };
-    Ok(site.evaluator.find(name.key(), frame).map(|(expr, _)| expr))
+    Ok(site.evaluator.find(name.key(), frame))
 }
 
 pub(super) fn unresolved<'a>(site: &mut Site<'_, 'a>) -> Outcome<'a> {
-    let expr = referent(site).or(Err(Val::Error))?.ok_or(Val::Undefined)?;
-    let names = missing_names(site, expr)?;
+    let found = referent(site).or(Err(Val::Error))?.ok_or(Val::Undefined)?;
+    let names = missing_names(site, found)?;
     let Some(source) = site.optional(1) else {
         return site.string(&Vec::from_iter(names.iter().map(Name::as_str)).join(","));
     };
@@ -67,17 +70,18 @@ pub(super) fn unresolved<'a>(site: &mut Site<'_, 'a>) -> Outcome<'a> {
     Ok(Val::Bool(false))
 }
 
-/// What `expr` reads, at any remove, that its own side does not define.
-fn missing_names<'a>(site: &mut Site<'_, 'a>, expr: &'a Expr) -> Outcome<'a, BTreeSet<Name>> {
+/// What an attribute reads, at any remove, that is not defined. Only `TARGET.` reaches the other ad.
+fn missing_names<'a>(site: &mut Site<'_, 'a>, start: Found<'a>) -> Outcome<'a, BTreeSet<Name>> {
     let (mut missing, mut followed) = (BTreeSet::new(), BTreeSet::new());
-    let mut pending = vec![expr];
-    while let Some(expr) = pending.pop() {
+    let mut pending = vec![start];
+    while let Some((expr, home)) = pending.pop() {
         site.spend(expr.weight())?;
         for reference in expr.reads().references {
             let name = reference.name;
-            match (reference.scope, site.evaluator.find(name.key(), site.frame)) {
-                (Scope::Target, _) => drop(missing.insert(name)),
-                (_, Some((next, _))) => pending.extend(followed.insert(name).then_some(next)),
+            let side = if reference.scope == Scope::Target { Side::Target } else { Side::My };
+            match site.evaluator.find(name.key(), site.evaluator.side(side, home)) {
+                Some(next) => pending.extend(followed.insert(&raw const *next.0).then_some(next)),
+                None if side == Side::Target => drop(missing.insert(name)),
                 _ if Implicit::named(name.as_str()).is_some() => {}
                 _ => drop(missing.insert(match reference.member {
                     Some(member) => format!("{name}.{member}").into(),
@@ -91,16 +95,13 @@ fn missing_names<'a>(site: &mut Site<'_, 'a>, expr: &'a Expr) -> Outcome<'a, BTr
 
 /// The value of the first argument inside each record of the second.
 pub(super) fn in_each_context<'a>(site: &mut Site<'_, 'a>) -> Outcome<'a, Vec<Val<'a>>> {
-    let expr = referent(site).unwrap_or_else(|written| written);
+    let expr = referent(site).map_or_else(|written| written, |found| found.map(|it| it.0));
     let expr = expr.or(site.call.arguments.first()).ok_or(Val::Error)?;
     let contexts = list(site.argument(1))?;
     let mut values = Vec::new();
     while let Some(context) = site.item(contexts, values.len()) {
         values.push(match context {
-            Val::Record(record) => {
-                let frame = site.evaluator.keep_frame(record);
-                site.evaluator.eval(expr, frame)
-            }
+            Val::Record(record) => site.evaluator.eval_inside(expr, record),
             _ => context.rejected(),
         });
     }

@@ -97,10 +97,10 @@ pub(super) fn regexp_member<'a>(site: &mut Site<'_, 'a>) -> Outcome<'a> {
     let source = text(site.argument(0))?;
     let words = argument(site, 1)?;
     let options = site.optional(3).map_or(Ok(""), text)?.to_ascii_lowercase();
+    let pattern = Pattern::of_call(site, source, &options, [0, 3])?;
     if words.is_empty() {
         return Err(Val::Undefined);
     }
-    let pattern = Pattern::of_call(site, source, &options, [0, 3])?;
     for word in words {
         if pattern.is_match(site, word)? {
             return Ok(Val::Bool(true));

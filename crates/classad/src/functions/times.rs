@@ -34,6 +34,7 @@ pub(super) fn relative(value: Val<'_>) -> Outcome<'_> {
     match value {
         Val::Str(text) => time::parse_relative(text).map(Val::RelTime).ok_or(Val::Error),
         Val::Bool(_) => Err(Val::Error),
+        Val::RelTime(_) => Ok(value),
         _ => conversions::real(value).map(Val::RelTime),
     }
 }

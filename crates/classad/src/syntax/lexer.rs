@@ -12,10 +12,9 @@ pub(super) enum Token {
 }
 
 /// A symbol comes before those that it starts with.
-const SYMBOLS: [&str; 36] = [
-    "=?=", "=!=", ">>>", "==", "!=", "<=", ">=", "<<", ">>", "&&", "||", "?:", "<", ">", "&", "|",
-    "^", "+", "-", "*", "/", "%", "!", "~", "?", ":", "=", "(", ")", "[", "]", "{", "}", ",", ";",
-    ".",
+const SYMBOLS: [&str; 35] = [
+    "=?=", "=!=", ">>>", "==", "!=", "<=", ">=", "<<", ">>", "&&", "||", "<", ">", "&", "|", "^",
+    "+", "-", "*", "/", "%", "!", "~", "?", ":", "=", "(", ")", "[", "]", "{", "}", ",", ";", ".",
 ];
 
 pub(super) fn starts_word(c: char) -> bool {
@@ -73,10 +72,18 @@ impl<'a> Lexer<'a> {
             Ok(Token::Literal(self.quoted("\"", "string")?.into()))
         } else if first == '\'' {
             Ok(Token::Name(self.quoted("'", "name")?.into()))
+        } else if let Some(rest) = self.after_elvis() {
+            self.rest = rest;
+            Ok(Token::Symbol("?:"))
         } else {
             let symbol = SYMBOLS.into_iter().find(|symbol| self.eat(symbol));
             symbol.map(Token::Symbol).ok_or(Problem::Unexpected(first))
         }
+    }
+
+    /// `?:` may have blanks inside.
+    fn after_elvis(&self) -> Option<&'a str> {
+        self.rest.strip_prefix('?')?.trim_start_matches(is_blank).strip_prefix(':')
     }
 
     fn skip_blanks(&mut self) -> Result<(), Problem> {

@@ -47,7 +47,7 @@ impl Parser<'_> {
         if !self.eat("?")? {
             return Ok(condition);
         }
-        let then = if self.at(":") { None } else { Some(self.expression()?) };
+        let then = self.expression()?;
         self.expect(":")?;
         let otherwise = self.expression()?;
         self.build(Node::Conditional(condition, then, otherwise))
@@ -97,12 +97,22 @@ impl Parser<'_> {
             } else if self.eat("[")? {
                 Node::Subscript(base, self.closed_by("]")?)
             } else if self.eat("?:")? {
-                Node::Elvis(base, self.nested(Self::unary)?)
+                Node::Elvis(base, self.nested(Self::fallback)?)
             } else {
                 return Ok(base);
             };
             base = self.build(node)?;
         }
+    }
+
+    /// What follows `?:`, where HTCondor takes no unary operator.
+    fn fallback(&mut self) -> Parsed {
+        if self.symbol().and_then(Unary::spelled).is_some() && !self.at_negative_number() {
+            return Err(self
+                .lexer
+                .error(Problem::Expected("parentheses around what follows \"?:\"")));
+        }
+        self.postfix()
     }
 
     fn primary(&mut self) -> Parsed {

@@ -81,8 +81,8 @@ impl Printer<'_, '_> {
             }
             Node::Conditional(condition, then, otherwise) => {
                 self.between("", condition, " ? ")?;
-                then.iter().try_for_each(|then| self.between("", then, " "))?;
-                self.between(": ", otherwise, "")
+                self.expr(then)?;
+                self.between(" : ", otherwise, "")
             }
         }
     }
