@@ -1,7 +1,7 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
-.PHONY: help demo demo-overnight demo-down test lint unit e2e soak bench dist crds clean tools cluster-tools
+.PHONY: help demo demo-overnight demo-down test lint unit e2e soak bench bench-pass bench-classad bench-cluster dist crds clean tools cluster-tools
 
 export KONDOR_TOOLS ?= /opt/kondor-tools
 export PATH := $(abspath $(KONDOR_TOOLS))/bin:$(PATH)
@@ -27,17 +27,24 @@ demo-overnight: cluster-tools dist ## Play a night of borrowed nodes in three mi
 demo-down: ## Stop the demo's cluster and delete its state (root)
 	KONDOR_CLUSTER=demo e2e/cluster down
 
-# The end-to-end tests mostly wait, so the other checks are compiled in the time that they leave.
-test: tools dist ## Run the end-to-end tests, the lints and the unit tests (root)
-	trap wait EXIT; nice -n 19 sh -c '$(CLIPPY); $(UNIT_TESTS) --no-run' &>/dev/null & $(MAKE) e2e
+# The cluster's tools download during the release build. The other checks are compiled in the time
+# that the build and the end-to-end tests leave, and report their errors when they are run.
+test: ## Run the end-to-end tests, the lints and the unit tests (root)
+	@e2e/preflight
+	@e2e/tools build helm
+	trap wait EXIT; \
+	  $(MAKE) tools & tools=$$!; \
+	  nice -n 19 sh -c '$(CLIPPY); $(UNIT_TESTS) --no-run' &>/dev/null & \
+	  $(MAKE) dist; wait $$tools; $(MAKE) e2e
 	$(MAKE) lint unit
 
-lint: ## Run rustfmt, Clippy, ShellCheck and helm lint
-	@e2e/tools build lint helm
+lint: ## Run rustfmt, Clippy, ShellCheck, helm lint, Ruff and mypy
+	@e2e/tools build lint helm python
 	cargo fmt --all --check
 	$(CLIPPY)
 	shellcheck $(SCRIPTS)
 	helm lint charts/kondor
+	crates/classad/htcondor/run lint
 
 unit: ## Run the tests that need no cluster
 	@e2e/tools build
@@ -52,7 +59,17 @@ soak: cluster-tools dist ## Run the end-to-end tests that take too long for CI; 
 	cargo test --locked -p kondor-e2e --test soak --no-run
 	e2e/with-cluster test cargo test --locked -p kondor-e2e --test soak -- --test-threads 2 $(ARGS)
 
-bench: cluster-tools dist ## Compare with an Indexed Job and HTCondor; ARGS goes to kondor-bench (root)
+bench: bench-pass bench-classad bench-cluster ## Run the three benchmarks below (root)
+
+bench-pass: ## Time the negotiator's pass in a simulated pool of 5,000 nodes
+	@e2e/tools build
+	cargo bench --locked -p kondor-negotiator --bench pass
+
+bench-classad: ## Time expressions beside HTCondor's library
+	@e2e/tools build python
+	crates/classad/htcondor/run bench
+
+bench-cluster: cluster-tools dist ## Compare with an Indexed Job and HTCondor; ARGS goes to kondor-bench (root)
 	e2e/htcondor install
 	cargo build --locked --release -p kondor-e2e --bin kondor-bench
 	e2e/with-cluster bench cargo run --locked --release -p kondor-e2e --bin kondor-bench -- $(ARGS)
