@@ -19,7 +19,7 @@ const MAX_CHARGE: i64 = 1 << 32;
 
 /// CPU is in thousandths of a core, and the rest in bytes or pieces. What is left of a node can be
 /// below 0.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Resources {
     /// Kept out of the map, so that most pods cost no allocation.
     standard: [i64; STANDARD.len()],

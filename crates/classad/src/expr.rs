@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::eval::BYTES_PER_STEP;
 use crate::functions::Call;
+use crate::limits::MAX_CLAUSES;
 use crate::{Ad, Name, Value, time};
 
 /// A parsed expression. It is cheap to clone, and prints as text that parses back to it.
@@ -153,7 +154,18 @@ impl Expr {
     }
 
     /// The clauses of a top-level `&&`, through parentheses. Without one, the expression itself.
+    /// Each has a budget of its own when it is evaluated, so past [`MAX_CLAUSES`] they stay joined.
     pub fn conjuncts(&self) -> Vec<Expr> {
+        let mut clauses = self.all_conjuncts();
+        if clauses.len() > MAX_CLAUSES {
+            let rest = clauses.drain(MAX_CLAUSES..).map(|clause| (Binary::And, clause)).collect();
+            let last = &mut clauses[MAX_CLAUSES - 1];
+            *last = Self::new(Node::Chain(last.clone(), rest));
+        }
+        clauses
+    }
+
+    fn all_conjuncts(&self) -> Vec<Expr> {
         let mut bare = self;
         while let Node::Parenthesized(inner) = bare.node() {
             bare = inner;
@@ -161,7 +173,7 @@ impl Expr {
         let mut clauses = Vec::new();
         match bare.node() {
             chain @ Node::Chain(_, rest) if matches!(rest.first(), Some((Binary::And, _))) => {
-                chain.for_each_child(|clause| clauses.extend(clause.conjuncts()));
+                chain.for_each_child(|clause| clauses.extend(clause.all_conjuncts()));
             }
             _ => clauses.push(self.clone()),
         }

@@ -13,6 +13,9 @@ pub const MAX_EVAL_DEPTH: usize = 300;
 /// The work of one evaluation. A step is an operand, an item of a list, or 16 bytes of a string.
 pub const MAX_STEPS: usize = 100_000;
 
+/// The clauses that a run of `&&` is split into, to judge each alone.
+pub const MAX_CLAUSES: usize = 32;
+
 /// The length of a string that a function makes.
 pub const MAX_STRING_BYTES: usize = 64 * 1024;
 

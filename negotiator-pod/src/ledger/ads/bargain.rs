@@ -6,7 +6,7 @@ use kondor_classad::{Ad, Expr, ParseError, Value};
 use kondor_crds::is_limit_name;
 use kondor_protocol::v1::Attribute;
 
-use super::eval;
+use super::{MachineAd, eval};
 use crate::ledger::{clock::Clock, cohorts::Misfit, facts::Units, policy::Group};
 
 const MAX_LIMITS: usize = 64;
@@ -79,7 +79,8 @@ impl JobAd {
             let start = rules.start.iter().filter(|it| !by_machine(it).is_true());
             let unmet = start.flat_map(Expr::conjuncts).filter(refuses);
             misfits.extend(unmet.map(|it| Misfit::Start(group.name.clone(), shorten(&it))));
-            if rules.preempt.as_ref().is_some_and(|it| counts(it) && by_machine(it).is_true()) {
+            let at_start = |it| eval(it, &MachineAd::with_new_job(machine, clock), &self.ad, clock);
+            if rules.preempt.as_ref().is_some_and(|it| counts(it) && at_start(it).is_true()) {
                 misfits.push(Misfit::Preempt(group.name.clone()));
             }
             machine_rank =

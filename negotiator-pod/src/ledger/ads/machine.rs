@@ -90,6 +90,21 @@ impl MachineAd<'_> {
         ]
     }
 
+    /// As the startd would see it in the first moment of a job.
+    pub fn with_new_job(ad: &Ad, clock: &Clock) -> Ad {
+        let now = clock.wall.as_second();
+        let activity = [
+            ("Activity", Value::from("Busy")),
+            ("EnteredCurrentActivity", now.into()),
+            ("JobStart", now.into()),
+            ("TotalJobRunTime", 0.into()),
+            ("TotalJobSuspendTime", 0.into()),
+        ];
+        let mut busy = ad.clone();
+        busy.extend(activity.into_iter().filter(|(name, _)| ad.get(&(*name).into()).is_none()));
+        busy
+    }
+
     pub fn set_load(ad: &mut Ad, group: &Group, load: Load) {
         let Load { millicpus: all, job_millicpus: jobs } = load;
         let values = [all, all, jobs, jobs, all.saturating_sub(jobs)];

@@ -53,6 +53,8 @@ pub struct Account {
     pub floor: i64,
     pub ceiling: Option<i64>,
     pub idle_jobs: u64,
+    /// Of an owner's jobs that wait, and have slots at work.
+    pub highest_priority: Option<i32>,
     /// What it would hold if the pool had no end.
     pub wanted: i64,
     pub due: i64,
@@ -141,6 +143,7 @@ impl Accounts {
                     floor: 0,
                     ceiling: None,
                     idle_jobs: 0,
+                    highest_priority: None,
                     wanted: 0,
                     due: 0,
                     is_in_use: true,

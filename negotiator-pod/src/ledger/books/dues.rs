@@ -22,7 +22,7 @@ impl Ledger {
             it.ceiling = it.terms.ceiling.map(|ceiling| ceiling.millicores(pool));
             let floor = it.terms.floor.map_or(0, |floor| floor.millicores(pool));
             it.floor = floor.min(it.ceiling.unwrap_or(floor));
-            (it.idle_jobs, it.wanted, it.is_in_use) = (0, 0, false);
+            (it.idle_jobs, it.wanted, it.highest_priority, it.is_in_use) = (0, 0, None, false);
         });
         for (_, cohort) in self.cohorts.iter() {
             let charge =
@@ -33,6 +33,9 @@ impl Ledger {
             owner.wanted = owner.wanted.saturating_add(more).saturating_add(cohort.holdings.held);
             owner.idle_jobs = owner.idle_jobs.saturating_add(cohort.idle_jobs());
             owner.is_in_use = true;
+            if cohort.idle_jobs() > 0 && cohort.holdings.claimed > 0 {
+                owner.highest_priority = owner.highest_priority.max(Some(cohort.top_priority()));
+            }
         }
         let mut owners = BTreeMap::<_, Vec<_>>::new();
         for (id, account) in accounts.iter() {

@@ -1,7 +1,7 @@
 //! Whether a node that is yet to be made could run a job. An autoscaler sees no expression, so the
 //! node is taken to be like the group's latest, with what the pod itself asks for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kondor_classad::{Ad, Expr, Name};
 use kondor_crds::{NodeGroup, labels, tenure::Kind};
@@ -64,8 +64,7 @@ impl<'a> Prospect<'a> {
             MachineAd::set_load(&mut ad, group, Load::default());
             unknown = self.unknown(&node);
         }
-        let is_known =
-            |clause: &Expr| clause.reads().references.iter().all(|it| !unknown.contains(&it.name));
+        let is_known = |clause: &Expr| !may_read(clause, &unknown, [&demand.job.ad, &ad]);
         let bargain = demand.job.bargain(&ad, group, clock, is_known);
         match bargain.misfits.into_iter().next() {
             Some(misfit) => Err(misfit),
@@ -104,4 +103,18 @@ impl<'a> Prospect<'a> {
         };
         BY_HARDWARE.map(Name::from).into_iter().filter(|name| !is_told(name)).collect()
     }
+}
+
+/// Whether it can read one of `names`, itself or through the attributes of these ads.
+fn may_read(clause: &Expr, names: &[Name], ads: [&Ad; 2]) -> bool {
+    let (mut unread, mut seen) = (vec![clause], BTreeSet::new());
+    while let Some(reads) = unread.pop().filter(|_| !names.is_empty()).map(Expr::reads) {
+        if reads.is_open || reads.references.iter().any(|it| names.contains(&it.name)) {
+            return true;
+        }
+        for it in reads.references.into_iter().filter(|it| seen.insert(it.name.clone())) {
+            unread.extend(ads.into_iter().filter_map(|ad| ad.get(&it.name)));
+        }
+    }
+    false
 }

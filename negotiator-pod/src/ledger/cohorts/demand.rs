@@ -31,6 +31,8 @@ pub struct Demand {
     pub backlog: Backlog,
     /// Since when some of the jobs have had no slot in sight.
     pub unplaced_since: Option<Moment>,
+    /// Since when jobs have waited while the cohort had no slot at all.
+    pub slotless_since: Option<Moment>,
     /// What a slot takes of a ResourceQuota.
     pub charge: Charge,
     /// What one slot takes: by the spec at first, and then as its latest pod was admitted.
@@ -81,6 +83,7 @@ impl Demand {
             reading: Reading::default(),
             backlog: Backlog::default(),
             unplaced_since: None,
+            slotless_since: None,
             charge: slot_pod::quota_charge(&spec.job)?,
             requests_by_spec: requests.clone(),
             requests,

@@ -8,7 +8,10 @@ use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorRequirement, Taint, T
 use kondor_crds::{NodeGroup, labels, tenure::State};
 
 use super::Demand;
-use crate::ledger::{ads::Bargain, facts::GuestFacts, hosts::Machine, policy::GroupName};
+use crate::{
+    ledger::{ads::Bargain, facts::GuestFacts, hosts::Machine, policy::GroupName},
+    resources::Resources,
+};
 
 const HOSTNAME: &str = "kubernetes.io/hostname";
 
@@ -87,6 +90,8 @@ pub fn rule_out<B>(
     bargain.misfits.iter().cloned().try_for_each(&mut found)?;
     let is_open = machine.state == State::Open;
     if !is_open {
+        // What its lender runs by day says nothing of the night.
+        too_small(&machine.node.allocatable, &demand.requests, &mut found)?;
         found(Misfit::NotLent(machine.next_change.filter(|_| machine.is_closed())))?;
     } else if !machine.has_joined {
         found(Misfit::Joining)?;
@@ -98,16 +103,24 @@ pub fn rule_out<B>(
     } else if let Some(taint) = untolerated_taints(machine, &job.tolerations).next() {
         found(Misfit::Taint(taint.key.clone()))?;
     }
-    // What its lender runs by day says nothing of the night.
-    let capacity = if is_open { &machine.capacity } else { &machine.node.allocatable };
-    if !capacity.covers(&demand.requests) {
-        let mut lacking = capacity.lacking(&demand.requests);
-        lacking.try_for_each(|resource| found(Misfit::Insufficient(resource.into())))?;
+    if is_open {
+        too_small(&machine.capacity, &demand.requests, &mut found)?;
     }
     if machine.is_resting {
         found(Misfit::SetAside)?;
     }
     ControlFlow::Continue(())
+}
+
+fn too_small<B>(
+    capacity: &Resources,
+    requests: &Resources,
+    found: impl FnMut(Misfit) -> ControlFlow<B>,
+) -> ControlFlow<B> {
+    if capacity.covers(requests) {
+        return ControlFlow::Continue(());
+    }
+    capacity.lacking(requests).map(|it| Misfit::Insufficient(it.into())).try_for_each(found)
 }
 
 /// Whether the pod would fit if the slots left.

@@ -1,12 +1,17 @@
 //! Sorts the machines into those that are alike to a cohort, so that it judges one for all.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    hash::Hash,
+    mem::discriminant,
+};
 
 use super::Demand;
 use crate::{
     ledger::{
         ads::Reading,
         clock::Clock,
+        facts::NodeFacts,
         hosts::{HostId, Hosts, Machine},
     },
     resources::Resources,
@@ -25,14 +30,14 @@ pub struct Likeness {
 pub struct Likenesses(BTreeMap<(Reading, Vec<String>), Vec<Likeness>>);
 
 impl Likenesses {
-    pub fn to(&mut self, demand: &Demand, hosts: &Hosts, clock: &Clock) -> &[Likeness] {
+    pub fn to<'a>(&mut self, demand: &Demand, hosts: &'a Hosts, clock: &Clock) -> &[Likeness] {
         let selected = demand.spec.job.node_selector.keys().cloned().collect();
         self.0.entry((demand.reading.clone(), selected)).or_insert_with_key(
             |(reading, selected)| {
                 let mut kinds = HashMap::new();
-                let likeness = |(host, machine): (HostId, &Machine)| {
+                let likeness = |(host, machine): (HostId, &'a Machine)| {
                     let labels: Vec<_> =
-                        selected.iter().map(|key| machine.node.labels.get(key).cloned()).collect();
+                        selected.iter().map(|key| machine.node.labels.get(key)).collect();
                     let next = kinds.len();
                     let kind = *kinds
                         .entry((reading.of(machine, clock), labels, condition(machine)))
@@ -50,7 +55,7 @@ impl Likenesses {
 }
 
 /// Every field is named, so that a new one can't be forgotten.
-fn condition(machine: &Machine) -> String {
+fn condition(machine: &Machine) -> impl Eq + Hash {
     let Machine {
         node,
         kind,
@@ -66,6 +71,9 @@ fn condition(machine: &Machine) -> String {
         ad: _,
         job_policy: _,
     } = machine;
-    let tenure = (kind, state, closing, next_change, has_joined);
-    format!("{:?}", (tenure, contact, is_resting, &node.allocatable, &node.taints, node.cordoned))
+    let NodeFacts { allocatable, taints, cordoned, uid: _, labels: _, annotations: _ } = &**node;
+    let taints: Vec<_> = taints.iter().map(|it| (&it.key, &it.value, &it.effect)).collect();
+    let times = (closing.map(|it| it.vacate_at), next_change);
+    let tenure = (discriminant(kind), discriminant(state), times, has_joined);
+    (tenure, discriminant(contact), is_resting, allocatable, taints, cordoned)
 }

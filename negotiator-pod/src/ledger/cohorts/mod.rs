@@ -26,6 +26,7 @@ pub use eligibility::{
     Misfit, admits_guest, could_be_in, has_labels, rule_out, untolerated_taints,
 };
 pub use fits::{ClassId, Fit, Fits};
+pub use likeness::{Likeness, Likenesses};
 
 pub type CohortId = Id<Cohort>;
 pub type Cohorts = Table<Customer, Cohort>;
@@ -116,6 +117,10 @@ impl Ledger {
             self.break_promise(promise);
         }
         let cohort = &mut self.cohorts[id];
+        let is_slotless = cohort.idle_jobs() > 0 && cohort.holdings.held == 0;
+        if let Some(Demand { slotless_since: since, .. }) = &mut cohort.demand {
+            *since = is_slotless.then(|| since.unwrap_or(self.clock.now));
+        }
         if cohort.idle_jobs() > 0 {
             return;
         }

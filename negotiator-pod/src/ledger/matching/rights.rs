@@ -13,6 +13,8 @@ use crate::resources::Bulk;
 const SHORT_TURN: Duration = Duration::from_secs(10);
 /// How long a turn lasts, and how long a job waits for one that is neither larger nor owed.
 const LONG_TURN: Duration = Duration::from_secs(60);
+/// How long a job waits for a turn if it is larger than all that its owner is due.
+const OVERDUE: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Right {
@@ -144,18 +146,38 @@ impl<'a> Taker<'a> {
         loss: i64,
         holding: &Holding,
     ) -> Option<Right> {
+        let left = theirs.holdings.claimed - loss;
         if own.height_with(charge) <= theirs.height_without(loss) {
             return Some(Right::Share);
-        } else if !self.may_have_turn || theirs.holdings.claimed - loss < theirs.floor {
+        } else if left < theirs.floor {
             return None;
         }
         // What can't be divided is shared over time.
-        let is_owed = own.holdings.claimed == 0 && own.debt() < theirs.debt();
-        // The others get back what they lose from the owner's other slots.
+        let has_used_less = own.debt() < theirs.debt();
+        let is_mostly_excess = left + holding.charge / 2 > theirs.due;
+        if has_used_less
+            && is_mostly_excess
+            && own.holdings.claimed + charge <= own.due
+            && holding.age >= LONG_TURN
+        {
+            return Some(Right::Share);
+        }
+        let is_owed = own.holdings.claimed == 0 && has_used_less && holding.age >= SHORT_TURN;
+        let is_due = || is_owed || (holding.has_had_its_turn() && self.may_borrow(own, charge));
+        (self.may_have_turn && is_due()).then_some(Right::Turn)
+    }
+
+    /// Whether the job may have a slot that the others get back from its owner's other slots.
+    fn may_borrow(&self, own: &Account, charge: i64) -> bool {
         let owner = &self.ledger.books.accounts[self.cohort.owner];
-        let fits_share = charge <= owner.due && owner.holdings.claimed < owner.due + charge;
-        ((is_owed && holding.age >= SHORT_TURN) || (fits_share && holding.has_had_its_turn()))
-            .then_some(Right::Turn)
+        if owner.highest_priority > Some(self.priority) {
+            return owner.holdings.claimed + charge <= owner.due;
+        }
+        let is_within = |it: &Account| it.holdings.claimed < it.due + charge;
+        let is_overdue =
+            || self.demand.slotless_since.is_some_and(|it| it + OVERDUE <= self.ledger.clock.now);
+        is_within(owner)
+            && (charge <= owner.due || (own.holdings.claimed > 0 && is_within(own) && is_overdue()))
     }
 
     /// By priority, and at equal priority in equal parts.

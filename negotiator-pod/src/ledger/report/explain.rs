@@ -6,7 +6,7 @@ use kondor_protocol::v1::{Clause, Explanation};
 
 use crate::ledger::{
     Ledger,
-    cohorts::{Demand, Misfit, SLOT_START, rule_out},
+    cohorts::{Demand, Likeness, Likenesses, Misfit, SLOT_START, rule_out},
     facts::Customer,
     hosts::Machine,
 };
@@ -42,11 +42,13 @@ impl Ledger {
 
     fn findings(&self, demand: &Demand) -> Vec<Finding<'_>> {
         let volumes = self.volume_affinities(&demand.spec).unwrap_or_default();
-        let finding = |machine| {
-            let mut misfits = Vec::new();
-            let bargain = demand.bargain(machine, &self.clock);
+        let (mut likenesses, mut bargains) = (Likenesses::default(), BTreeMap::new());
+        let finding = |Likeness { host, kind, .. }: &Likeness| {
+            let (machine, mut misfits) = (self.hosts[*host].machine.as_ref()?, Vec::new());
+            let bargain =
+                bargains.entry(*kind).or_insert_with(|| demand.bargain(machine, &self.clock));
             let ControlFlow::<Infallible>::Continue(()) =
-                rule_out(demand, &volumes, machine, &bargain, |it| {
+                rule_out(demand, &volumes, machine, bargain, |it| {
                     misfits.push(it);
                     ControlFlow::Continue(())
                 });
@@ -57,8 +59,8 @@ impl Ledger {
             }
             misfits.sort();
             misfits.dedup();
-            (machine, misfits)
+            Some((machine, misfits))
         };
-        self.hosts.iter().filter_map(|(_, host)| host.machine.as_ref()).map(finding).collect()
+        likenesses.to(demand, &self.hosts, &self.clock).iter().filter_map(finding).collect()
     }
 }

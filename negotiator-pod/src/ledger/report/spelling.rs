@@ -12,6 +12,8 @@ use crate::ledger::{
 
 /// Longer names are not compared.
 const MAX_NAME_BYTES: usize = 128;
+/// A shape has only the attributes that are read, so it lacks the one that was meant.
+const REQUESTS: [&str; 4] = ["RequestCpus", "RequestMemory", "RequestDisk", "RequestGPUs"];
 
 pub struct Slip {
     /// `attribute` or `label`.
@@ -39,13 +41,16 @@ impl Ledger {
         let mut known: BTreeSet<_> = ads.flat_map(Ad::iter).map(|(name, _)| name.clone()).collect();
         known.extend(BY_LOAD.into_iter().chain(["CurrentTime"]).map(Name::from));
 
+        let requests = REQUESTS.map(Name::from).into();
         let mut slips = Vec::new();
         let references = demand.job.ad.iter().flat_map(|(_, expr)| expr.reads().references);
         for Reference { scope, name, .. } in references.collect::<BTreeSet<_>>() {
             let is_own = scope == Scope::My
                 || (scope == Scope::Either && demand.job.ad.get(&name).is_some());
             if !is_own && !known.contains(&name) {
-                slips.push(Slip { kind: "attribute", likely: nearest(&name, &known), name });
+                let of_job = || nearest(&name, &requests).filter(|_| scope == Scope::Either);
+                let likely = nearest(&name, &known).or_else(of_job);
+                slips.push(Slip { kind: "attribute", likely, name });
             }
         }
         slips.dedup_by(|a, b| a.name == b.name);

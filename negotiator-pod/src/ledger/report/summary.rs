@@ -1,6 +1,6 @@
 //! What the operator and the CLI are told.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use kondor_crds::tenure::State;
 use kondor_protocol::{
@@ -16,6 +16,8 @@ use crate::ledger::{
     policy::Policy,
 };
 
+/// Users choose these names, and the Pool's status has to hold them.
+const MAX_UNDECLARED_LIMITS: usize = 64;
 const TROUBLED_STATES: [&str; 3] = ["Silent", "Lost", "SetAside"];
 
 impl Ledger {
@@ -83,18 +85,23 @@ impl Ledger {
 
     fn limit_summaries(&self, policy: &Policy) -> Vec<LimitSummary> {
         let declared = policy.spec().limits.keys().map(|name| (name.to_ascii_lowercase(), 0));
+        let mut shown: BTreeMap<_, _> = declared.collect();
         let held = self.books.quotas.iter().filter_map(|(quota, gauge)| match quota {
             Quota::Limit(name) if gauge.in_use > 0 => {
                 Some((name.to_string(), gauge.in_use.unsigned_abs()))
             }
             _ => None,
         });
+        let (declared, mut others): (Vec<_>, Vec<_>) =
+            held.partition(|(name, _)| shown.contains_key(name));
+        others.sort_by_key(|(_, used)| Reverse(*used));
+        shown.extend(declared.into_iter().chain(others.into_iter().take(MAX_UNDECLARED_LIMITS)));
         let summary = |(name, used): (String, u64)| LimitSummary {
             capacity: policy.spec().capacity_of(&name).map(u64::from),
             name,
             used,
         };
-        declared.chain(held).collect::<BTreeMap<_, _>>().into_iter().map(summary).collect()
+        shown.into_iter().map(summary).collect()
     }
 
     fn describe(&self, host: &Host, machine: &Machine) -> v1::Machine {

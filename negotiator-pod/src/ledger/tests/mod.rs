@@ -7,6 +7,8 @@ mod lifecycle;
 mod limits;
 mod placement;
 mod properties;
+mod scenarios;
 mod sharing;
+mod sim;
 mod troubles;
 mod world;

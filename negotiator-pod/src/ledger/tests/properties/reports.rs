@@ -1,10 +1,10 @@
-//! What holds after any history.
+//! A schedd whose reports follow no rule.
 
 use kondor_protocol::v1::Use;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::world::*;
+use super::super::world::*;
 use crate::{ledger::facts::Phase, resources::CPU};
 
 const NODES: [(&str, i64); 3] = [("a", 3), ("b", 4), ("c", 8)];

@@ -1,0 +1,146 @@
+//! What holds after any history. `PROPTEST_CASES=5000` makes a longer search.
+
+mod audit;
+mod checks;
+mod events;
+mod reports;
+
+use std::time::Duration;
+
+use proptest::prelude::*;
+
+use super::sim::{ENDLESS, End, Sim};
+use events::{Event, Json, NODES, begin, event, job, play, pool, runtimes};
+
+/// Longer than any turn.
+const QUIET: u64 = 70;
+
+fn cases(count: u32) -> ProptestConfig {
+    let is_set = std::env::var_os("PROPTEST_CASES").is_some();
+    let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    ProptestConfig { cases: if is_set { config.cases } else { count }, ..config }
+}
+
+/// While news is under way, the ledger can't be held to the state of the cluster.
+fn is_informed(sim: &Sim) -> bool {
+    let has_strays = sim.pods.values().any(|pod| !sim.has_kubelet(pod));
+    sim.is_up()
+        && !sim.is_lagging
+        && !has_strays
+        && sim.nodes.values().all(|node| node.has_power)
+        && sim.schedds.values().all(|schedd| schedd.link.is_some())
+}
+
+fn check(sim: &mut Sim) {
+    if sim.is_up() && !sim.is_lagging {
+        audit::books_add_up(sim.ledger());
+    }
+    if is_informed(sim) {
+        checks::open_slots_are_agreed_to(sim);
+        checks::promises_are_needed(sim);
+        checks::no_job_that_fits_waits(sim);
+        if !sim.is_crowded {
+            checks::reasons_are_true(sim);
+        }
+        audit::equals_a_fresh_ledger(sim);
+    }
+}
+
+fn preemptions(sim: &Sim) -> usize {
+    sim.batches().map(|(_, batch)| batch.ended(End::Preempted).count()).sum()
+}
+
+fn live_through(pool: Json, is_crowded: bool, events: Vec<Event>) -> Sim {
+    let mut sim = begin(pool);
+    let mut may_preempt_until = None;
+    for event in events {
+        let (before, start) = (preemptions(&sim), sim.now);
+        // Only a second look sees a change of load, and it comes within a second.
+        let is_load = matches!(event, Event::Load(..));
+        sim.is_crowded = is_crowded && !is_load;
+        play(&mut sim, event);
+        if is_load {
+            sim.wait(3);
+        }
+        if sim.pool.spec.preemption.enabled {
+            // The order may be under way, and then the job takes a moment to stop.
+            may_preempt_until = Some(sim.now + 2);
+        }
+        assert!(preemptions(&sim) == before || may_preempt_until >= Some(start), "{sim}");
+        check(&mut sim);
+    }
+    (sim.is_lagging, sim.is_crowded) = (false, false);
+    sim.start_negotiator();
+    NODES.into_iter().for_each(|node| sim.restore_power(node));
+    sim.wait(3);
+    sim
+}
+
+fn comes_to_rest(sim: &mut Sim) {
+    (sim.is_frozen, sim.stride) = (true, 5);
+    sim.last_deed = sim.now;
+    sim.wait_until(900, |sim| sim.now >= sim.last_deed + QUIET);
+    let (promises, alarm) = (sim.ledger().last_promise, sim.time_to_alarm());
+    assert!(alarm.is_none_or(|it| it >= Duration::from_secs(1)), "an alarm in {alarm:?}\n{sim}");
+    sim.wait(10);
+    assert!(promises == sim.ledger().last_promise, "promises go to and fro\n{sim}");
+    check(sim);
+    sim.is_frozen = false;
+}
+
+fn every_job_ends(sim: &mut Sim) {
+    sim.stride = 10;
+    sim.wait_until(20_000, |sim| {
+        sim.batches().all(|(queue, it)| it.is_done() || !checks::can_run(sim, queue, it))
+    });
+    sim.wait_until(120, |sim| sim.pods.is_empty());
+    check(sim);
+    assert!(sim.ledger().books.quotas.is_empty() && sim.ledger().promises.is_empty(), "{sim}");
+    for run in sim.batches().flat_map(|(_, batch)| batch.ended(End::Preempted)) {
+        assert!(!run.is_rerun && run.end.is_some_and(|(at, _)| at > run.started + 8), "{run:?}");
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(24))]
+
+    #[test]
+    fn any_history_keeps_the_rules_and_ends_in_rest(
+        pool in pool(),
+        is_crowded in any::<bool>(),
+        events in prop::collection::vec(event(), 1..40),
+    ) {
+        let mut sim = live_through(pool, is_crowded, events);
+        comes_to_rest(&mut sim);
+        every_job_ends(&mut sim);
+    }
+
+    /// Only a floor, a priority or a machine's rank may keep a job out for good.
+    #[test]
+    fn endless_streams_starve_no_batch(
+        mut pool in pool(),
+        streams in prop::collection::vec((runtimes(), job(), 0..20u64), 2..6),
+    ) {
+        let lab = &mut pool.0["fairShare"]["namespaces"][0];
+        lab["floor"].take();
+        lab["owners"][0]["floor"].take();
+        pool.0["nodeGroups"][0]["policy"]["rank"].take();
+        let mut sim = begin(pool);
+        sim.stride = 4;
+        for (runtimes, Json(mut job), pause) in streams {
+            job["priority"] = 0.into();
+            play(&mut sim, Event::Submit(ENDLESS, runtimes, Json(job)));
+            sim.wait(pause);
+        }
+        let since = sim.now;
+        sim.wait_until(3600, |sim| {
+            // Batches of one shape run oldest first.
+            let has_run = |name: &str| sim.batches().any(|(_, it)| {
+                sim.customer(&it.name) == sim.customer(name)
+                    && it.runs.last().is_some_and(|run| run.started > since)
+            });
+            sim.batches().all(|(queue, it)| has_run(&it.name) || !checks::can_run(sim, queue, it))
+        });
+        check(&mut sim);
+    }
+}

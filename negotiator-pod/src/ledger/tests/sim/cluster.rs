@@ -1,0 +1,217 @@
+//! Nodes and pods. A pod takes a second to start, and one to stop.
+
+use std::{mem::take, time::Duration};
+
+use kondor_protocol::{ClaimId, v1::Load};
+
+use super::{super::world::time, Sim, schedd::Claim};
+use crate::{
+    ledger::{Deletion, Order, PlaceholderOrder, facts::*},
+    resources::{PODS, Resources},
+};
+
+const GRACE: Duration = Duration::from_secs(10);
+
+pub struct Node {
+    pub facts: NodeFacts,
+    pub has_power: bool,
+    pub load: Option<Load>,
+    /// What another workload's pod requests.
+    pub tenant: Option<Resources>,
+}
+
+pub struct Pod {
+    pub order: Order,
+    pub requests: Resources,
+    pub ordered_at: u64,
+    /// `Ordered` until the API server has it.
+    pub phase: Phase,
+    pub grace: Option<Duration>,
+}
+
+impl Pod {
+    pub fn new(order: Order, now: u64) -> Self {
+        let requests = Resources::parse(&order.spec.job.requests()).unwrap().with(PODS, 1);
+        Self { order, requests, ordered_at: now, phase: Phase::Ordered, grace: None }
+    }
+
+    fn name(&self) -> ObjectName {
+        let Order { spec, claim, .. } = &self.order;
+        ObjectName { namespace: spec.namespace.clone(), name: claim.to_string() }
+    }
+
+    pub fn fact(&self) -> Fact {
+        let Order { customer, spec, node, node_uid, units, tolerations, .. } = self.order.clone();
+        let slot = SlotFacts {
+            customer,
+            owner: spec.owner.clone().unwrap_or("default".into()),
+            node_uid,
+            units,
+            tolerations,
+            phase: self.phase.clone(),
+            grace: self.grace,
+        };
+        let facts = PodFacts { node, requests: self.requests.clone(), slot: Some(slot) };
+        Fact::Pod(self.name(), Some(facts))
+    }
+}
+
+pub fn tenant_fact(node: &str, requests: Option<Resources>) -> Fact {
+    let pod = requests.map(|requests| PodFacts { node: node.into(), requests, slot: None });
+    Fact::Pod(ObjectName { namespace: "other".into(), name: node.into() }, pod)
+}
+
+impl Sim {
+    /// Adds it, or edits it.
+    pub fn set_node(&mut self, name: &str, facts: NodeFacts) {
+        let uid = format!("{name}-{}", self.names.u32(..));
+        let facts = NodeFacts { uid, ..facts };
+        let new = Node { facts: facts.clone(), has_power: true, load: None, tenant: None };
+        let node = self.nodes.entry(name.into()).or_insert(new);
+        node.facts = NodeFacts { uid: take(&mut node.facts.uid), ..facts };
+        let fact = Fact::Node(name.into(), Some(node.facts.clone()));
+        self.observe(fact);
+        self.beat();
+        self.settle();
+    }
+
+    pub fn delete_node(&mut self, name: &str) {
+        self.cut_power(name);
+        self.nodes.remove(name);
+        self.observe(Fact::Node(name.into(), None));
+        self.observe(tenant_fact(name, None));
+        self.settle();
+    }
+
+    /// Nothing says so. Its jobs stay in their queues until the negotiator gives them up.
+    pub fn cut_power(&mut self, name: &str) {
+        self.nodes.entry(name.into()).and_modify(|node| node.has_power = false);
+        for id in self.pods_on(name) {
+            self.claim_mut(&id).is_attached = false;
+        }
+    }
+
+    pub fn restore_power(&mut self, name: &str) {
+        let Some(node) = self.nodes.get_mut(name).filter(|node| !node.has_power) else { return };
+        node.has_power = true;
+        for id in self.pods_on(name) {
+            self.remove_pod(&id);
+        }
+        self.beat();
+        self.settle();
+    }
+
+    pub fn set_tenant(&mut self, name: &str, requests: Option<Resources>) {
+        let Some(node) = self.nodes.get_mut(name) else { return };
+        node.tenant.clone_from(&requests);
+        self.observe(tenant_fact(name, requests));
+        self.settle();
+    }
+
+    pub fn set_owner_load(&mut self, name: &str, millicpus: u32) {
+        let load = Some(Load { millicpus, job_millicpus: 0 });
+        self.nodes.entry(name.into()).and_modify(|node| node.load = load);
+        self.beat();
+    }
+
+    pub fn evict(&mut self, id: &ClaimId) {
+        self.delete_pod(id, GRACE);
+        self.settle();
+    }
+
+    fn pods_on(&self, node: &str) -> Vec<ClaimId> {
+        let pods = self.pods.iter().filter(|(_, pod)| pod.phase != Phase::Ordered);
+        pods.filter(|(_, pod)| pod.order.node.as_str() == node).map(|it| it.0.clone()).collect()
+    }
+
+    /// Whether its node is there to run it.
+    pub fn has_kubelet(&self, pod: &Pod) -> bool {
+        let node = self.nodes.get(pod.order.node.as_str());
+        node.is_some_and(|node| node.has_power && node.facts.uid == pod.order.node_uid)
+    }
+
+    pub fn claim(&self, pod: &Pod) -> Option<&Claim> {
+        self.schedds[pod.order.customer.access_point.as_str()].claims.get(&pod.order.claim)
+    }
+
+    fn claim_mut(&mut self, id: &ClaimId) -> &mut Claim {
+        let schedd = self.schedds.get_mut(self.pods[id].order.customer.access_point.as_str());
+        schedd.unwrap().claims.entry(id.clone()).or_default()
+    }
+
+    fn delete_pod(&mut self, id: &ClaimId, grace: Duration) {
+        let Some(pod) = self.pods.get_mut(id).filter(|pod| pod.phase != Phase::Ordered) else {
+            return;
+        };
+        if grace.is_zero() {
+            return self.remove_pod(id);
+        }
+        pod.grace = Some(grace);
+        let fact = pod.fact();
+        self.observe(fact);
+        let claim = self.claim_mut(id);
+        claim.is_retired |= claim.is_attached;
+    }
+
+    fn remove_pod(&mut self, id: &ClaimId) {
+        self.claim_mut(id).is_attached = false;
+        let name = self.pods.remove(id).unwrap().name();
+        self.observe(Fact::Pod(name, None));
+    }
+
+    pub(super) fn run_kubelets(&mut self) {
+        let is_due = |pod: &Pod| {
+            self.has_kubelet(pod) && (pod.grace.is_some() || pod.phase == Phase::Preparing)
+        };
+        let due = self.pods.iter().filter(|(_, pod)| is_due(pod));
+        for id in due.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+            if self.pods[&id].grace.is_some() {
+                self.remove_pod(&id);
+            } else {
+                self.enter(&id, Phase::Running);
+                self.claim_mut(&id).is_attached = true;
+            }
+        }
+    }
+
+    fn enter(&mut self, id: &ClaimId, phase: Phase) {
+        let pod = self.pods.get_mut(id).unwrap();
+        pod.phase = phase;
+        let fact = pod.fact();
+        self.observe(fact);
+    }
+
+    /// Carries out what the negotiator has asked of the API server.
+    pub(super) fn serve_calls(&mut self) {
+        let ordered = self.pods.iter().filter(|(_, pod)| pod.phase == Phase::Ordered);
+        for id in ordered.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+            self.enter(&id, Phase::Preparing);
+        }
+        for PlaceholderOrder { name, customer, group, .. } in take(&mut self.calls.placeholders) {
+            let facts =
+                PlaceholderFacts { customer, group: group.name, node: None, has_ended: false };
+            self.placeholders.insert(name.clone(), facts.clone());
+            self.observe(Fact::Placeholder(name, Some(facts)));
+        }
+        for Deletion { pod, grace } in take(&mut self.calls.deletions) {
+            if self.placeholders.remove(&pod.name).is_some() {
+                self.observe(Fact::Placeholder(pod.name, None));
+            } else {
+                self.delete_pod(&pod.name.into(), grace.unwrap_or(GRACE));
+            }
+        }
+    }
+
+    /// The startds' heartbeats, and the kubelets' Leases.
+    pub(super) fn beat(&mut self) {
+        let Some(negotiator) = &mut self.negotiator else { return };
+        let live = self.nodes.iter().filter(|(_, node)| node.has_power);
+        for holder in live.clone().map(|(name, _)| name.as_str()).chain(["control-plane"]) {
+            let lease = ObjectName { namespace: "kube-node-lease".into(), name: holder.into() };
+            negotiator.ledger.observe(Fact::Lease(lease, Some(time(self.now))));
+        }
+        for (name, node) in live {
+            negotiator.ledger.startd_reported(&name.as_str().into(), node.load);
+        }
+    }
+}
