@@ -21,7 +21,8 @@ fn five_batches_that_wait_for_five_reasons_get_five_answers() -> Result<()> {
     let job = || site.admit(Spec::no_op());
     let requiring = |text: &str| job().job(json!({"requirements": text}));
     let window = format!("the next window opens at {opens}");
-    let (holders, node) = (format!("1 for {}/ada", lab.name), format!("on node {}", own.name));
+    let holders = format!("1 for owner ada in namespace {}", lab.name);
+    let node = format!("on node {}", own.name);
     // The name, the batch, the reason, words of the one line, and more of the long answer.
     let cases: [(_, _, _, &str, &[&str]); 5] = [
         (
