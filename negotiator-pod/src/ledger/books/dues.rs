@@ -1,6 +1,6 @@
 //! What each account is due: how the Pool would be divided if every job could run on every node.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem::replace};
 
 use super::{Account, AccountId, Accounts};
 use crate::ledger::{Ledger, hosts::Glance};
@@ -18,13 +18,19 @@ impl Ledger {
             |part: fn(&Glance) -> i64| self.glances.iter().map(part).fold(0, i64::saturating_add);
         let (pool, usable) = (sum(|it| it.millicpus), sum(|it| it.usable_millicpus));
         let accounts = &mut self.books.accounts;
+        let mut has_a_ceiling_moved = false;
         accounts.for_each(|it| {
-            it.ceiling = it.terms.ceiling.map(|ceiling| ceiling.millicores(pool));
+            let ceiling = it.terms.ceiling.map(|ceiling| ceiling.millicores(pool));
+            has_a_ceiling_moved |= replace(&mut it.ceiling, ceiling) != ceiling;
             let floor = it.terms.floor.map_or(0, |floor| floor.millicores(pool));
             it.floor = floor.min(it.ceiling.unwrap_or(floor));
             (it.idle_jobs, it.wanted, it.highest_priority, it.is_in_use) = (0, 0, None, false);
         });
-        for (_, cohort) in self.cohorts.iter() {
+        for (id, cohort) in self.cohorts.iter() {
+            let has_ceiling = |id| accounts[id].ceiling.is_some();
+            if has_a_ceiling_moved && (has_ceiling(cohort.namespace) || has_ceiling(cohort.owner)) {
+                self.agenda.untold.insert(id);
+            }
             let charge =
                 cohort.waiting().and_then(|it| it.fits.as_ref()?.least_charge).unwrap_or_default();
             let jobs = cohort.idle_jobs().saturating_sub(cohort.vacant.len() as u64);

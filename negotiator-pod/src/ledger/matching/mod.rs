@@ -60,12 +60,15 @@ impl Ledger {
         self.review_agenda(policy);
         while self.startd.is_some() && !round.is_final && self.may_book(&round) {
             let changed: Vec<_> = take(&mut self.agenda.unoffered).into_iter().collect();
+            let bookings = round.bookings;
             let is_through = self.offer(&changed, policy, &mut round).is_some();
             if !is_through {
                 self.agenda.unoffered.extend(changed);
             }
             self.review_agenda(policy);
-            round.is_final = is_through && self.agenda.unoffered.is_empty();
+            // A booking that changes no host may still have freed a quota, by breaking a promise.
+            round.is_final =
+                is_through && self.agenda.unoffered.is_empty() && round.bookings == bookings;
         }
         if round.bookings >= MAX_BOOKINGS {
             self.clock.wake_in(Duration::ZERO);

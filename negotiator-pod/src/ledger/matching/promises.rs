@@ -150,11 +150,13 @@ impl Ledger {
         Some(())
     }
 
-    /// It is broken if its machine would no longer take the job, or will never have the room.
+    /// It is broken if its machine would no longer take the job or will never have the room, or if
+    /// a quota has shrunk so that recalled slots hold its part.
     fn renew_on_host(&mut self, id: PromiseId, round: &mut Round) -> Option<()> {
         let mut promise = self.withdraw_promise(id)?;
-        let (host, demand) = (promise.host?, self.cohorts[promise.cohort].waiting());
-        let fit = demand.and_then(|demand| {
+        let (host, cohort) = (promise.host?, &self.cohorts[promise.cohort]);
+        let is_paid_for = self.lacks(cohort, &promise.price, Horizon::Now).next().is_none();
+        let fit = cohort.waiting().filter(|_| is_paid_for).and_then(|demand| {
             let is_as_promised =
                 |it: &&_| demand.can_use(it, &self.clock) && demand.requests == promise.requests;
             demand

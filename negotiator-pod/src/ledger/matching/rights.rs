@@ -13,7 +13,8 @@ use crate::resources::Bulk;
 const SHORT_TURN: Duration = Duration::from_secs(10);
 /// How long a turn lasts, and how long a job waits for one that is neither larger nor owed.
 const LONG_TURN: Duration = Duration::from_secs(60);
-/// How long a job waits for a turn if it is larger than all that its owner is due.
+/// After this long with no slot, a job no longer waits for the turns of others to end. Those can
+/// overlap for ever if it needs more than one thing.
 const OVERDUE: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +60,7 @@ pub struct Taker<'a> {
     priority: i32,
     /// An owner has one turn under way at a time.
     may_have_turn: bool,
+    pub is_overdue: bool,
     /// By the index of the cohort. `None` if all are false.
     may_yield: OnceCell<Option<Vec<bool>>>,
 }
@@ -75,6 +77,7 @@ impl<'a> Taker<'a> {
             priority: cohort.priority(),
             may_have_turn: cohort.holdings.claimed == 0
                 && ledger.books.accounts[cohort.owner].holdings.turns == 0,
+            is_overdue: ledger.is_overdue(id),
             may_yield: OnceCell::new(),
         })
     }
@@ -115,12 +118,13 @@ impl<'a> Taker<'a> {
 
     /// `charge` is that of the taker's slot.
     pub fn right(&self, charge: i64, holding: &Holding, losses: &Losses) -> Option<Right> {
+        let turn = if self.is_overdue { SHORT_TURN } else { LONG_TURN };
         match holding.rank {
             _ if holding.cohort == self.id => return None,
             _ if holding.is_spare => return Some(Right::Spare),
             Ordering::Greater => return Some(Right::Rank),
             Ordering::Less => return None,
-            Ordering::Equal if holding.is_turn && holding.age < LONG_TURN => return None,
+            Ordering::Equal if holding.is_turn && holding.age < turn => return None,
             Ordering::Equal => {}
         }
         let other = &self.ledger.cohorts[holding.cohort];
@@ -162,8 +166,10 @@ impl<'a> Taker<'a> {
         {
             return Some(Right::Share);
         }
-        let is_owed = own.holdings.claimed == 0 && has_used_less && holding.age >= SHORT_TURN;
-        let is_due = || is_owed || (holding.has_had_its_turn() && self.may_borrow(own, charge));
+        let is_owed = own.holdings.claimed == 0
+            && has_used_less
+            && (self.is_overdue || holding.age >= SHORT_TURN);
+        let is_due = || is_owed || (self.has_waited_for(holding) && self.may_borrow(own, charge));
         (self.may_have_turn && is_due()).then_some(Right::Turn)
     }
 
@@ -174,10 +180,8 @@ impl<'a> Taker<'a> {
             return owner.holdings.claimed + charge <= owner.due;
         }
         let is_within = |it: &Account| it.holdings.claimed < it.due + charge;
-        let is_overdue =
-            || self.demand.slotless_since.is_some_and(|it| it + OVERDUE <= self.ledger.clock.now);
         is_within(owner)
-            && (charge <= owner.due || (own.holdings.claimed > 0 && is_within(own) && is_overdue()))
+            && (charge <= owner.due || (own.holdings.claimed > 0 && is_within(own) && self.is_overdue))
     }
 
     /// By priority, and at equal priority in equal parts.
@@ -194,8 +198,12 @@ impl<'a> Taker<'a> {
             _ if self.cohort.holdings.claimed + charge <= other.holdings.claimed - loss => {
                 Some(Right::Share)
             }
-            _ => (self.may_have_turn && holding.has_had_its_turn()).then_some(Right::Turn),
+            _ => (self.may_have_turn && self.has_waited_for(holding)).then_some(Right::Turn),
         }
+    }
+
+    fn has_waited_for(&self, holding: &Holding) -> bool {
+        self.is_overdue || holding.age >= if holding.is_smaller { SHORT_TURN } else { LONG_TURN }
     }
 
     /// `sign` is 1 to take it, and -1 to give it back.
@@ -208,8 +216,9 @@ impl<'a> Taker<'a> {
     }
 }
 
-impl Holding {
-    fn has_had_its_turn(&self) -> bool {
-        self.age >= if self.is_smaller { SHORT_TURN } else { LONG_TURN }
+impl Ledger {
+    pub(super) fn is_overdue(&self, id: CohortId) -> bool {
+        let since = self.cohorts[id].demand.as_ref().and_then(|it| it.slotless_since);
+        since.is_some_and(|since| since + OVERDUE <= self.clock.now)
     }
 }

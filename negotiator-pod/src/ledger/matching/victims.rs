@@ -211,7 +211,7 @@ impl Taker<'_> {
             is_spare: false,
             rank,
             is_smaller: false,
-            is_turn: promise.is_turn,
+            is_turn: promise.is_turn && (!self.is_overdue || self.ledger.is_overdue(promise.cohort)),
             age: Duration::ZERO,
         };
         let cost = Cost { wait: 1, ..self.cost_of(&holding) };

@@ -1,4 +1,4 @@
-//! What should be so of a simulated pool. Only its promises and setbacks are taken from the ledger.
+//! What should be so of a simulated pool. Only its promises, setbacks and dues are taken from the ledger.
 
 use kondor_protocol::v1::Use;
 
@@ -43,6 +43,20 @@ fn homes<'a>(
 
 pub fn can_run(sim: &Sim, queue: &str, batch: &Batch) -> bool {
     homes(sim, queue, batch).next().is_some()
+}
+
+/// Whether it could run, and no job of its shape has started since then. Those run oldest first.
+pub fn is_passed_over(sim: &Sim, name: &str, since: u64) -> bool {
+    let customer = sim.customer(name);
+    let mut alike = sim.batches().filter(|(_, it)| sim.customer(&it.name) == customer);
+    can_run(sim, customer.access_point.as_str(), sim.batch(name))
+        && alike.all(|(_, it)| it.runs.last().is_none_or(|run| run.started <= since))
+}
+
+pub fn is_within_share(sim: &Sim, name: &str) -> bool {
+    let cohort = sim.ledger().cohorts.get(&sim.customer(name)).unwrap();
+    let accounts = [cohort.namespace, cohort.owner].map(|id| &sim.ledger().books.accounts[id]);
+    accounts.iter().all(|it| it.holdings.claimed <= it.due)
 }
 
 /// Whether new or used, a slot that may take a job is one that both sides agree to.

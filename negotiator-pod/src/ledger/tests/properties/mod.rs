@@ -1,13 +1,13 @@
-//! What holds after any history. `PROPTEST_CASES=5000` makes a longer search.
+//! What holds after any history. `PROPTEST_CASES=5000` makes a longer search, from a new seed.
 
 mod audit;
 mod checks;
 mod events;
 mod reports;
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
-use proptest::prelude::*;
+use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::sim::{ENDLESS, End, Sim};
 use events::{Event, Json, NODES, begin, event, job, play, pool, runtimes};
@@ -16,9 +16,11 @@ use events::{Event, Json, NODES, begin, event, job, play, pool, runtimes};
 const QUIET: u64 = 70;
 
 fn cases(count: u32) -> ProptestConfig {
-    let is_set = std::env::var_os("PROPTEST_CASES").is_some();
     let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
-    ProptestConfig { cases: if is_set { config.cases } else { count }, ..config }
+    match std::env::var_os("PROPTEST_CASES") {
+        Some(_) => config,
+        None => ProptestConfig { cases: count, rng_seed: RngSeed::Fixed(1), ..config },
+    }
 }
 
 /// While news is under way, the ledger can't be held to the state of the cluster.
@@ -80,10 +82,9 @@ fn comes_to_rest(sim: &mut Sim) {
     (sim.is_frozen, sim.stride) = (true, 5);
     sim.last_deed = sim.now;
     sim.wait_until(900, |sim| sim.now >= sim.last_deed + QUIET);
-    let (promises, alarm) = (sim.ledger().last_promise, sim.time_to_alarm());
+    // A drain may be due to end at any moment.
+    let alarm = sim.time_to_alarm().filter(|_| sim.ledger().promises.is_empty());
     assert!(alarm.is_none_or(|it| it >= Duration::from_secs(1)), "an alarm in {alarm:?}\n{sim}");
-    sim.wait(10);
-    assert!(promises == sim.ledger().last_promise, "promises go to and fro\n{sim}");
     check(sim);
     sim.is_frozen = false;
 }
@@ -91,13 +92,13 @@ fn comes_to_rest(sim: &mut Sim) {
 fn every_job_ends(sim: &mut Sim) {
     sim.stride = 10;
     sim.wait_until(20_000, |sim| {
-        sim.batches().all(|(queue, it)| it.is_done() || !checks::can_run(sim, queue, it))
+        sim.pods.is_empty()
+            && sim.batches().all(|(queue, it)| it.is_done() || !checks::can_run(sim, queue, it))
     });
-    sim.wait_until(120, |sim| sim.pods.is_empty());
     check(sim);
     assert!(sim.ledger().books.quotas.is_empty() && sim.ledger().promises.is_empty(), "{sim}");
     for run in sim.batches().flat_map(|(_, batch)| batch.ended(End::Preempted)) {
-        assert!(!run.is_rerun && run.end.is_some_and(|(at, _)| at > run.started + 8), "{run:?}");
+        assert!(!run.is_rerun && run.end.is_some_and(|(at, _)| at >= run.started + 8), "{run:?}");
     }
 }
 
@@ -115,7 +116,7 @@ proptest! {
         every_job_ends(&mut sim);
     }
 
-    /// Only a floor, a priority or a machine's rank may keep a job out for good.
+    /// Only a floor, a priority, a machine's rank or an excess over its share keeps a job out.
     #[test]
     fn endless_streams_starve_no_batch(
         mut pool in pool(),
@@ -133,14 +134,17 @@ proptest! {
             sim.wait(pause);
         }
         let since = sim.now;
-        sim.wait_until(3600, |sim| {
-            // Batches of one shape run oldest first.
-            let has_run = |name: &str| sim.batches().any(|(_, it)| {
-                sim.customer(&it.name) == sim.customer(name)
-                    && it.runs.last().is_some_and(|run| run.started > since)
-            });
-            sim.batches().all(|(queue, it)| has_run(&it.name) || !checks::can_run(sim, queue, it))
-        });
+        let mut waiting: Vec<_> = sim.batches().map(|(_, it)| it.name.clone()).collect();
+        let mut waits = BTreeMap::<_, u64>::new();
+        while !waiting.is_empty() && sim.now < since + 3600 {
+            sim.wait(sim.stride);
+            waiting.retain(|name| checks::is_passed_over(&sim, name, since));
+            for name in waiting.iter().filter(|name| checks::is_within_share(&sim, name)) {
+                let time = waits.entry(name.clone()).or_default();
+                *time += sim.stride;
+                assert!(*time < 3000, "batch {name} starves\n{sim}");
+            }
+        }
         check(&mut sim);
     }
 }

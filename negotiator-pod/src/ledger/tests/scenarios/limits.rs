@@ -189,3 +189,21 @@ fn the_summary_has_every_declared_limit_and_the_most_used_of_the_others() {
     used.sort_unstable();
     assert_eq!(used, Vec::from_iter([1].into_iter().chain(17..=80)));
 }
+
+#[test]
+fn room_that_was_promised_before_a_limit_was_lowered_does_not_pass_it_by() {
+    let mut sim = Sim::new([("a", node(1)), ("b", node(1))], db(2));
+    let on = |node: &str, mut job: Value| {
+        job["requirements"] = json!(format!("Name == {node:?}"));
+        job
+    };
+    sim.occupy("holder", 1, on("a", taking(json!({"db": 1}))));
+    sim.submit("brief", 1, &[30], on("b", json!({})));
+    sim.wait(3);
+    sim.occupy("next", 1, on("b", json!({"concurrencyLimits": {"db": 1}, "priority": 1})));
+    assert!(sim.reason("next").starts_with("SlotsRecalled"), "{sim}");
+    // It has the holder's slot recalled, whose job goes on.
+    sim.occupy("urgent", 1, on("a", json!({"priority": 2})));
+    sim.edit_pool(db(1));
+    sim.rests_at(["holder", "brief", "next"], [1, 0, 0]);
+}

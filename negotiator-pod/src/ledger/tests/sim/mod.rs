@@ -50,7 +50,7 @@ pub struct Sim {
     pub schedds: BTreeMap<String, Schedd>,
     pub history: Option<History>,
     pub slots_made: usize,
-    /// When the negotiator last ordered, deleted or said anything.
+    /// When the negotiator last ordered, promised, deleted or said anything.
     pub last_deed: u64,
     negotiator: Option<Negotiator>,
     calls: Effects,
@@ -250,10 +250,11 @@ impl Sim {
         if self.is_crowded {
             ledger.looked_until = ledger.clock.now + Duration::from_secs(1);
         }
+        let last_promise = ledger.last_promise;
         self.calls = ledger.pass();
         *alarm = self.calls.alarm;
         let Effects { orders, deletions, grants, .. } = &self.calls;
-        if orders.len() + deletions.len() + grants.len() > 0 {
+        if orders.len() + deletions.len() + grants.len() > 0 || ledger.last_promise != last_promise {
             self.last_deed = self.now;
         }
         for (name, grants) in take(&mut self.calls.grants) {
