@@ -79,7 +79,10 @@ impl Store {
         let object = json!({
             "apiVersion": "v1",
             "kind": "ConfigMap",
-            "metadata": {"labels": {labels::COMPONENT: "negotiator", labels::POOL: self.pool}},
+            "metadata": {
+                "name": self.name,
+                "labels": {labels::COMPONENT: "negotiator", labels::POOL: self.pool},
+            },
             "data": {KEY: json!(history).to_string()},
         });
         let (options, patch) =

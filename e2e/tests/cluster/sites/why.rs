@@ -37,7 +37,7 @@ fn five_batches_that_wait_for_five_reasons_get_five_answers() -> Result<()> {
             job().request("cpu", "64"),
             "NoMatchingNode",
             "insufficient cpu",
-            &["the largest request that would fit is cpu 2", &node],
+            &["the largest request that would fit is cpu 1.95", &node],
         ),
         ("limited", job().holding("Licence", 1), "LimitReached", "licence (1)", &[&holders]),
         ("early", job().on(&lent.name), "NoMatchingNode", &window, &["1 node of group physics"]),

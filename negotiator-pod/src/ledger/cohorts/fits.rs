@@ -146,6 +146,8 @@ impl Ledger {
                 continue;
             };
             self.agenda.untold.insert(id);
+            let promised: Vec<_> = self.promises_to(id).filter_map(|(_, it)| it.host).collect();
+            self.agenda.unoffered.extend(promised);
             let Ok(volumes) = self.volume_affinities(&demand.spec) else { continue };
             let fits = self.fits(demand, volumes, likenesses.to(demand, &self.hosts, &self.clock));
             if let Some(demand) = &mut self.cohorts[id].demand {

@@ -13,8 +13,10 @@ impl Ledger {
     pub(super) fn follow_drain(&mut self, id: HostId, policy: &Policy) {
         let preemption = &policy.spec().preemption;
         let guarantee = preemption.enabled.then(|| preemption.guaranteed_runtime.into());
-        if let Some(guarantee) = guarantee {
-            self.preempt(id, guarantee);
+        match guarantee {
+            Some(guarantee) => self.preempt(id, guarantee),
+            // Its schedd may have yet to hear.
+            None => self.hosts[id].slots.iter_mut().for_each(|slot| slot.preempted = None),
         }
         let time_left = self.time_to_drain(&self.hosts[id], guarantee);
         time_left.inspect(|left| self.clock.wake_in(SHORTEST_ESTIMATE.max(*left)));

@@ -229,6 +229,11 @@ impl Slot {
             && self.termination.is_none_or(is_too_slow)
     }
 
+    /// For how long it has been at work.
+    pub fn age(&self, clock: &Clock) -> Duration {
+        self.attached_at.map_or(Duration::ZERO, |since| clock.now - since)
+    }
+
     pub fn is_at_work(&self) -> bool {
         matches!(self.usage, Use::Busy | Use::Idle | Use::Offered)
     }

@@ -97,12 +97,19 @@ impl Taker<'_> {
         short: Vec<i64>,
         mut victims: Vec<Victim>,
     ) -> Option<Clearing> {
+        let mut losses = Losses::default();
+        for taken in self.taken {
+            self.count(&taken.holding, &mut losses, 1);
+            if let Some(again) = victims.iter_mut().find(|it| it.holder == taken.holder) {
+                (again.holding.is_spare, again.holding.charge) = (true, 0);
+            }
+        }
         victims.sort_by_key(|victim| victim.cost);
         let empty = || Draft {
             taker: self,
             charge,
             short: short.clone(),
-            losses: Losses::default(),
+            losses: losses.clone(),
             taken: Vec::new(),
         };
         let mut draft = empty();

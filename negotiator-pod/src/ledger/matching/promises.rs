@@ -192,7 +192,7 @@ impl Ledger {
     fn renew_for_quotas(&mut self, id: PromiseId, round: &mut Round) -> Option<()> {
         let mut promise = self.withdraw_promise(id)?;
         let cohort = &self.cohorts[promise.cohort];
-        cohort.waiting()?.options(&self.clock).next()?;
+        cohort.waiting()?.options(&self.clock).find(|(_, fit)| fit.price == promise.price)?;
         let is_free = |from: &Horizon| self.lacks(cohort, &promise.price, *from).next().is_none();
         promise.horizon = Horizon::ALL.into_iter().find(is_free)?;
         if promise.horizon > Horizon::Now {

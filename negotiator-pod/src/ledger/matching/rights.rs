@@ -2,6 +2,7 @@
 
 use std::{cell::OnceCell, cmp::Ordering, collections::BTreeMap, time::Duration};
 
+use super::victims::Victim;
 use crate::ledger::{
     Ledger,
     books::{Account, AccountId},
@@ -10,7 +11,7 @@ use crate::ledger::{
 use crate::resources::Bulk;
 
 /// A slot is worth its start if it works this long. Only then is it taken for another's turn.
-const SHORT_TURN: Duration = Duration::from_secs(10);
+pub const SHORT_TURN: Duration = Duration::from_secs(10);
 /// How long a turn lasts, and how long a job waits for one that is neither larger nor owed.
 const LONG_TURN: Duration = Duration::from_secs(60);
 /// After this long with no slot, a job no longer waits for the turns of others to end. Those can
@@ -45,18 +46,21 @@ pub struct Holding {
 }
 
 /// What has been taken so far for one slot.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Losses {
     accounts: BTreeMap<AccountId, i64>,
     cohorts: BTreeMap<CohortId, i64>,
 }
 
+#[derive(Clone)]
 pub struct Taker<'a> {
     pub ledger: &'a Ledger,
     pub id: CohortId,
     pub cohort: &'a Cohort,
     pub demand: &'a Demand,
     pub offers_of: Option<CohortId>,
+    /// Those that give way for its quotas, while it looks for a node.
+    pub taken: &'a [Victim],
     priority: i32,
     /// An owner has one turn under way at a time.
     may_have_turn: bool,
@@ -74,12 +78,17 @@ impl<'a> Taker<'a> {
             cohort,
             demand: cohort.waiting()?,
             offers_of,
+            taken: &[],
             priority: cohort.priority(),
             may_have_turn: cohort.holdings.claimed == 0
                 && ledger.books.accounts[cohort.owner].holdings.turns == 0,
             is_overdue: ledger.is_overdue(id),
             may_yield: OnceCell::new(),
         })
+    }
+
+    pub fn after(&self, taken: &'a [Victim]) -> Self {
+        Self { taken, ..self.clone() }
     }
 
     /// For each cohort, false if the taker has no right by share or turn to any slot of it.
@@ -181,7 +190,8 @@ impl<'a> Taker<'a> {
         }
         let is_within = |it: &Account| it.holdings.claimed < it.due + charge;
         is_within(owner)
-            && (charge <= owner.due || (own.holdings.claimed > 0 && is_within(own) && self.is_overdue))
+            && (charge <= owner.due
+                || (own.holdings.claimed > 0 && is_within(own) && self.is_overdue))
     }
 
     /// By priority, and at equal priority in equal parts.

@@ -81,14 +81,14 @@ impl Ledger {
             |price: &Price| self.lacks(taker.cohort, price, Horizon::Now).next().is_none();
         let (affordable, mut dear): (Vec<_>, Vec<_>) =
             options.partition(|(_, fit)| is_paid_for(&fit.price));
-        let find_host = |options: &[(ClassId, &Fit)], search: &Search| {
+        let find_host = |taker: &Taker, options: &[(ClassId, &Fit)], search: &Search| {
             let mut by_class = vec![None; taker.demand.fits.as_ref()?.width()];
             for (class, fit) in options {
                 by_class[class.index()] = Some(*fit);
             }
-            options.first().and_then(|_| self.find_host(&taker, search, &by_class))
+            options.first().and_then(|_| self.find_host(taker, search, &by_class))
         };
-        if let Some(placement) = find_host(&affordable, search) {
+        if let Some(placement) = find_host(&taker, &affordable, search) {
             return Some(placement);
         }
         // No quota is cleared for a job that would have no node.
@@ -99,8 +99,9 @@ impl Ledger {
             [Horizon::Soon, Horizon::Later].into_iter().filter(|it| *it <= search.latest);
         horizons.flat_map(|horizon| prices.clone().map(move |it| (horizon, it))).find_map(
             |(horizon, options)| {
-                let clearing = taker.clear_quotas(&options.first()?.1.price, horizon)?;
-                let fit = find_host(options, &anywhere)?.fit;
+                let (_, least) = options.iter().min_by_key(|(_, fit)| fit.machine_rank)?;
+                let clearing = taker.clear_quotas(least, horizon)?;
+                let fit = find_host(&taker.after(&clearing.victims), options, &anywhere)?.fit;
                 Some(Placement { host: None, fit, horizon, finish_by: None, clearing })
             },
         )

@@ -6,9 +6,10 @@ use kondor_protocol::v1::Use;
 
 use super::{
     PromiseId,
-    rights::{Holding, Losses, Taker},
+    rights::{Holding, Losses, SHORT_TURN, Taker},
 };
 use crate::ledger::{
+    ads::Score,
     books::Price,
     cohorts::{CohortId, Fit},
     hosts::{Horizon, HostId, Slot, SlotId},
@@ -19,7 +20,7 @@ const BRIEF_WAIT_SECONDS: u64 = 15;
 /// Of a quota's holders, this many more than are needed are compared.
 const SURPLUS_COMPARED: usize = 128;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Holder {
     Slot(SlotId),
     Promise(PromiseId),
@@ -115,8 +116,13 @@ impl Taker<'_> {
         self.choose(fit.price.charge, short, slots.chain(promises).collect())
     }
 
-    pub fn clear_quotas(&self, price: &Price, horizon: Horizon) -> Option<Clearing> {
-        let ledger = self.ledger;
+    pub fn clear_quotas(&self, fit: &Fit, horizon: Horizon) -> Option<Clearing> {
+        let (ledger, price) = (self.ledger, &fit.price);
+        // What a machine prefers gets to work first, or rank and share could undo each other for ever.
+        let rank = |theirs: Score, age: Duration| match fit.machine_rank.cmp(&theirs) {
+            Ordering::Less if age < SHORT_TURN => Ordering::Less,
+            _ => Ordering::Equal,
+        };
         let lacks: Vec<_> = ledger.lacks(self.cohort, price, horizon).collect();
         let short = lacks
             .iter()
@@ -139,12 +145,14 @@ impl Taker<'_> {
                     ledger.slot(id).filter(|it| it.is_open() && self.is_free(it) == is_free)?;
                 let frees = frees(slot.cohort, &slot.price);
                 let is_smaller = frees[place] < *amount;
-                Some(self.slot_victim(id.host, slot, frees, Ordering::Equal, is_smaller, None))
+                let rank = rank(slot.machine_rank, slot.age(&ledger.clock));
+                Some(self.slot_victim(id.host, slot, frees, rank, is_smaller, None))
             };
             let promises =
                 busy.clone().flat_map(|id| &ledger.cohorts[id].promises).filter_map(|id| {
                     let promise = ledger.promises.get(id)?;
-                    self.promise_victim(*id, frees(promise.cohort, &promise.price), Ordering::Equal)
+                    let rank = rank(promise.machine_rank, Duration::ZERO);
+                    self.promise_victim(*id, frees(promise.cohort, &promise.price), rank)
                 });
             let found = (offered.chain(idle).filter_map(|id| slot(id, true)).chain(promises))
                 .chain(
@@ -187,7 +195,7 @@ impl Taker<'_> {
             rank,
             is_smaller,
             is_turn: slot.is_turn,
-            age: slot.attached_at.map_or(Duration::ZERO, |since| ledger.clock.now - since),
+            age: slot.age(&ledger.clock),
         };
         let wait = ledger.time_to_leave(slot, guarantee);
         let cut_short = slot.job.filter(|job| wait < job.time_left(&ledger.clock));
@@ -211,7 +219,8 @@ impl Taker<'_> {
             is_spare: false,
             rank,
             is_smaller: false,
-            is_turn: promise.is_turn && (!self.is_overdue || self.ledger.is_overdue(promise.cohort)),
+            is_turn: promise.is_turn
+                && (!self.is_overdue || self.ledger.is_overdue(promise.cohort)),
             age: Duration::ZERO,
         };
         let cost = Cost { wait: 1, ..self.cost_of(&holding) };

@@ -49,7 +49,7 @@ fn check(sim: &mut Sim) {
 }
 
 fn preemptions(sim: &Sim) -> usize {
-    sim.batches().map(|(_, batch)| batch.ended(End::Preempted).count()).sum()
+    sim.schedds.values().map(|schedd| schedd.preemptions).sum()
 }
 
 fn live_through(pool: Json, is_crowded: bool, events: Vec<Event>) -> Sim {
@@ -65,7 +65,7 @@ fn live_through(pool: Json, is_crowded: bool, events: Vec<Event>) -> Sim {
             sim.wait(3);
         }
         if sim.pool.spec.preemption.enabled {
-            // The order may be under way, and then the job takes a moment to stop.
+            // The order may be under way.
             may_preempt_until = Some(sim.now + 2);
         }
         assert!(preemptions(&sim) == before || may_preempt_until >= Some(start), "{sim}");

@@ -254,7 +254,8 @@ impl Sim {
         self.calls = ledger.pass();
         *alarm = self.calls.alarm;
         let Effects { orders, deletions, grants, .. } = &self.calls;
-        if orders.len() + deletions.len() + grants.len() > 0 || ledger.last_promise != last_promise {
+        if orders.len() + deletions.len() + grants.len() > 0 || ledger.last_promise != last_promise
+        {
             self.last_deed = self.now;
         }
         for (name, grants) in take(&mut self.calls.grants) {

@@ -70,6 +70,8 @@ pub struct Schedd {
     pub batches: Vec<Batch>,
     pub claims: BTreeMap<ClaimId, Claim>,
     pub link: Option<Link>,
+    /// The jobs that it has been told to stop.
+    pub preemptions: usize,
     significant: Significant,
 }
 
@@ -143,6 +145,7 @@ impl Schedd {
             let started = self.batches[work.batch].runs[work.run].started;
             if grant.preempt_job_started_at == Some(time(started).as_millisecond()) {
                 (work.ends_at, work.end) = (now + 1, End::Preempted);
+                self.preemptions += 1;
             }
         }
         if grant.ending.is_some() {
