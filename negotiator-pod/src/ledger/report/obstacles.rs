@@ -128,7 +128,10 @@ impl Ledger {
 
     fn turn(&self, id: CohortId, demand: &Demand) -> Obstacle {
         let cohort = &self.cohorts[id];
-        let dead_end = demand.dead_end.as_ref().filter(|it| it.is_held_back);
+        // A promise on a node holds its quotas, and its job does not wait for them.
+        let on_nodes = self.promises_to(id).filter(|(_, it)| it.host.is_some()).count();
+        let needs_quotas = cohort.idle_jobs() > (cohort.vacant.len() + on_nodes) as u64;
+        let dead_end = demand.dead_end.as_ref().filter(|it| it.is_held_back && needs_quotas);
         let far = self.promises_to(id).map(|(_, it)| it).find(|it| it.horizon == Horizon::Later);
         let (reason, message) = if let Some((quota, _)) = dead_end.and_then(|it| it.lacks.first()) {
             let reason = match quota {
