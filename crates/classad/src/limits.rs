@@ -4,7 +4,7 @@
 /// The length of an expression's text.
 pub const MAX_EXPRESSION_BYTES: usize = 64 * 1024;
 
-/// How deeply an expression nests. A run such as `a || b || c` is one level, however long.
+/// How deeply an expression nests, and the records that it makes. A run such as `a || b || c` is one level, however long.
 pub const MAX_DEPTH: usize = 100;
 
 /// How deeply an evaluation nests, through the attributes that it reads.

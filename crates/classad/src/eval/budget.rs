@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use typed_arena::Arena;
 
 use super::{Evaluator, Frame, List, Val};
-use crate::{Expr, MAX_EVAL_DEPTH, MAX_LIST_ITEMS, MAX_STRING_BYTES};
+use crate::{Expr, MAX_DEPTH, MAX_EVAL_DEPTH, MAX_LIST_ITEMS, MAX_STRING_BYTES};
 
 pub(crate) const BYTES_PER_STEP: usize = 16;
 
@@ -76,7 +76,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The two ads keep their addresses, by which `TARGET` tells them apart.
-    pub fn keep_frame(&self, frame: Frame<'a>) -> &'a Frame<'a> {
+    pub fn keep_frame(&mut self, frame: Frame<'a>) -> &'a Frame<'a> {
+        // Each look-up walks the records around it.
+        if frame.parent.is_some_and(|parent| parent.outwards().nth(MAX_DEPTH).is_some()) {
+            self.give_up();
+        }
         match frame.parent {
             Some(_) => self.arenas.frames.get_or_init(Arena::new).alloc(frame),
             None if std::ptr::eq(frame.ad, self.my.ad) => self.my,

@@ -14,7 +14,7 @@ pub(crate) use val::{List, Number, Val};
 
 use crate::expr::{Binary, Node};
 use crate::name::Key;
-use crate::{Ad, Expr, Functions, MAX_DEPTH, MAX_STEPS, Value};
+use crate::{Ad, Expr, Functions, MAX_DEPTH, MAX_EVAL_DEPTH, MAX_STEPS, Value};
 
 /// All that an expression can see. An attribute that is found in `target` is evaluated with `MY`
 /// and `TARGET` swapped.
@@ -208,15 +208,17 @@ impl<'a> Evaluator<'a> {
                 Value::Record(ad)
             }
             // An item such as `relTime(real("INF"))` takes three more levels.
-            Val::List(_) if depth + 3 >= MAX_DEPTH => {
+            Val::List(_) if depth + 3 >= MAX_DEPTH || self.depth == MAX_EVAL_DEPTH => {
                 self.give_up();
                 Value::Error
             }
             Val::List(list) => {
                 let mut items = Vec::new();
+                self.depth += 1;
                 while let Some(item) = self.item(list, items.len()) {
                     items.push(self.export(item, depth + 1));
                 }
+                self.depth -= 1;
                 items.into()
             }
         }

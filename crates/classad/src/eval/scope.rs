@@ -18,7 +18,7 @@ pub(crate) struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    fn outwards(&'a self) -> impl Iterator<Item = &'a Frame<'a>> {
+    pub(super) fn outwards(&'a self) -> impl Iterator<Item = &'a Frame<'a>> {
         std::iter::successors(Some(self), |frame| frame.parent)
     }
 
@@ -150,7 +150,10 @@ impl<'a> Evaluator<'a> {
         Some(match expr.node() {
             // A label needs no frame, and so no allocation.
             Node::Literal(value) => Val::literal(value),
-            _ => self.defined_as(expr, self.keep_frame(record)),
+            _ => {
+                let home = self.keep_frame(record);
+                self.defined_as(expr, home)
+            }
         })
     }
 

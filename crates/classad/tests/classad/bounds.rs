@@ -130,7 +130,18 @@ fn a_value_that_holds_itself_is_an_error() {
         for text in ["[a = {a}].a", "[a = {a, a}].a.b", "[s = \"eval(s)\"; a = eval(s)].a"] {
             assert_eq!(eval(text), Value::Error, "{text}");
         }
+        let lists = nest("{@}", "string(c)", 90);
+        assert_eq!(eval(&format!("[c = {{[b = {lists}]}}.b].c")), Value::Error);
     });
+}
+
+#[test]
+fn records_that_are_made_inside_each_other_are_bounded() {
+    let deep = format!("{}{}", nest("[a = @]", "[]", 40), ".a".repeat(40));
+    let my = ad(&format!("[deep = {deep}]"));
+    let inside = |times| format!("size({})", nest("evalInEachContext(deep, @)", "{[]}", times));
+    assert_eq!(eval_in(&my, &inside(2)), Value::Int(1));
+    assert_eq!(eval_in(&my, &inside(3)), Value::Error);
 }
 
 #[test]
@@ -182,6 +193,7 @@ fn a_regular_expression_does_not_backtrack() {
     // A large pattern on a long text is refused before the search starts.
     assert_eq!(eval_in(&my, "regexp(\"a{1,900}b\", \"ab\")"), Value::Bool(true));
     assert_eq!(eval_in(&my, "isError(regexp(\"a{1,900}b\", text))"), Value::Error);
+    assert_eq!(eval_in(&my, "size(replaceAll(\"aa\", text, \"b\"))"), Value::Int(5001));
     // Each of these searches reads to the end.
     assert_eq!(eval_in(&my, "isError(replaceAll(\"a*b|a\", text, \"\"))"), Value::Error);
 }

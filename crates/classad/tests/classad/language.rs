@@ -63,6 +63,14 @@ fn the_differences_from_htcondor_are_those_of_the_manual() {
         regexp("a(?=b)", "ab") => error
         regexp("b\\Z", "ab") => error
         regexp("\\h", " ") => error
+        regexp("\\v", "\n") => error
+        regexp("a++a", "aa") => error
+        regexp("a{1,2}+a", "aa") => error
+        regexp("^\\++[*+]$", "+++") => true
+        regexpMember("a(?=b)", {"ab"}) => false
+        regexp("[+--]", ",") => error
+        size("\351") => 3
+        interval(4294967297) => "1"
         regexp("b$", "ab\n") => false
         regexp("^.$", "é") => true
         "#,
@@ -99,7 +107,8 @@ fn reserved_words_are_no_attribute_names() {
 #[test]
 fn every_function_is_in_the_manual_and_has_a_case() {
     let manual = include_str!("../../../../docs/classads.md");
-    let cases = [include_str!("../cases/generated.tsv"), include_str!("language.rs")].concat();
+    let rows = include_str!("language.rs").lines().filter(|line| line.contains(" => "));
+    let cases = String::from_iter(rows.chain([include_str!("../cases/generated.tsv")]));
     for name in Functions::All.names() {
         assert!(
             manual.contains(&format!("`{name}`")) || manual.contains(&format!("`{name}(")),
