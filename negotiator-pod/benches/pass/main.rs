@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Result, ensure};
 use kondor_negotiator::ledger::{Effects, facts::Fact};
 
-use pool::{NODES, OWNERS, Pool, SHAPES, node, node_name};
+use pool::{NODES, OWNERS, PLACEHOLDERS, Pool, SHAPES, node, node_name};
 
 const JOBS: [u64; 2] = [1_000_000, 10_000_000];
 const FULL_PASSES: usize = 5;
@@ -42,6 +42,13 @@ fn settle(pool: &mut Pool) -> Result<Duration> {
     }
 }
 
+fn exit(pool: &mut Pool, random: &mut fastrand::Rng) -> Result<Duration> {
+    pool.wait(BETWEEN_EVENTS);
+    let claim = pool.pods.keys().nth(random.usize(..pool.pods.len())).cloned();
+    claim.inspect(|claim| pool.end(claim));
+    settle(pool)
+}
+
 fn main() -> Result<()> {
     let mut filled = Pool::new(JOBS[0], BTreeMap::new())?;
     let started = Instant::now();
@@ -70,10 +77,7 @@ fn main() -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     for event in 0..EVENTS {
         for (jobs, pool) in &mut pools {
-            pool.wait(BETWEEN_EVENTS);
-            let claim = pool.pods.keys().nth(random.usize(..pool.pods.len())).cloned();
-            claim.inspect(|claim| pool.end(claim));
-            note("Pass after one exit", *jobs, settle(pool)?);
+            note("Pass after one exit", *jobs, exit(pool, &mut random)?);
 
             pool.wait(BETWEEN_EVENTS);
             let index = random.usize(..NODES);
@@ -82,6 +86,16 @@ fn main() -> Result<()> {
             changed.labels.insert("edit".into(), event.to_string());
             pool.ledger.observe(Fact::Node(node_name(index), Some(changed)));
             note("Pass after one node change", *jobs, settle(pool)?);
+        }
+    }
+    for (jobs, pool) in &mut pools {
+        pool.has_burst_group = true;
+        pool.edit(1000)?;
+        settle(pool)?;
+        let asked: u32 = pool.ledger.summary().groups.iter().map(|it| it.placeholders).sum();
+        ensure!(asked == PLACEHOLDERS, "there are {asked} placeholders");
+        for _ in 0..EVENTS {
+            note("Pass after one exit, with a burst group", *jobs, exit(pool, &mut random)?);
         }
     }
     println!("{:<42}{:>10}{:>10}{:>10}{:>10}", "", "Idle jobs", "Median", "95%", "Longest");

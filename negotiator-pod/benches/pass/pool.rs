@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use kondor_crds::SlotSpec;
 use kondor_negotiator::{
-    ledger::{Effects, Ledger, Moment, Order, facts::*},
+    ledger::{Effects, Ledger, Moment, Order, PlaceholderOrder, facts::*},
     resources::{CPU, MEMORY, PODS, Resources},
 };
 use kondor_protocol::{
@@ -18,12 +18,15 @@ use serde_json::{from_value, json};
 pub const NODES: usize = 5000;
 pub const SHAPES: usize = 1000;
 pub const OWNERS: usize = 100;
+pub const PLACEHOLDERS: u32 = 500;
 const NAMESPACES: usize = 10;
 const START: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
 pub struct Pool {
     pub ledger: Ledger,
     pub pods: BTreeMap<ClaimId, (ObjectName, PodFacts)>,
+    /// From the next edit on. No node ever comes for it.
+    pub has_burst_group: bool,
     queue: AccessPointName,
     idle_jobs: u64,
     now: Moment,
@@ -77,7 +80,8 @@ impl Pool {
     /// As a negotiator finds it when it starts, before its first pass.
     pub fn new(idle_jobs: u64, pods: BTreeMap<ClaimId, (ObjectName, PodFacts)>) -> Result<Self> {
         let (ledger, now) = (Ledger::new("kondor".into(), fastrand::u64(..)), Moment::default());
-        let mut pool = Self { ledger, pods, queue: "queue".into(), idle_jobs, now };
+        let mut pool =
+            Self { ledger, pods, has_burst_group: false, queue: "queue".into(), idle_jobs, now };
         pool.ledger.set_time(now, START);
         pool.edit(1000)?;
         for index in 0..NODES {
@@ -116,7 +120,12 @@ impl Pool {
                 "policy": {"start": "MY.OwnerCpus < MY.Cpus / 2"},
             })
         };
-        let spec = json!({"nodeGroups": [group(0), group(1), group(2)], "limits": {"db": {"capacity": capacity}}});
+        let mut groups = vec![group(0), group(1), group(2)];
+        if self.has_burst_group {
+            groups.push(group(3));
+            groups[3]["burst"] = json!({"after": "1s", "maxSlots": PLACEHOLDERS});
+        }
+        let spec = json!({"nodeGroups": groups, "limits": {"db": {"capacity": capacity}}});
         let object = Arc::new(from_value(json!({"metadata": {"name": "pool"}, "spec": spec}))?);
         self.ledger
             .observe(Fact::Pool(Some(PoolFacts { object, startd: Some([10, 0, 0, 1].into()) })));
@@ -140,7 +149,16 @@ impl Pool {
     pub fn carry_out(&mut self, effects: Effects) -> Result<bool> {
         let grants = effects.grants.into_iter().flat_map(|(_, said)| said.grants);
         let recalled: Vec<_> = grants.filter(|it| it.recalled).map(|it| it.claim.into()).collect();
-        let had_effect = !(recalled.is_empty() && effects.orders.is_empty());
+        let had_effect =
+            !(recalled.is_empty() && effects.orders.is_empty() && effects.placeholders.is_empty());
+        for PlaceholderOrder { name, customer, group, .. } in effects.placeholders {
+            let facts =
+                PlaceholderFacts { customer, group: group.name, node: None, has_ended: false };
+            self.ledger.observe(Fact::Placeholder(name, Some(facts)));
+        }
+        for deletion in effects.deletions {
+            self.ledger.observe(Fact::Placeholder(deletion.pod.name, None));
+        }
         recalled.iter().for_each(|claim| self.end(claim));
         effects.orders.into_iter().try_for_each(|order| self.start(order))?;
         Ok(had_effect)

@@ -153,15 +153,20 @@ pub type Charge = BTreeMap<String, i64>;
 
 /// What a ResourceQuota has left of each thing that it bounds.
 #[derive(Clone, Debug, PartialEq)]
-pub struct QuotaFacts(pub Charge);
+pub struct QuotaFacts {
+    pub left: Charge,
+    /// Otherwise it may bind only those on burst nodes, which have a PriorityClass of their own.
+    pub binds_every_slot: bool,
+}
 
 impl QuotaFacts {
-    pub fn allows(&self, charge: &Charge) -> bool {
-        self.0.iter().all(|(name, left)| charge.get(name).is_none_or(|amount| amount <= left))
+    pub fn allows(&self, slots: i64, each: &Charge) -> bool {
+        let has = |(name, left)| each.get(name).is_none_or(|it| it.saturating_mul(slots) <= left);
+        self.left.iter().map(|(name, left)| (name, *left)).all(has)
     }
 
     pub fn charge(&mut self, charge: &Charge) {
-        for (name, left) in &mut self.0 {
+        for (name, left) in &mut self.left {
             *left -= charge.get(name).unwrap_or(&0);
         }
     }

@@ -8,6 +8,7 @@ use kondor_protocol::{ClaimId, NodeName, v1::Load};
 use super::{
     Ledger,
     ads::MachineAd,
+    cohorts::Demand,
     facts::{
         Fact, NodeFacts, ObjectName, Phase, PodFacts, PoolFacts, SlotFacts, Trouble, TroubleKind,
     },
@@ -71,7 +72,7 @@ impl Ledger {
         if before.is_none_or(|before| !before.decides_as(&policy)) {
             self.books.accounts.follow_policy(&policy);
             for id in self.cohorts.ids() {
-                self.cohorts[id].demand.iter_mut().for_each(|it| it.follow_policy(&policy.reading));
+                self.cohorts[id].demand.iter_mut().for_each(Demand::forget_fits);
             }
             self.review_all_machines();
         }

@@ -103,9 +103,6 @@ impl Ledger {
         let mut demand = demand.ok()?;
         let owner = demand.spec.owner.as_deref().unwrap_or(DEFAULT_OWNER);
         let id = self.cohort_of(customer, &demand.spec.namespace, owner);
-        if let Some(policy) = &self.policy {
-            demand.follow_policy(&policy.reading);
-        }
         let open = &self.cohorts[id].open;
         if let Some(slot) =
             open.iter().filter_map(|id| self.slot(id)).find(|it| it.phase == Phase::Running)

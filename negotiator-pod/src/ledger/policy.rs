@@ -29,17 +29,21 @@ pub struct Group {
     pub zone: TimeZone,
     /// `None` if they have never been free of errors.
     pub rules: Option<Rules>,
+    /// What those that matching evaluates read of a machine.
+    pub reading: Reading,
 }
 
 impl Group {
     fn new(pool: &Pool, group: &NodeGroup) -> Arc<Self> {
+        let rules = pool.rules_in_force(group);
         Arc::new(Self {
             name: group.name.as_str().into(),
             kind: group.kind(),
             tolerations: group.tolerations.clone(),
             on_cordon: group.on_cordon,
             zone: group.time_zone(),
-            rules: pool.rules_in_force(group),
+            reading: Reading::by(rules.iter().flat_map(expressions_in_matching)),
+            rules,
         })
     }
 
@@ -55,20 +59,17 @@ impl Group {
             .map(|expr| expr.as_ref().map(Expr::to_string).unwrap_or_default());
         JobPolicy { machine: ads::attributes(machine), preempt, suspend, resume }
     }
+}
 
-    fn expressions_in_matching(&self) -> impl Iterator<Item = &Expr> {
-        self.rules.iter().flat_map(|rules| {
-            let policy = [&rules.start, &rules.rank, &rules.preempt].into_iter().flatten();
-            policy.chain(rules.attributes.iter().map(|(_, expr)| expr))
-        })
-    }
+fn expressions_in_matching(rules: &Rules) -> impl Iterator<Item = &Expr> {
+    let policy = [&rules.start, &rules.rank, &rules.preempt].into_iter().flatten();
+    policy.chain(rules.attributes.iter().map(|(_, expr)| expr))
 }
 
 pub struct Policy {
     pub pool: Arc<Pool>,
     pub groups: BTreeMap<String, Arc<Group>>,
-    /// What the groups' expressions read of a machine, and of a job.
-    pub reading: Reading,
+    /// What the groups' expressions read of a job.
     pub significant: Significant,
 }
 
@@ -78,17 +79,17 @@ impl Policy {
         let groups = pool.spec.node_groups.iter().chain([&lent]);
         let groups: BTreeMap<_, _> =
             groups.map(|group| (group.name.clone(), Group::new(&pool, group))).collect();
-        let expressions = || groups.values().flat_map(|group| group.expressions_in_matching());
-        let reading = Reading::default().and(expressions());
-        let references = expressions().flat_map(|expr| expr.reads().references);
+        let rules = groups.values().filter_map(|group| group.rules.as_ref());
+        let references =
+            rules.flat_map(expressions_in_matching).flat_map(|expr| expr.reads().references);
         let mut names: Vec<_> = references
             .filter(|it| it.scope != Scope::My)
             .map(|it| it.name.as_str().to_ascii_lowercase())
             .collect();
         names.sort();
         names.dedup();
-        let significant = Significant { names, all: reading.is_open() };
-        Self { pool, groups, reading, significant }
+        let all = groups.values().any(|group| group.reading.is_open());
+        Self { pool, groups, significant: Significant { names, all } }
     }
 
     pub fn spec(&self) -> &PoolSpec {

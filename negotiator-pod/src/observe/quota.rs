@@ -20,7 +20,8 @@ pub fn quota(quota: ResourceQuota) -> Option<QuotaFacts> {
         let used = used.get(&name).map_or(Ok(0), |it| quantity::parse(&it.0, 3)).ok()?;
         Some((name, quantity::parse(&hard.0, 3).ok()? - used))
     });
-    Some(QuotaFacts(left.collect()))
+    let binds_every_slot = selector.iter().all(|it| it.operator == "Exists");
+    Some(QuotaFacts { left: left.collect(), binds_every_slot })
 }
 
 fn selects_a_slot(requirement: &ScopedResourceSelectorRequirement) -> bool {

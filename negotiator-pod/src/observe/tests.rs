@@ -115,17 +115,18 @@ fn a_quota_counts_only_if_a_burst_slot_is_in_its_scope() {
         json!({"scopeSelector": {"matchExpressions": [requirement]}})
     };
     for (mut spec, left) in [
-        (json!({}), Some(2500)),
-        (json!({"scopes": ["NotTerminating"]}), Some(2500)),
+        (json!({}), Some((2500, true))),
+        (json!({"scopes": ["NotTerminating"]}), Some((2500, true))),
         (json!({"scopes": ["BestEffort"]}), None),
-        (by_class("In", "kondor-burst-slot"), Some(2500)),
+        (by_class("In", "kondor-burst-slot"), Some((2500, false))),
         (by_class("In", "urgent"), None),
-        (by_class("NotIn", "urgent"), Some(2500)),
+        (by_class("NotIn", "urgent"), Some((2500, false))),
     ] {
         spec["hard"] = json!({"cpu": "4"});
         let object = json!({"spec": spec, "status": {"used": {"cpu": "1500m"}}});
         assert_eq!(
-            quota(serde_json::from_value(object).unwrap()).map(|it| it.0["cpu"]),
+            quota(serde_json::from_value(object).unwrap())
+                .map(|it| (it.left["cpu"], it.binds_every_slot)),
             left,
             "{spec}"
         );

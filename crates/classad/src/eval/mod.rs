@@ -34,6 +34,15 @@ impl Expr {
     }
 
     pub fn eval_with(&self, context: &Context, functions: Functions) -> Value {
+        self.run(context, functions, &mut { MAX_STEPS })
+    }
+
+    /// For expressions that share a budget. If that leaves no steps, the value is `error`.
+    pub fn eval_within(&self, context: &Context, steps_left: &mut usize) -> Value {
+        self.run(context, Functions::All, steps_left)
+    }
+
+    fn run(&self, context: &Context, functions: Functions, steps_left: &mut usize) -> Value {
         let my = Frame { ad: context.my, parent: None };
         let target = Frame { ad: context.target, parent: None };
         let arenas = Arenas::default();
@@ -44,14 +53,15 @@ impl Expr {
             now: context.now,
             random: fastrand::Rng::with_seed(context.seed),
             arenas: &arenas,
-            steps_left: MAX_STEPS,
+            steps_left: *steps_left,
             depth: 0,
             unfinished: Vec::new(),
             guest: None,
         };
         let value = evaluator.eval(self, &my);
         let value = evaluator.export(value, 0);
-        if evaluator.steps_left == 0 { Value::Error } else { value }
+        *steps_left = evaluator.steps_left;
+        if *steps_left == 0 { Value::Error } else { value }
     }
 }
 

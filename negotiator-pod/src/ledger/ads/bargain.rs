@@ -1,14 +1,16 @@
 //! Whether a job and a machine accept each other, by their expressions, and on what terms.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{cell::Cell, collections::BTreeMap, sync::Arc};
 
 use kondor_classad::{Ad, Expr, ParseError, Value};
 use kondor_crds::is_limit_name;
 use kondor_protocol::v1::Attribute;
 
-use super::{MachineAd, eval};
+use super::{MachineAd, Reading, context};
 use crate::ledger::{clock::Clock, cohorts::Misfit, facts::Units, policy::Group};
 
+/// For all that is evaluated for one job on one machine. A typical requirement takes about 30.
+pub const MAX_MATCH_STEPS: usize = 10_000;
 const MAX_LIMITS: usize = 64;
 const MAX_QUOTED_CHARACTERS: usize = 80;
 
@@ -32,11 +34,15 @@ pub struct Bargain {
     pub rank: Score,
     pub machine_rank: Score,
     pub units: Units,
+    /// What it took to work out.
+    pub steps: usize,
 }
 
 /// The part of a job's ad that matching reads.
 pub struct JobAd {
     pub ad: Ad,
+    /// What its expressions read of a machine.
+    pub reading: Reading,
     /// The clauses of its requirements, each with its text.
     pub requirements: Vec<(Expr, Arc<str>)>,
     rank: Option<Expr>,
@@ -55,9 +61,15 @@ impl JobAd {
             requirements: clauses.into_iter().map(|it| (it.clone(), shorten(&it).into())).collect(),
             rank: get("Rank"),
             limits: get("ConcurrencyLimitsExpr"),
+            reading: Reading::by(ad.iter().map(|(_, expr)| expr)),
             units,
             ad,
         })
+    }
+
+    /// Whether the time or the load can change a bargain with this group's machines.
+    pub fn is_volatile_in(&self, group: &Group) -> bool {
+        self.reading.is_volatile() || group.reading.is_volatile()
     }
 
     /// `counts` says which clauses of `requirements` and `start` are to be judged.
@@ -68,8 +80,15 @@ impl JobAd {
         clock: &Clock,
         counts: impl Fn(&Expr) -> bool,
     ) -> Bargain {
-        let by_job = |expr: &Expr| eval(expr, &self.ad, machine, clock);
-        let by_machine = |expr: &Expr| eval(expr, machine, &self.ad, clock);
+        let steps_left = Cell::new(MAX_MATCH_STEPS);
+        let eval = |expr: &Expr, my: &Ad, target: &Ad| {
+            let mut steps = steps_left.get();
+            let value = expr.eval_within(&context(my, target, clock), &mut steps);
+            steps_left.set(steps);
+            value
+        };
+        let by_job = |expr: &Expr| eval(expr, &self.ad, machine);
+        let by_machine = |expr: &Expr| eval(expr, machine, &self.ad);
         let unmet = self.requirements.iter().filter(|(it, _)| counts(it) && !by_job(it).is_true());
         let mut misfits: Vec<_> =
             unmet.map(|(_, text)| Misfit::Requirement(text.clone())).collect();
@@ -79,7 +98,7 @@ impl JobAd {
             let start = rules.start.iter().filter(|it| !by_machine(it).is_true());
             let unmet = start.flat_map(Expr::conjuncts).filter(refuses);
             misfits.extend(unmet.map(|it| Misfit::Start(group.name.clone(), shorten(&it))));
-            let at_start = |it| eval(it, &MachineAd::with_new_job(machine, clock), &self.ad, clock);
+            let at_start = |it| eval(it, &MachineAd::with_new_job(machine, clock), &self.ad);
             if rules.preempt.as_ref().is_some_and(|it| counts(it) && at_start(it).is_true()) {
                 misfits.push(Misfit::Preempt(group.name.clone()));
             }
@@ -95,9 +114,11 @@ impl JobAd {
             }
             units
         });
+        let rank = self.rank.as_ref().map(|it| Score::of(&by_job(it))).unwrap_or_default();
         Bargain {
-            misfits,
-            rank: self.rank.as_ref().map(|it| Score::of(&by_job(it))).unwrap_or_default(),
+            misfits: if steps_left.get() == 0 { vec![Misfit::TooCostly] } else { misfits },
+            steps: MAX_MATCH_STEPS - steps_left.get(),
+            rank,
             machine_rank,
             units: units.unwrap_or_else(|| self.units.clone()),
         }

@@ -22,20 +22,21 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn and<'a>(mut self, expressions: impl Iterator<Item = &'a Expr>) -> Self {
+    pub fn by<'a>(expressions: impl Iterator<Item = &'a Expr>) -> Self {
+        let mut all = Self::default();
         let is = |name: &Name, other: &str| name.as_str().eq_ignore_ascii_case(other);
         for reads in expressions.map(Expr::reads) {
-            self.is_open |= reads.is_open;
-            self.is_volatile |= reads.is_open || reads.is_volatile;
+            all.is_open |= reads.is_open;
+            all.is_volatile |= reads.is_open || reads.is_volatile;
             for it in reads.references {
-                self.is_volatile |= BY_TIME.iter().chain(&BY_LOAD).any(|name| is(&it.name, name));
+                all.is_volatile |= BY_TIME.iter().chain(&BY_LOAD).any(|name| is(&it.name, name));
                 match it.member.filter(|_| is(&it.name, LABELS)) {
-                    Some(label) => self.labels.insert(label),
-                    None => self.attributes.insert(it.name),
+                    Some(label) => all.labels.insert(label),
+                    None => all.attributes.insert(it.name),
                 };
             }
         }
-        self
+        all
     }
 
     pub fn is_empty(&self) -> bool {
@@ -52,18 +53,24 @@ impl Reading {
         self.is_volatile
     }
 
-    /// It is the same for two machines only if the expressions can't tell them apart.
+    /// It is the same for two machines only if neither these expressions nor their group's can tell
+    /// them apart.
     pub fn of(&self, machine: &Machine, clock: &Clock) -> String {
-        let mut seen =
-            if self.is_open { machine.name.to_string() } else { machine.group.name.to_string() };
-        for name in &self.attributes {
+        let own = &machine.group.reading;
+        let mut seen = if self.is_open || own.is_open {
+            machine.name.to_string()
+        } else {
+            machine.group.name.to_string()
+        };
+        for name in self.attributes.union(&own.attributes) {
             let _ =
                 write!(seen, "\n{}", machine.ad.get(name).map(Expr::to_string).unwrap_or_default());
         }
-        let labels = machine.ad.get(&LABELS.into()).filter(|_| !self.labels.is_empty());
+        let read = self.labels.union(&own.labels);
+        let labels = machine.ad.get(&LABELS.into()).filter(|_| read.clone().next().is_some());
         let none = Ad::default();
         if let Some(Value::Record(labels)) = labels.map(|it| eval(it, &machine.ad, &none, clock)) {
-            for name in &self.labels {
+            for name in read {
                 let _ =
                     write!(seen, "\n{}", labels.get(name).map(Expr::to_string).unwrap_or_default());
             }

@@ -3,7 +3,6 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use kondor_crds::Portion;
 use kondor_protocol::AccessPointName;
 
 use super::{AccountId, Books, Entry, EntryKind, Price};
@@ -103,8 +102,10 @@ impl Ledger {
         }
     }
 
-    pub(in crate::ledger) fn grows_with_the_pool(&self, quota: &Quota) -> bool {
-        matches!(quota, Quota::Ceiling(id) if matches!(self.books.accounts[*id].terms.ceiling, Some(Portion::Percent(1..))))
+    /// What it would be in a Pool of that size, if it is a ceiling.
+    pub(in crate::ledger) fn ceiling_in(&self, millicpus: i64, quota: &Quota) -> Option<i64> {
+        let Quota::Ceiling(id) = quota else { return None };
+        Some(self.books.accounts[*id].terms.ceiling?.millicores(millicpus))
     }
 
     /// The least that is free from that horizon on. `None` if it is uncapped.

@@ -7,7 +7,11 @@
 mod allotment;
 mod prospect;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use k8s_openapi::api::core::v1::NodeSelector;
 use kondor_crds::{NodeGroup, SlotSpec};
@@ -19,7 +23,7 @@ use super::{
     policy::{GroupName, Policy},
 };
 use crate::resources::Resources;
-pub use prospect::Prospect;
+pub use prospect::{Prospect, Quotes};
 
 const MAX_CALLS_UNDER_WAY: usize = 16;
 const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(10);
@@ -50,6 +54,11 @@ impl Burst {
     /// Once for each placeholder.
     pub fn groups_asked_for(&self) -> impl Iterator<Item = &str> {
         self.placeholders.values().filter(|it| it.is_asking()).map(|it| it.facts.group.as_str())
+    }
+
+    fn customers_of(&self, group: &str) -> BTreeSet<&Customer> {
+        let asking = self.placeholders.values().filter(|it| it.is_asking()).map(|it| &it.facts);
+        asking.filter(|it| it.group == group).map(|it| &it.customer).collect()
     }
 
     pub fn asked_for<'a>(&'a self, customer: &'a Customer) -> impl Iterator<Item = &'a str> {

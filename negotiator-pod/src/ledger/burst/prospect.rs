@@ -1,7 +1,11 @@
 //! Whether a node that is yet to be made could run a job. An autoscaler sees no expression, so the
 //! node is taken to be like the group's latest, with what the pod itself asks for.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use kondor_classad::{Ad, Expr, Name};
 use kondor_crds::{NodeGroup, labels, tenure::Kind};
@@ -14,25 +18,38 @@ use crate::{
         books::Price,
         cohorts::{Demand, Misfit, could_be_in},
         facts::NodeFacts,
-        policy::{Group, Policy},
+        policy::{Group, GroupName, Policy},
     },
     resources::Resources,
 };
 
 const ARCH: &str = "kubernetes.io/arch";
 
+/// Far above any Pool.
+const UNKNOWN_MILLICPUS: i64 = 1 << 40;
+
+/// A cohort's price in each group, with the sample that it was worked out from. They are dropped
+/// with its fits.
+#[derive(Default)]
+pub struct Quotes(RefCell<BTreeMap<GroupName, Quote>>);
+
+struct Quote {
+    sample: Option<Arc<NodeFacts>>,
+    price: Option<Price>,
+}
+
 pub struct Prospect<'a> {
     ledger: &'a Ledger,
     pool: &'a str,
     spec: &'a NodeGroup,
     group: &'a Group,
-    sample: Option<&'a NodeFacts>,
+    sample: Option<&'a Arc<NodeFacts>>,
 }
 
 impl<'a> Prospect<'a> {
     pub fn new(ledger: &'a Ledger, policy: &'a Policy, spec: &'a NodeGroup) -> Option<Self> {
         let group = policy.groups.get(&spec.name)?;
-        let sample = ledger.burst.samples.get(&group.name).map(|node| &**node);
+        let sample = ledger.burst.samples.get(&group.name);
         Some(Self {
             ledger,
             pool: policy.name(),
@@ -40,6 +57,25 @@ impl<'a> Prospect<'a> {
             group,
             sample: sample.filter(|it| spec.selects(&it.labels)),
         })
+    }
+
+    /// With one node of this group, in thousandths of a core.
+    pub fn size_of_pool(&self) -> i64 {
+        let others =
+            self.ledger.glances.iter().filter(|it| it.group.as_ref() != Some(&self.group.name));
+        let node = self.sample.map_or(UNKNOWN_MILLICPUS, |it| it.allocatable.cpu());
+        others.map(|it| it.millicpus).fold(node, i64::saturating_add)
+    }
+
+    /// As [`Self::price`], but worked out only if something has changed.
+    pub fn last_price(&self, demand: &Demand) -> Option<Price> {
+        let quote = || Quote { sample: self.sample.cloned(), price: self.price(demand).ok() };
+        let mut quotes = demand.fits.as_ref()?.quotes.0.borrow_mut();
+        let last = quotes.entry(self.group.name.clone()).or_insert_with(quote);
+        if last.sample.as_ref().map(Arc::as_ptr) != self.sample.map(Arc::as_ptr) {
+            *last = quote();
+        }
+        last.price.clone()
     }
 
     /// What a slot would cost there, or else the first objection.
@@ -52,7 +88,7 @@ impl<'a> Prospect<'a> {
         let mut charged_on = self.sample.map(|it| it.allocatable.clone()).unwrap_or_default();
         charged_on.raise_to(&demand.requests);
         let (mut ad, mut unknown) = (Ad::default(), Vec::new());
-        if !demand.reading.is_empty() {
+        if !(demand.job.reading.is_empty() && group.reading.is_empty()) {
             let node = NodeFacts {
                 labels: self.labels(demand),
                 allocatable: charged_on.clone(),

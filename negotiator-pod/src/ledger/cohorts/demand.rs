@@ -10,7 +10,7 @@ use super::{Backlog, Fits};
 use crate::{
     ledger::{
         Moment,
-        ads::{Bargain, JobAd, Reading},
+        ads::{Bargain, JobAd},
         books::Quota,
         clock::Clock,
         facts::{Charge, Trouble, TroubleKind, units},
@@ -26,8 +26,6 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 pub struct Demand {
     pub spec: Arc<SlotSpec>,
     pub job: JobAd,
-    /// What the job's expressions and the Pool's read of a machine.
-    pub reading: Reading,
     pub backlog: Backlog,
     /// Since when some of the jobs have had no slot in sight.
     pub unplaced_since: Option<Moment>,
@@ -80,7 +78,6 @@ impl Demand {
         let requests = Resources::parse(&spec.job.requests())?.with(PODS, 1);
         Ok(Self {
             job: JobAd::new(&shape.attributes, units(&spec.job.concurrency_limits))?,
-            reading: Reading::default(),
             backlog: Backlog::default(),
             unplaced_since: None,
             slotless_since: None,
@@ -92,12 +89,6 @@ impl Demand {
             dead_end: None,
             spec: Arc::new(spec),
         })
-    }
-
-    /// `by_pool` is what the Pool's expressions read.
-    pub fn follow_policy(&mut self, by_pool: &Reading) {
-        self.reading = by_pool.clone().and(self.job.ad.iter().map(|(_, expr)| expr));
-        self.forget_fits();
     }
 
     pub fn forget_fits(&mut self) {
@@ -130,6 +121,10 @@ impl Demand {
 
     pub fn was_refused(&self) -> bool {
         self.setback.as_ref().is_some_and(|it| it.trouble.kind == TroubleKind::Refused)
+    }
+
+    pub fn keeps_failing(&self) -> bool {
+        self.setback.as_ref().is_some_and(|it| it.pause == LONGEST_PAUSE)
     }
 
     pub fn has_failed_on(&self, node: &NodeName) -> bool {

@@ -9,7 +9,12 @@ use kondor_crds::{NodeGroup, labels, tenure::State};
 
 use super::Demand;
 use crate::{
-    ledger::{ads::Bargain, facts::GuestFacts, hosts::Machine, policy::GroupName},
+    ledger::{
+        ads::{Bargain, MAX_MATCH_STEPS},
+        facts::GuestFacts,
+        hosts::Machine,
+        policy::GroupName,
+    },
     resources::Resources,
 };
 
@@ -36,6 +41,7 @@ pub enum Misfit {
     NoPolicy(GroupName),
     /// What `concurrencyLimitsExpr` gave.
     BadLimits(String),
+    TooCostly,
 }
 
 impl fmt::Display for Misfit {
@@ -61,6 +67,10 @@ impl fmt::Display for Misfit {
             Self::NoPolicy(group) => {
                 write!(formatter, "in group {group}, whose policy has an error")
             }
+            Self::TooCostly => write!(
+                formatter,
+                "on which the expressions nest too deeply or take over {MAX_MATCH_STEPS} steps"
+            ),
             Self::BadLimits(value) => {
                 write!(
                     formatter,

@@ -16,9 +16,11 @@ use crate::ledger::{
     Ledger, Moment,
     ads::{Bargain, Score},
     books::Price,
+    burst::Quotes,
     clock::Clock,
     facts::ObjectName,
     hosts::{Contact, HostId, Machine},
+    policy::Policy,
     table::{Id, Table},
 };
 
@@ -54,8 +56,10 @@ pub struct Fits {
     /// The nodes that the job's volumes are confined to.
     volumes: Vec<NodeSelector>,
     made_at: Moment,
+    steps: usize,
     /// That of a slot on a machine which is reporting, if one fits.
     pub least_charge: Option<i64>,
+    pub quotes: Quotes,
 }
 
 impl Fits {
@@ -115,9 +119,11 @@ impl Demand {
         fits.filter(|(_, fit)| self.can_use(fit, clock))
     }
 
-    pub fn has_stale_fits(&self, now: Moment) -> bool {
-        self.reading.is_volatile()
-            && self.fits.as_ref().is_some_and(|it| it.made_at + SHELF_LIFE <= now)
+    /// Drops verdicts that may no longer hold. Returns the steps that they took to work out.
+    pub fn forget_stale_fits(&mut self, policy: &Policy, now: Moment) -> usize {
+        let is_volatile = policy.groups.values().any(|group| self.job.is_volatile_in(group));
+        let stale = self.fits.take_if(|it| is_volatile && it.made_at + SHELF_LIFE <= now);
+        stale.map_or(0, |it| it.steps)
     }
 
     fn verdict(&self, volumes: &[NodeSelector], machine: &Machine, bargain: &Bargain) -> Verdict {
@@ -163,7 +169,9 @@ impl Ledger {
             by_host,
             volumes,
             made_at: self.clock.now,
+            steps: 0,
             least_charge: None,
+            quotes: Quotes::default(),
         };
         // For each kind: its bargain, and its class for as long as the request fits.
         let mut kinds: Vec<(Bargain, Option<ClassId>)> = Vec::new();
@@ -182,6 +190,7 @@ impl Ledger {
             });
             fits.set(*host, class);
         }
+        fits.steps = kinds.iter().map(|(bargain, _)| bargain.steps).sum();
         fits.find_least_charge();
         fits
     }

@@ -32,7 +32,7 @@ pub struct Likenesses(BTreeMap<(Reading, Vec<String>), Vec<Likeness>>);
 impl Likenesses {
     pub fn to<'a>(&mut self, demand: &Demand, hosts: &'a Hosts, clock: &Clock) -> &[Likeness] {
         let selected = demand.spec.job.node_selector.keys().cloned().collect();
-        self.0.entry((demand.reading.clone(), selected)).or_insert_with_key(
+        self.0.entry((demand.job.reading.clone(), selected)).or_insert_with_key(
             |(reading, selected)| {
                 let mut kinds = HashMap::new();
                 let likeness = |(host, machine): (HostId, &'a Machine)| {

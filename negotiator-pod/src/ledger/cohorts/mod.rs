@@ -14,7 +14,7 @@ use kondor_protocol::v1::Obstacle;
 use super::{
     Ledger,
     books::{AccountId, Holdings},
-    facts::Customer,
+    facts::{Customer, ObjectName},
     hosts::SlotId,
     matching::PromiseId,
     table::{Id, Table},
@@ -147,6 +147,17 @@ impl Ledger {
                 self.agenda.hosts.insert(*host);
             }
         }
+    }
+
+    /// The ResourceQuota that would refuse one more slot, after those that are promised.
+    pub(super) fn full_resource_quota(&self, cohort: &Cohort) -> Option<&str> {
+        let demand = cohort.demand.as_ref()?;
+        let first = ObjectName { namespace: demand.spec.namespace.clone(), name: String::new() };
+        let own = self.resource_quotas.range(&first..);
+        let mut own = own.take_while(|(name, _)| name.namespace == first.namespace);
+        let slots = cohort.promises.len() as i64 + 1;
+        let full = own.find(|(_, it)| it.binds_every_slot && !it.allows(slots, &demand.charge));
+        Some(&full?.0.name)
     }
 
     /// An unused slot may hold the ResourceQuota that another cohort of its namespace was refused.

@@ -89,8 +89,8 @@ impl Ledger {
                 return;
             };
             let stays = |it: &&Slot| {
-                (it.is_open() || it.is_busy())
-                    && !(it.has_ended() || it.finish_by.is_some() || it.preempted.is_some())
+                (it.is_busy() || (it.is_open() && it.finish_by.is_none()))
+                    && !(it.has_ended() || it.preempted.is_some())
             };
             host.slots.iter().filter(stays).for_each(|slot| free -= &slot.requests);
             let is_needed = !free.covers(&promise.requests);

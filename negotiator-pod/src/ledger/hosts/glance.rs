@@ -1,7 +1,7 @@
 //! The few numbers of a host that a pass reads of all of them. They lie side by side, so that
 //! thousands are read in microseconds.
 
-use super::{Horizon, Host, HostId};
+use super::{Contact, Horizon, Host, HostId, Machine};
 use crate::{
     ledger::{Ledger, policy::GroupName},
     resources::Bulk,
@@ -15,8 +15,9 @@ pub struct Glance {
     pub free_millicpus: i64,
     pub has_spare: bool,
     pub ranks_jobs: bool,
-    /// Both are 0 unless it is present: what it has, and what other workloads leave of that.
+    /// What it adds to the Pool that floors and ceilings are parts of.
     pub millicpus: i64,
+    /// What other workloads leave, if it is present.
     pub usable_millicpus: i64,
     pub busy_millicpus: i64,
     pub group: Option<GroupName>,
@@ -26,7 +27,18 @@ impl Glance {
     fn of(host: &Host) -> Self {
         let last_group = || host.slots.iter().find_map(|slot| Some(&slot.place.as_ref()?.group));
         let group = host.machine.as_ref().map(|it| &it.group.name).or_else(last_group).cloned();
-        let absent = Self { busy_millicpus: host.census.busy_millicpus, group, ..Self::default() };
+        // A daemon's restart must not shrink a ceiling, since that recalls slots.
+        let is_at_work = |it: &Machine| it.contact == Contact::Silent && host.census.slots > 0;
+        let counts =
+            |it: &&Machine| it.is_lent() && (it.contact < Contact::Silent || is_at_work(it));
+        let millicpus =
+            host.machine.as_ref().filter(counts).map_or(0, |it| it.node.allocatable.cpu());
+        let absent = Self {
+            millicpus,
+            busy_millicpus: host.census.busy_millicpus,
+            group,
+            ..Self::default()
+        };
         let Some(machine) = host.machine.as_ref().filter(|it| it.is_present()) else {
             return absent;
         };
@@ -37,7 +49,6 @@ impl Glance {
             free_millicpus: host.room.at(Horizon::Now).cpu(),
             has_spare: host.has_spare,
             ranks_jobs: machine.group.ranks_jobs(),
-            millicpus: machine.node.allocatable.cpu(),
             usable_millicpus: machine.capacity.cpu().max(0),
             ..absent
         }

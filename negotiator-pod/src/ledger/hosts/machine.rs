@@ -93,12 +93,14 @@ impl Machine {
         self.state != State::Open || self.contact == Contact::Lost || self.is_withdrawn()
     }
 
+    /// Whether its owner gives it to the Pool at present.
+    pub fn is_lent(&self) -> bool {
+        self.has_joined && !self.is_closed() && !self.is_withdrawn()
+    }
+
     /// Whether it counts as part of the Pool.
     pub fn is_present(&self) -> bool {
-        self.has_joined
-            && self.contact == Contact::Reporting
-            && !self.is_closed()
-            && !self.is_withdrawn()
+        self.is_lent() && self.contact == Contact::Reporting
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kondor_crds::tenure::Kind;
 
-use super::{HostId, Machine, Slot, SlotId, Standing, guests::give_way};
+use super::{Contact, HostId, Machine, Slot, SlotId, Standing, guests::give_way};
 use crate::ledger::{
     Deletion, Ledger,
     clock::Clock,
@@ -104,7 +104,7 @@ impl Ledger {
 /// A slot is checked for its next job as a new one would be. The node's state and taints have had
 /// their say before.
 fn still_fits(slot: &mut Slot, demand: &Demand, machine: &Machine, clock: &Clock) -> bool {
-    if demand.reading.is_volatile() {
+    if demand.job.is_volatile_in(&machine.group) {
         clock.wake_in(RECHECK);
     }
     let bargain = demand.bargain(machine, clock);
@@ -114,7 +114,8 @@ fn still_fits(slot: &mut Slot, demand: &Demand, machine: &Machine, clock: &Clock
         backlog.can_finish(slot.closing.map(|it| it.vacate_at), Duration::ZERO, clock)
             && slot.finish_by.is_none_or(|end| backlog.can_backfill(end, Duration::ZERO, clock))
     };
-    bargain.misfits.is_empty()
+    // After a restart, the load is known only once the startd is back.
+    (bargain.misfits.is_empty() || machine.contact == Contact::Awaited)
         && bargain.units == slot.price.units
         && has_labels(machine, &demand.spec.job.node_selector)
         && (!slot.is_vacant() || backlog.idle_jobs == 0 || has_time())

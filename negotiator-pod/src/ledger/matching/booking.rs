@@ -27,7 +27,10 @@ impl Ledger {
         self.agenda.hosts.extend(placement.host);
         let demand = self.cohorts[id].waiting()?;
         let requests = demand.requests.clone();
-        if let Some(host) = placement.host.filter(|_| demand.reading.is_volatile())
+        let is_volatile = |id: &HostId| {
+            self.hosts[*id].machine.as_ref().is_some_and(|it| demand.job.is_volatile_in(&it.group))
+        };
+        if let Some(host) = placement.host.filter(is_volatile)
             && self.refit(id, host)?
         {
             return None;
@@ -45,6 +48,8 @@ impl Ledger {
             price: fit.price,
             machine_rank: fit.machine_rank,
             is_turn: clearing.is_turn,
+            made_at: self.clock.now,
+            moves: clearing.moves,
             waits_for: None,
             preemptible: Vec::new(),
         };

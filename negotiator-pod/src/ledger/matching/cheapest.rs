@@ -67,6 +67,7 @@ impl<'a> Draft<'a> {
             victims: self.taken.iter().map(|(victim, _)| (*victim).clone()).collect(),
             cost: self.cost(),
             is_turn: self.taken.iter().any(|(_, right)| *right == Right::Turn),
+            moves: 0,
         }
     }
 

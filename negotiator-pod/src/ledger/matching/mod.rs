@@ -6,6 +6,7 @@
 
 mod booking;
 mod cheapest;
+mod improvements;
 mod promises;
 mod rights;
 mod search;
@@ -31,6 +32,8 @@ const MAX_BOOKINGS: usize = 256;
 const MAX_FAR_PROMISES: usize = 256;
 /// Looking at one host for a second time uses up this much of the budget.
 const HOST_LOOK: Duration = Duration::from_micros(5);
+/// And each step of an expression that has to be evaluated again, this much.
+const STEP: Duration = Duration::from_nanos(200);
 /// The most of it that can be saved up.
 const SAVINGS: Duration = Duration::from_millis(20);
 const SECOND_LOOK: Duration = Duration::from_secs(1);
@@ -53,7 +56,7 @@ enum Reach {
 impl Ledger {
     pub(super) fn match_demand(&mut self, policy: &Policy) -> Round {
         let mut round = Round::default();
-        self.grant_second_looks();
+        self.grant_second_looks(policy);
         self.work_out_fits();
         self.work_out_dues();
         self.recall_beyond_quotas();
@@ -81,7 +84,7 @@ impl Ledger {
     }
 
     /// Those that were searched longest ago come first.
-    fn grant_second_looks(&mut self) {
+    fn grant_second_looks(&mut self, policy: &Policy) {
         let now = self.clock.now;
         let waiting = self.cohorts.iter().filter(|(_, cohort)| cohort.unplaced_jobs() > 0);
         let searched_at = |it: &Demand| it.dead_end.as_ref().map(|it| it.searched_at);
@@ -103,9 +106,8 @@ impl Ledger {
             }
             self.agenda.untold.insert(id);
             demand.dead_end = None;
-            if demand.has_stale_fits(now) {
-                demand.forget_fits();
-            }
+            let steps = demand.forget_stale_fits(policy, now);
+            self.looked_until = self.looked_until + STEP * steps.try_into().unwrap_or(u32::MAX);
             self.clock.wake_in(SECOND_LOOK);
         }
     }
@@ -230,14 +232,16 @@ impl Ledger {
             (None, _) => Horizon::Soon,
         };
         let hosts = (reach == Reach::ChangedHosts).then_some(changed);
-        let search = Search { cohort: id, hosts, latest, machine_rank, offers_of: None };
+        let search = Search { hosts, latest, machine_rank, ..Search::everywhere(id) };
         if cohort.served_jobs() < cohort.idle_jobs()
             && let Some(placement) = self.place(&search)
         {
             self.book(id, placement, round);
             return true;
         }
-        let is_served = self.better_a_promise(search, round);
+        let may_move = reach == Reach::Everywhere && machine_rank.is_none();
+        let is_served =
+            self.better_a_promise(search, round) || (may_move && self.move_a_drain(id, round));
         if !is_served && machine_rank.is_none() {
             self.note_dead_end(id, reach);
         }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     ledger::{
-        Ledger,
+        Ledger, Moment,
         ads::Score,
         books::{Entry, EntryKind, Holdings, Price},
         cohorts::CohortId,
@@ -31,6 +31,8 @@ pub struct Promise {
     pub price: Price,
     pub machine_rank: Score,
     pub is_turn: bool,
+    pub made_at: Moment,
+    pub moves: u32,
     /// Set if it waits for one slot of this cohort, and any other would do as well.
     pub waits_for: Option<CohortId>,
     /// The recalled slots whose jobs may be stopped for it.
@@ -72,7 +74,7 @@ impl Ledger {
         self.agenda.hosts.extend(promise.and_then(|it| it.host));
     }
 
-    fn enter_promise(&mut self, id: PromiseId, promise: Promise) {
+    pub(super) fn enter_promise(&mut self, id: PromiseId, promise: Promise) {
         let cohort = &mut self.cohorts[promise.cohort];
         cohort.promises.insert(id);
         cohort.largest = cohort.largest.max_of_each(promise.requests.bulk());
@@ -85,7 +87,7 @@ impl Ledger {
         self.promises.insert(id, promise);
     }
 
-    fn withdraw_promise(&mut self, id: PromiseId) -> Option<Promise> {
+    pub(super) fn withdraw_promise(&mut self, id: PromiseId) -> Option<Promise> {
         let promise = self.promises.remove(&id)?;
         let cohort = &mut self.cohorts[promise.cohort];
         cohort.promises.remove(&id);
@@ -199,41 +201,11 @@ impl Ledger {
             self.enter_promise(id, promise);
             return Some(());
         }
-        let (cohort, latest) = (promise.cohort, Horizon::Later);
-        let mut placement = self.place(&Search {
-            cohort,
-            hosts: None,
-            latest,
-            machine_rank: None,
-            offers_of: None,
-        })?;
+        let cohort = promise.cohort;
+        let mut placement = self.place(&Search::everywhere(cohort))?;
         placement.clearing.is_turn |= promise.is_turn;
         let is_waiting = placement.host.is_none();
         self.book(cohort, placement, round);
         is_waiting.then_some(())
-    }
-
-    /// Gives up one that waits for a job to end, if something that does not can be had for it.
-    pub(super) fn better_a_promise(&mut self, search: Search, round: &mut Round) -> bool {
-        let latest_far = || {
-            Some(self.promises_to(search.cohort).rfind(|(_, it)| it.horizon == Horizon::Later)?.0)
-        };
-        let Some(id) = self.promise_for_an_offer(search.cohort).or_else(latest_far) else {
-            return false;
-        };
-        let Some(promise) = self.withdraw_promise(id) else { return false };
-        let search = Search {
-            latest: search.latest.min(Horizon::Soon),
-            offers_of: promise.waits_for,
-            ..search
-        };
-        let Some(mut placement) = self.place(&search) else {
-            self.enter_promise(id, promise);
-            return false;
-        };
-        placement.clearing.is_turn |= promise.is_turn;
-        self.agenda.hosts.extend(promise.host);
-        self.book(search.cohort, placement, round);
-        true
     }
 }

@@ -65,24 +65,29 @@ pub struct Taker<'a> {
     /// An owner has one turn under way at a time.
     may_have_turn: bool,
     pub is_overdue: bool,
+    /// Its slot is likely to be refused or not to start, so no other namespace gives way for it.
+    is_confined: bool,
     /// By the index of the cohort. `None` if all are false.
     may_yield: OnceCell<Option<Vec<bool>>>,
 }
 
 impl<'a> Taker<'a> {
     pub fn new(ledger: &'a Ledger, id: CohortId, offers_of: Option<CohortId>) -> Option<Self> {
-        let cohort = &ledger.cohorts[id];
+        let (cohort, is_overdue) = (&ledger.cohorts[id], ledger.is_overdue(id));
+        let demand = cohort.waiting()?;
         Some(Self {
             ledger,
             id,
             cohort,
-            demand: cohort.waiting()?,
+            demand,
             offers_of,
             taken: &[],
             priority: cohort.priority(),
             may_have_turn: cohort.holdings.claimed == 0
                 && ledger.books.accounts[cohort.owner].holdings.turns == 0,
-            is_overdue: ledger.is_overdue(id),
+            is_overdue,
+            is_confined: ledger.full_resource_quota(cohort).is_some()
+                || (demand.keeps_failing() && !is_overdue),
             may_yield: OnceCell::new(),
         })
     }
@@ -128,15 +133,16 @@ impl<'a> Taker<'a> {
     /// `charge` is that of the taker's slot.
     pub fn right(&self, charge: i64, holding: &Holding, losses: &Losses) -> Option<Right> {
         let turn = if self.is_overdue { SHORT_TURN } else { LONG_TURN };
+        let other = &self.ledger.cohorts[holding.cohort];
         match holding.rank {
             _ if holding.cohort == self.id => return None,
             _ if holding.is_spare => return Some(Right::Spare),
+            _ if self.is_confined && other.namespace != self.cohort.namespace => return None,
             Ordering::Greater => return Some(Right::Rank),
             Ordering::Less => return None,
             Ordering::Equal if holding.is_turn && holding.age < turn => return None,
             Ordering::Equal => {}
         }
-        let other = &self.ledger.cohorts[holding.cohort];
         let pairs = [(self.cohort.namespace, other.namespace), (self.cohort.owner, other.owner)];
         match pairs.into_iter().find(|(own, theirs)| own != theirs) {
             Some((own, theirs)) => {

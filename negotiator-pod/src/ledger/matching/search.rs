@@ -1,6 +1,6 @@
 //! Where one more slot would go, and what has to be recalled for it.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, time::Duration};
 
 use jiff::Timestamp;
 use kondor_crds::{Placement as Style, tenure::Kind};
@@ -50,6 +50,15 @@ pub struct Search<'a> {
     pub machine_rank: Option<Score>,
     /// The offered slots of this cohort may be taken.
     pub offers_of: Option<CohortId>,
+    /// Only the hosts that should be clear within this time.
+    pub within: Option<Duration>,
+}
+
+impl Search<'_> {
+    pub fn everywhere(cohort: CohortId) -> Self {
+        let latest = Horizon::Later;
+        Self { cohort, hosts: None, latest, machine_rank: None, offers_of: None, within: None }
+    }
 }
 
 pub struct Placement {
@@ -134,7 +143,19 @@ impl Ledger {
                 let may_hold = |id: &HostId| {
                     self.glances[id.index()].may_later_hold(need, takeable[id.index()])
                 };
-                self.best(taker, step, all().filter(may_hold).filter_map(candidate))
+                let is_quick = |it: &Candidate| {
+                    search.within.is_none_or(|time| {
+                        let leaving =
+                            it.host.slots.iter().filter(|it| it.is_busy() && !it.is_open());
+                        leaving.map(|slot| self.time_to_leave(slot, None)).all(|it| it <= time)
+                    })
+                };
+                let candidates = all().filter(may_hold).filter_map(candidate).filter(is_quick);
+                let best = self.best(taker, step, candidates)?;
+                search
+                    .within
+                    .is_none_or(|time| best.clearing.cost.ends_within(time))
+                    .then_some(best)
             }
             _ => self.best(
                 taker,

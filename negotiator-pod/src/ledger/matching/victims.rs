@@ -39,6 +39,10 @@ pub struct Cost {
 }
 
 impl Cost {
+    pub fn ends_within(self, time: Duration) -> bool {
+        self.wait <= doublings(time)
+    }
+
     pub fn and(self, other: Self) -> Self {
         Self {
             wait: self.wait.max(other.wait),
@@ -51,6 +55,10 @@ impl Cost {
             },
         }
     }
+}
+
+fn doublings(wait: Duration) -> u32 {
+    (wait.as_secs() / BRIEF_WAIT_SECONDS + 1).ilog2()
 }
 
 #[derive(Clone)]
@@ -68,6 +76,8 @@ pub struct Clearing {
     pub victims: Vec<Victim>,
     pub cost: Cost,
     pub is_turn: bool,
+    /// How often a drain for this job has been given up for another.
+    pub moves: u32,
 }
 
 impl Taker<'_> {
@@ -201,7 +211,7 @@ impl Taker<'_> {
         let cut_short = slot.job.filter(|job| wait < job.time_left(&ledger.clock));
         let lost =
             cut_short.map_or(0, |job| (ledger.clock.since(job.started) + wait).as_secs().max(1));
-        let wait = u32::from(slot.is_busy()) + (wait.as_secs() / BRIEF_WAIT_SECONDS + 1).ilog2();
+        let wait = u32::from(slot.is_busy()) + doublings(wait);
         let cost = Cost {
             wait,
             lost_work: lost.saturating_mul(charge.unsigned_abs()),

@@ -156,6 +156,8 @@ impl Ledger {
             ("SlotsStarting", "waiting for slots to start".into())
         } else if demand.options(&self.clock).next().is_none() {
             ("NodesJoining", "waiting for the nodes that match to report".into())
+        } else if let Some(name) = self.full_resource_quota(cohort) {
+            ("QuotaReached", format!("waiting for room under the ResourceQuota {name}"))
         } else {
             ("PoolBusy", "waiting for room on the nodes that match".into())
         };

@@ -53,7 +53,7 @@ fn what_is_asked_for_is_bounded_by_the_jobs_the_cap_and_the_limits() {
 fn a_quota_bounds_it_too_and_a_refusal_leaves_one_for_a_probe() {
     let mut world = overflowing(100, job(1), 100);
     let left = from(json!({"requests.cpu": 3500, "services": 0}));
-    world.observe(Fact::Quota(object("quota"), Some(QuotaFacts(left))));
+    world.observe(Fact::Quota(object("quota"), Some(QuotaFacts { left, binds_every_slot: false })));
     world.wait(10);
     assert_eq!(world.placeholders.len(), 3);
 

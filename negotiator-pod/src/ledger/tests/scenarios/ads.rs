@@ -148,3 +148,15 @@ fn a_used_slot_takes_no_job_that_a_new_one_would_not() {
         assert_eq!((sim.stopped(), sim.pods.len()), (0, 0), "{job}");
     }
 }
+
+#[test]
+fn all_the_expressions_of_a_match_share_one_budget() {
+    let doubling = (1..=10).map(|n| (format!("A{n}"), json!(format!("A{0} + A{0}", n - 1))));
+    let attributes = Value::Object(doubling.chain([("A0".into(), json!("1"))]).collect());
+    let job = |clauses| json!({"requirements": vec!["A10 > 0"; clauses].join(" && "), "attributes": attributes});
+    let mut sim = one_node(2, json!({}));
+    sim.occupy("modest", 1, job(2));
+    sim.occupy("lavish", 1, job(4));
+    assert_eq!(sim.all_running(["modest", "lavish"]), [1, 0]);
+    assert!(sim.reason("lavish").ends_with("take over 10000 steps"), "{sim}");
+}

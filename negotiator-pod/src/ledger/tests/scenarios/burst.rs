@@ -62,3 +62,29 @@ fn later_nodes_are_taken_to_be_like_the_last() {
         assert_eq!(is_asked_for(&mut sim, &job), is_asked, "{job}");
     }
 }
+
+#[test]
+fn no_node_is_kept_for_a_job_that_its_ceiling_would_keep_off_it() {
+    let cloud = group("cloud", json!({"burst": {"after": "5s", "maxSlots": 100}}));
+    let shares = json!({"namespaces": [{"name": "lab", "ceiling": "25%"}]});
+    let mut sim = Sim::new([], json!({"nodeGroups": [cloud], "fairShare": shares}));
+    assert!(is_asked_for(&mut sim, &sized(4, json!({}))));
+    sim.set_node("c", node_of("cloud", 8));
+    assert_eq!(sim.placeholders.len(), 0, "{sim}");
+    sim.delete_node("c");
+    assert!(is_asked_for(&mut sim, &sized(2, json!({}))));
+    assert_eq!(sim.placeholders.len(), 1, "{sim}");
+}
+
+#[test]
+fn no_node_is_asked_for_on_units_that_another_job_is_gathering() {
+    let cloud = group("cloud", json!({"burst": {"after": "5s", "maxSlots": 100}}));
+    let groups = [cloud, group("own", json!({}))];
+    let spec = json!({"nodeGroups": groups, "limits": {"db": {"capacity": 4}}});
+    let mut sim = Sim::new([("a", node_of("own", 8))], spec);
+    sim.submit("small", ENDLESS, &[300, 30, 30, 30], json!({"concurrencyLimits": {"db": 1}}));
+    sim.wait(15);
+    sim.submit("large", 1, &[20], json!({"namespace": "shop", "concurrencyLimits": {"db": 4}}));
+    sim.wait(60);
+    assert_eq!((sim.running("small"), sim.placeholders.len()), (1, 0), "{sim}");
+}

@@ -96,3 +96,33 @@ fn a_backfilled_job_that_overruns_delays_the_large_one_once() {
     let last_end = liars.iter().map(|run| run.end.unwrap().0).max().unwrap();
     assert_eq!((sim.now, sim.stopped()), (last_end + 2, 0));
 }
+
+#[test]
+fn a_drain_moves_away_from_a_job_that_turns_out_to_be_long() {
+    let mut sim = Sim::new([("a", node(4))], json!({}));
+    sim.occupy("long", 1, json!({}));
+    sim.submit("small", ENDLESS, &[30], json!({}));
+    sim.wait(15);
+    sim.submit("large", 1, &[20], sized(4, of("shop")));
+    sim.wait(1);
+    assert!(sim.reason("large").contains("on node a"), "{sim}");
+    // A node that comes would go to the large job at once, so it has another tenant at first.
+    sim.set_node("b", NodeFacts { cordoned: true, ..node(4) });
+    sim.set_tenant("b", Some(cores(1)));
+    sim.set_node("b", node(4));
+    sim.wait(15);
+    sim.set_tenant("b", None);
+    sim.wait_until(600, |sim| sim.running("large") == 1);
+    assert_eq!((sim.places("large"), sim.stopped()), (vec!["b"], 0));
+}
+
+#[test]
+fn a_drain_ends_though_every_other_node_looks_quicker() {
+    let nodes = ["a", "b", "c", "d"].map(|name| (name, node(2)));
+    let mut sim = Sim::new(nodes, json!({}));
+    sim.stride = 20;
+    sim.submit("small", ENDLESS, &[1900, 2300, 2900], json!({"expectedRuntime": "10s"}));
+    sim.wait(60);
+    sim.submit("large", 1, &[20], sized(2, of("shop")));
+    sim.wait_until(3 * HOUR, |sim| sim.batch("large").is_done());
+}

@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 
 use super::{
     sim::{Bound, ENDLESS, End, FOR_EVER, Sim},
-    world::{group, node, node_of, time},
+    world::{cores, from, group, node, node_of, object, time},
 };
-use crate::ledger::facts::NodeFacts;
+use crate::ledger::facts::{Fact, NodeFacts, QuotaFacts};
 
 const HOUR: u64 = 3600;
 const GPU: &str = "nvidia.com/gpu";

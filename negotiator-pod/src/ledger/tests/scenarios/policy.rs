@@ -106,3 +106,15 @@ fn preempt_is_judged_beforehand_as_for_a_job_that_has_just_started() {
         assert_eq!(sim.slots_made, slots, "{preempt}");
     }
 }
+
+#[test]
+fn a_restart_recalls_no_slot_for_want_of_the_load_whichever_peer_is_back_first() {
+    let mut sim = one_node(2, ruled_by(json!({"start": "OwnerLoadAvg < 0.5"})));
+    sim.set_owner_load("a", 100);
+    sim.submit("x", ENDLESS, &[20], json!({}));
+    for _ in 0..8 {
+        sim.wait(30);
+        sim.restart_negotiator();
+    }
+    assert_eq!((sim.running("x"), sim.slots_made), (2, 2));
+}

@@ -106,3 +106,31 @@ fn a_job_that_the_machine_ranks_higher_preempts_one_of_its_own_size() {
     sim.rests_at(["guest", "home"], [1, 1]);
     assert_eq!((preempted(&sim, "guest"), sim.stopped()), (vec![62], 1));
 }
+
+#[test]
+fn no_job_is_stopped_while_one_in_the_gap_overruns() {
+    let mut sim = one_node(4, preempting());
+    sim.submit("long", 1, &[FOR_EVER], json!({"expectedRuntime": "1h"}));
+    sim.wait(15);
+    sim.submit("large", 1, &[20], sized(4, of("shop")));
+    sim.submit("liar", 1, &[300], json!({"expectedRuntime": "10s"}));
+    sim.wait_until(400, |sim| sim.running("large") == 1);
+    assert_eq!((sim.batch("liar").starts(), preempted(&sim, "long")), (vec![16], vec![317]));
+}
+
+#[test]
+fn nothing_gives_way_for_a_slot_that_a_resource_quota_would_refuse() {
+    let mut sim = one_node(4, preempting());
+    let leave = |sim: &mut Sim, millipods: i64| {
+        let facts = QuotaFacts { left: from(json!({"pods": millipods})), binds_every_slot: true };
+        sim.observe(Fact::Quota(object("tight"), Some(facts)));
+    };
+    leave(&mut sim, 0);
+    sim.occupy("small", 4, of("shop"));
+    sim.occupy("large", 1, sized(4, of("lab")));
+    sim.wait(700);
+    assert_eq!(sim.reason("large"), "QuotaReached: waiting for room under the ResourceQuota tight");
+    assert_eq!(sim.stopped(), 0);
+    leave(&mut sim, 1000);
+    sim.wait_until(5, |sim| sim.running("large") == 1);
+}

@@ -214,3 +214,14 @@ fn the_accounts_are_listed_in_the_order_in_which_they_are_served() {
         ]
     );
 }
+
+#[test]
+fn a_restart_recalls_no_slot_under_a_ceiling_that_is_a_part_of_the_pool() {
+    let shares = json!({"namespaces": [{"name": "lab", "ceiling": "50%"}]});
+    let mut sim = one_node(8, json!({"fairShare": shares}));
+    sim.submit("x", ENDLESS, &[20], json!({}));
+    sim.wait(5);
+    sim.restart_negotiator();
+    sim.wait(60);
+    assert_eq!((sim.running("x"), sim.slots_made), (4, 4));
+}

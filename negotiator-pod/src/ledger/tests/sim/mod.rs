@@ -157,11 +157,15 @@ impl Sim {
             let ledger = self.listed_by_new_ledger(seed, true);
             self.negotiator = Some(Negotiator { ledger, started: self.now, alarm: None });
             self.settle();
+        }
+        if self.names.bool() {
             self.beat();
         }
         for queue in self.schedds.keys().cloned().collect::<Vec<_>>() {
             self.connect(&queue);
         }
+        self.beat();
+        self.settle();
     }
 
     pub fn restart_negotiator(&mut self) {
@@ -191,7 +195,7 @@ impl Sim {
         ledger
     }
 
-    fn observe(&mut self, fact: Fact) {
+    pub fn observe(&mut self, fact: Fact) {
         if let Some(negotiator) = &mut self.negotiator {
             negotiator.ledger.observe(fact);
         }
