@@ -31,6 +31,8 @@ pub struct Demand {
     pub unplaced_since: Option<Moment>,
     /// Since when jobs have waited while the cohort had no slot at all.
     pub slotless_since: Option<Moment>,
+    /// When it last had quotas gathered for it, and then found no node.
+    pub gathered_in_vain_at: Option<Moment>,
     /// What a slot takes of a ResourceQuota.
     pub charge: Charge,
     /// What one slot takes: by the spec at first, and then as its latest pod was admitted.
@@ -81,6 +83,7 @@ impl Demand {
             backlog: Backlog::default(),
             unplaced_since: None,
             slotless_since: None,
+            gathered_in_vain_at: None,
             charge: slot_pod::quota_charge(&spec.job)?,
             requests_by_spec: requests.clone(),
             requests,

@@ -202,7 +202,10 @@ impl Ledger {
             return Some(());
         }
         let cohort = promise.cohort;
-        let mut placement = self.place(&Search::everywhere(cohort))?;
+        let Some(mut placement) = self.place(&Search::everywhere(cohort)) else {
+            self.cohorts[cohort].demand.as_mut()?.gathered_in_vain_at = Some(self.clock.now);
+            return None;
+        };
         placement.clearing.is_turn |= promise.is_turn;
         let is_waiting = placement.host.is_none();
         self.book(cohort, placement, round);

@@ -13,7 +13,7 @@ use crate::resources::Bulk;
 /// A slot is worth its start if it works this long. Only then is it taken for another's turn.
 pub const SHORT_TURN: Duration = Duration::from_secs(10);
 /// How long a turn lasts, and how long a job waits for one that is neither larger nor owed.
-const LONG_TURN: Duration = Duration::from_secs(60);
+pub const LONG_TURN: Duration = Duration::from_secs(60);
 /// After this long with no slot, a job no longer waits for the turns of others to end. Those can
 /// overlap for ever if it needs more than one thing.
 const OVERDUE: Duration = Duration::from_mins(10);

@@ -6,7 +6,7 @@ use kondor_protocol::v1::Use;
 
 use super::{
     PromiseId,
-    rights::{Holding, Losses, SHORT_TURN, Taker},
+    rights::{Holding, LONG_TURN, Losses, SHORT_TURN, Taker},
 };
 use crate::ledger::{
     ads::Score,
@@ -141,10 +141,14 @@ impl Taker<'_> {
         let frees = |cohort: CohortId, price: &Price| -> Vec<i64> {
             lacks.iter().map(|(quota, _)| ledger.cohorts[cohort].amount_of(quota, price)).collect()
         };
+        // Or a third job could take the node each time, and none of the three would ever run.
+        let has_paused = |at| at + LONG_TURN <= ledger.clock.now;
+        let may_recall =
+            horizon == Horizon::Later && self.demand.gathered_in_vain_at.is_none_or(has_paused);
+        let may_yield = if may_recall { self.may_yield() } else { None };
         let mut victims: Vec<Victim> = Vec::new();
         for (place, (quota, amount)) in lacks.iter().enumerate() {
             let gauge = ledger.books.quotas.get(quota)?;
-            let may_yield = if horizon == Horizon::Later { self.may_yield() } else { None };
             let holders = gauge.holders.keys().copied().filter(|id| *id != self.id);
             let busy = holders.clone().filter(|id| may_yield.is_some_and(|it| it[id.index()]));
             let offered = ledger.books.offered.iter().filter(|_| self.offers_of.is_some());

@@ -1,4 +1,5 @@
 //! What holds after any history. `PROPTEST_CASES=5000` makes a longer search, from a new seed.
+//! The seeds in `proptest-regressions/` are played first.
 
 mod audit;
 mod checks;
@@ -16,7 +17,7 @@ use events::{Event, Json, NODES, begin, event, job, play, pool, runtimes};
 const QUIET: u64 = 70;
 
 fn cases(count: u32) -> ProptestConfig {
-    let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    let config = ProptestConfig::default();
     match std::env::var_os("PROPTEST_CASES") {
         Some(_) => config,
         None => ProptestConfig { cases: count, rng_seed: RngSeed::Fixed(1), ..config },
@@ -103,7 +104,7 @@ fn every_job_ends(sim: &mut Sim) {
 }
 
 proptest! {
-    #![proptest_config(cases(24))]
+    #![proptest_config(cases(48))]
 
     #[test]
     fn any_history_keeps_the_rules_and_ends_in_rest(
