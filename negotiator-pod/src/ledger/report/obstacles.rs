@@ -12,6 +12,7 @@ use crate::ledger::{
     cohorts::{Cohort, CohortId, Demand, Fit, Misfit},
     facts::{Phase, Trouble, TroubleKind},
     hosts::{Contact, Horizon},
+    matching::Promise,
 };
 
 /// A line names this many causes. `kubectl kondor why` has them all.
@@ -133,6 +134,9 @@ impl Ledger {
         let needs_quotas = cohort.idle_jobs() > (cohort.vacant.len() + on_nodes) as u64;
         let dead_end = demand.dead_end.as_ref().filter(|it| it.is_held_back && needs_quotas);
         let far = self.promises_to(id).map(|(_, it)| it).find(|it| it.horizon == Horizon::Later);
+        let keeps_free_room = |it: &&Promise| {
+            it.waits_for.is_none_or(|other| !self.cohorts[other].largest.covers(it.requests.bulk()))
+        };
         let (reason, message) = if let Some((quota, _)) = dead_end.and_then(|it| it.lacks.first()) {
             let reason = match quota {
                 Quota::Limit(_) => "LimitReached",
@@ -142,7 +146,7 @@ impl Ledger {
                 Quota::Burst(_) => "BurstCap",
             };
             (reason, format!("waiting for room under {}", self.name(quota)))
-        } else if let Some(host) = far.filter(|it| it.waits_for.is_none()).and_then(|it| it.host) {
+        } else if let Some(host) = far.filter(keeps_free_room).and_then(|it| it.host) {
             (
                 "Draining",
                 format!(

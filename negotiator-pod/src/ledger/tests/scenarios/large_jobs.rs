@@ -77,6 +77,7 @@ fn the_gap_is_filled_with_jobs_that_are_known_to_be_short_and_the_large_one_is_n
         time(301)
     );
     assert_eq!(sim.notes("large", "Drain"), [drain]);
+    assert!(sim.reason("large").starts_with("Draining"), "{sim}");
     sim.submit("unknown", ENDLESS, &[10], by("bob"));
     sim.submit("slow", ENDLESS, &[400], json!({"expectedRuntime": "400s", "owner": "cat"}));
     sim.submit("short", ENDLESS, &[30], json!({"expectedRuntime": "30s", "owner": "dan"}));
