@@ -116,7 +116,7 @@ impl Pool {
             json!({
                 "name": format!("g{index}"),
                 "selector": {"matchLabels": {"group": format!("g{index}")}},
-                "attributes": {"HasScratchSSD": (index == 0).to_string()},
+                "attributes": {"HasScratchSSD": (index % 3 == 0).to_string()},
                 "policy": {"start": "MY.OwnerCpus < MY.Cpus / 2"},
             })
         };

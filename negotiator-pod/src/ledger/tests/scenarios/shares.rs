@@ -225,3 +225,15 @@ fn a_restart_recalls_no_slot_under_a_ceiling_that_is_a_part_of_the_pool() {
     sim.wait(60);
     assert_eq!((sim.running("x"), sim.slots_made), (4, 4));
 }
+
+#[test]
+fn a_ceiling_that_shrinks_with_the_pool_is_told_without_a_second_look() {
+    let shares = json!({"namespaces": [{"name": "lab", "ceiling": "50%"}]});
+    let mut sim = Sim::new([("a", node(4)), ("b", node(4))], json!({"fairShare": shares}));
+    sim.occupy("holder", 1, sized(2, json!({"priority": 1})));
+    sim.occupy("x", 1, sized(3, requiring(r#"Name == "a""#)));
+    assert!(sim.reason("x").starts_with("CeilingReached"), "{sim}");
+    sim.is_crowded = true;
+    sim.set_node("b", NodeFacts { cordoned: true, ..node(4) });
+    assert!(sim.reason("x").starts_with("CeilingTooLow"), "{sim}");
+}
