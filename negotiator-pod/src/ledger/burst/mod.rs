@@ -51,19 +51,21 @@ pub struct Burst {
 }
 
 impl Burst {
+    fn asking(&self) -> impl Iterator<Item = &PlaceholderFacts> {
+        self.placeholders.values().filter(|it| it.is_asking()).map(|it| &it.facts)
+    }
+
     /// Once for each placeholder.
     pub fn groups_asked_for(&self) -> impl Iterator<Item = &str> {
-        self.placeholders.values().filter(|it| it.is_asking()).map(|it| it.facts.group.as_str())
+        self.asking().map(|it| it.group.as_str())
     }
 
     fn customers_of(&self, group: &str) -> BTreeSet<&Customer> {
-        let asking = self.placeholders.values().filter(|it| it.is_asking()).map(|it| &it.facts);
-        asking.filter(|it| it.group == group).map(|it| &it.customer).collect()
+        self.asking().filter(|it| it.group == group).map(|it| &it.customer).collect()
     }
 
     pub fn asked_for<'a>(&'a self, customer: &'a Customer) -> impl Iterator<Item = &'a str> {
-        let asking = self.placeholders.values().filter(|it| it.is_asking()).map(|it| &it.facts);
-        asking.filter(move |it| it.customer == *customer).map(|it| it.group.as_str())
+        self.asking().filter(move |it| it.customer == *customer).map(|it| it.group.as_str())
     }
 }
 
