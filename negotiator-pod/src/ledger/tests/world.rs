@@ -9,6 +9,7 @@ use kondor_protocol::{
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::sim::Pod;
 use crate::{
     ledger::{Ledger, Moment, Order, PlaceholderOrder, facts::*},
     resources::{CPU, MEMORY, PODS, Resources},
@@ -201,20 +202,10 @@ impl World {
     pub fn admit(&mut self, phase: &Phase) -> Vec<ClaimId> {
         let mut claims = Vec::new();
         while !self.orders.is_empty() {
-            let Order { claim, customer, spec, node, node_uid, units, tolerations, .. } =
-                self.orders.remove(0);
-            let mut requests = Resources::parse(&spec.job.requests()).unwrap().with(PODS, 1);
-            requests += &self.added_by_admission;
-            let slot = SlotFacts {
-                customer,
-                owner: spec.owner.clone().unwrap_or("default".into()),
-                node_uid,
-                units,
-                tolerations,
-                phase: phase.clone(),
-                grace: None,
-            };
-            self.pods.insert(claim.clone(), PodFacts { node, requests, slot: Some(slot) });
+            let mut pod = Pod { phase: phase.clone(), ..Pod::new(self.orders.remove(0), 0) };
+            pod.requests += &self.added_by_admission;
+            let claim = pod.order.claim.clone();
+            self.pods.insert(claim.clone(), pod.facts());
             self.change(&claim, |_| {});
             claims.push(claim);
         }

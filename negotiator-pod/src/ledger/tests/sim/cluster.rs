@@ -40,7 +40,7 @@ impl Pod {
         ObjectName { namespace: spec.namespace.clone(), name: claim.to_string() }
     }
 
-    pub fn fact(&self) -> Fact {
+    pub fn facts(&self) -> PodFacts {
         let Order { customer, spec, node, node_uid, units, tolerations, .. } = self.order.clone();
         let slot = SlotFacts {
             customer,
@@ -51,8 +51,11 @@ impl Pod {
             phase: self.phase.clone(),
             grace: self.grace,
         };
-        let facts = PodFacts { node, requests: self.requests.clone(), slot: Some(slot) };
-        Fact::Pod(self.name(), Some(facts))
+        PodFacts { node, requests: self.requests.clone(), slot: Some(slot) }
+    }
+
+    pub fn fact(&self) -> Fact {
+        Fact::Pod(self.name(), Some(self.facts()))
     }
 }
 
