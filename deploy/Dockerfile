@@ -5,7 +5,7 @@ COPY . .
 RUN cargo build --release --locked --workspace --exclude kondor-e2e \
  && cd "target/$(rustc --print host-tuple)/release" \
  && install -D -m 755 -t /image/usr/local/bin \
-      kondor-operator kondor-negotiator kondor-schedd kondor-startd kondor-starter
+      kondor-operator kondor-negotiator kondor-schedd kondor-startd kondor-starter kondor-courier
 
 FROM scratch
 COPY --from=build /image /

@@ -2,7 +2,7 @@ use k8s_openapi::apimachinery::pkg::{
     api::resource::Quantity,
     apis::meta::v1::{Condition, LabelSelector},
 };
-use kube::CustomResource;
+use kube::{CustomResource, core::Duration};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,8 @@ pub struct AccessPointSpec {
     pub namespace_selector: LabelSelector,
     #[serde(default)]
     pub storage: Storage,
+    #[serde(default)]
+    pub spool: Spool,
     /// The most jobs of this queue that run at once. Lowering it stops no job.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_jobs_running: Option<u32>,
@@ -47,6 +49,32 @@ pub struct Storage {
 impl Default for Storage {
     fn default() -> Self {
         Self { size: Quantity("10Gi".to_owned()), storage_class_name: None }
+    }
+}
+
+/// The jobs' input and output files, on the same volume.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Spool {
+    /// The most that one namespace may keep. Unset: half of the volume.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace_quota: Option<Quantity>,
+    /// How long a batch's files and logs are kept after it ends. The JobBatch and its history stay.
+    pub expire_after: Duration,
+    /// How many inputs are sent to nodes at once, as HTCondor's `MAX_CONCURRENT_UPLOADS`.
+    pub max_concurrent_uploads: u32,
+    /// How many jobs' outputs are received at once, as HTCondor's `MAX_CONCURRENT_DOWNLOADS`.
+    pub max_concurrent_downloads: u32,
+}
+
+impl Default for Spool {
+    fn default() -> Self {
+        Self {
+            namespace_quota: None,
+            expire_after: std::time::Duration::from_hours(240).into(),
+            max_concurrent_uploads: 100,
+            max_concurrent_downloads: 100,
+        }
     }
 }
 

@@ -40,6 +40,18 @@ pub struct JobBatchSpec {
     /// last varies fastest. Not with `items`. It can't change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matrix: Option<BTreeMap<String, Vec<String>>>,
+    /// A file of items. Not with `items` or `matrix`. It is read once, and can't change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub items_from: Option<ItemsFrom>,
+    /// Batches in this namespace that must be Complete before any job starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<BatchReference>,
+    /// If this many jobs fail before any succeeds, those that wait are held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pause_after_failures: Option<u32>,
+    /// The batch is deleted, with its files and history, this long after its last job ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ttl_seconds_after_finished: Option<u32>,
     /// While true no job starts, and those that run go back to the queue without using a retry.
     #[serde(default)]
     pub suspend: bool,
@@ -48,6 +60,43 @@ pub struct JobBatchSpec {
     pub max_jobs_running: Option<u32>,
     /// What each job runs, and in what container. An edit reaches the attempts that start later.
     pub job: JobTemplate,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ItemsFrom {
+    /// A key of a ConfigMap in this namespace. Not with `upload`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_map_key_ref: Option<ConfigMapKey>,
+    /// The hash of a file that `kubectl kondor submit --items` has sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upload: Option<String>,
+    /// `CSV` and `TSV` name the variables in their first row, and `JSONLines` in each object. Each of
+    /// plain `Lines` is `$(item)`. Unset: by the key's extension, or else `Lines`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<ItemsFormat>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ConfigMapKey {
+    pub name: String,
+    pub key: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ItemsFormat {
+    #[serde(rename = "CSV")]
+    Csv,
+    #[serde(rename = "TSV")]
+    Tsv,
+    #[serde(rename = "JSONLines")]
+    JsonLines,
+    Lines,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BatchReference {
+    pub name: String,
 }
 
 fn default_count() -> u32 {
@@ -69,7 +118,7 @@ pub struct JobBatchStatus {
     pub running: u32,
     /// The jobs that are set aside until they are released.
     pub held: u32,
-    /// The jobs that exited with code 0.
+    /// The jobs that exited with a code that means success.
     pub succeeded: u32,
     /// The jobs that failed and have no retry left.
     pub failed: u32,

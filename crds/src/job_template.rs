@@ -11,6 +11,8 @@ use kube::core::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{Checkpoint, InputFile, JobPolicy, OutputFile};
+
 const DEFAULT_REQUESTS: [(&str, &str); 2] = [("cpu", "1"), ("memory", "128Mi")];
 
 /// What each job runs, and in what container.
@@ -25,10 +27,11 @@ pub struct JobTemplate {
     /// Secrets in the batch's namespace with which to pull the image.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub image_pull_secrets: Vec<LocalObjectReference>,
-    /// The program and its first arguments. The image's ENTRYPOINT and CMD are not used.
+    /// The program and its first arguments. Unset: the image's ENTRYPOINT, as in a pod.
     /// `$(name)` expands an item's variable, `Process`, `Cluster` or an environment variable.
+    #[serde(default)]
     pub command: Vec<String>,
-    /// Further arguments, in which `$(name)` expands as in `command`.
+    /// Further arguments, in which `$(name)` expands as in `command`. With neither, the image's CMD.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
     /// Environment variables. In a `value`, `$(name)` expands as in `command`.
@@ -49,10 +52,17 @@ pub struct JobTemplate {
     /// Where the volumes appear. `/kondor` is reserved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub volume_mounts: Vec<VolumeMount>,
-    /// The container's security settings. Root, privileges and a writable root are refused.
+    /// The size of `/dev/shm`. What is kept there counts as the job's memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shm_size: Option<Quantity>,
+    /// `Reuse` runs one job after another in a container, with a clean slate. `Fresh` gives each a
+    /// new container with a writable root. Unset: `Reuse`, unless the job asks for root or a writable root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub isolation: Option<Isolation>,
+    /// The container's security settings. `privileged` is refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub security_context: Option<SecurityContext>,
-    /// The pod's security settings, such as `fsGroup`. Root is refused.
+    /// The pod's security settings, such as `fsGroup`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_security_context: Option<PodSecurityContext>,
     /// The slots' service account. Its token is mounted only if this is set.
@@ -73,6 +83,44 @@ pub struct JobTemplate {
     /// How often a job that fails is run again. An eviction or a lost node uses no retry.
     #[serde(default)]
     pub max_retries: u32,
+    /// The pause before the first retry: 1s if unset. It doubles with each, up to 10m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_backoff: Option<Duration>,
+    /// Rising amounts of memory. A job that runs out is run again with the next, which uses no
+    /// retry. Past the last it is held.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub retry_memory: Vec<Quantity>,
+    /// The exit codes that mean success. Unset: 0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub success_exit_codes: Vec<i32>,
+    /// The exit codes with which a job fails at once, whatever retries it has left.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub no_retry_exit_codes: Vec<i32>,
+    /// An attempt that runs longer than this is stopped, and has failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_limit: Option<Duration>,
+    /// ClassAd expressions that hold, release and remove jobs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<JobPolicy>,
+    /// Files and folders that are put in the job's folder before it starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<InputFile>,
+    /// The hash of the upload that holds the inputs with a `path`. `kubectl kondor submit` sets it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upload: Option<String>,
+    /// The file that the job reads as stdin: one of its inputs, or an absolute path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stdin: Option<String>,
+    /// What is kept when the job exits. Unset: the files at the top of its folder that it made or
+    /// changed. An empty list keeps nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outputs: Option<Vec<OutputFile>>,
+    /// An `s3://` prefix below which outputs go, as `INDEX/PATH`. Unset: the AccessPoint's spool.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_destination: Option<String>,
+    /// What is saved when the job is vacated, and restored when it starts again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Checkpoint>,
     /// The units of the Pool's `limits` that one job uses, by names that ignore case.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub concurrency_limits: BTreeMap<String, u32>,
@@ -99,7 +147,38 @@ pub struct JobTemplate {
     pub attributes: BTreeMap<String, String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Isolation {
+    Reuse,
+    Fresh,
+}
+
 impl JobTemplate {
+    /// Whether each job gets a new container.
+    pub fn is_fresh(&self) -> bool {
+        let root_is_read_only =
+            self.security_context.as_ref().and_then(|it| it.read_only_root_filesystem);
+        self.isolation == Some(Isolation::Fresh)
+            || self.may_be_root()
+            || root_is_read_only == Some(false)
+    }
+
+    /// Whether the job asks for uid 0, or for the image's own user whoever that is.
+    pub fn may_be_root(&self) -> bool {
+        let (own, pod) = (self.security_context.as_ref(), self.pod_security_context.as_ref());
+        let user = own.and_then(|it| it.run_as_user).or(pod.and_then(|it| it.run_as_user));
+        let non_root =
+            own.and_then(|it| it.run_as_non_root).or(pod.and_then(|it| it.run_as_non_root));
+        user.map_or(non_root == Some(false), |user| user == 0)
+    }
+
+    /// Whether a file comes from a URL or goes to one.
+    pub fn uses_urls(&self) -> bool {
+        self.inputs.iter().any(|it| it.url.is_some())
+            || self.outputs.iter().flatten().any(OutputFile::goes_to_url)
+            || self.output_destination.is_some()
+    }
+
     /// What one job requests, with the defaults.
     pub fn requests(&self) -> BTreeMap<String, Quantity> {
         let given = self.resources.clone().unwrap_or_default();

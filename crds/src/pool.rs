@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::{CustomResource, core::Duration};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,13 @@ pub struct PoolSpec {
     pub fair_share: FairShare,
     #[serde(default)]
     pub preemption: Preemption,
+    /// Where an image's ENTRYPOINT is looked up, if the nodes pull through mirrors: a URL by registry,
+    /// such as `docker.io`, or by `*` for all others. A mirror is asked before the registry itself.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub registry_mirrors: BTreeMap<String, String>,
+    /// How much of each node's disk keeps inputs for later jobs. Unset: 10Gi.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_cache_size: Option<Quantity>,
 }
 
 fn default_unused_claim_timeout() -> Duration {

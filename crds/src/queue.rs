@@ -1,10 +1,14 @@
 //! The JSON of the aggregated queue API, and what else its server and its clients agree on.
 
+mod action;
 mod batch;
 mod columns;
 mod explanation;
+mod files;
+mod history;
 mod machine;
 mod names;
+mod report;
 mod share;
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
@@ -13,11 +17,15 @@ use jiff::Timestamp;
 use kube::core::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
+pub use action::*;
 pub use batch::*;
 pub use columns::*;
 pub use explanation::*;
+pub use files::*;
+pub use history::*;
 pub use machine::*;
 pub use names::*;
+pub use report::*;
 pub use share::*;
 
 pub const GROUP: &str = "queue.kondor.dev";
@@ -28,8 +36,10 @@ pub const PLURAL: &str = "batchjobs";
 
 /// On every job: its JobBatch's name. The only label that a list can select by.
 pub const BATCH_LABEL: &str = "kondor.dev/batch";
-/// The only field that a list can select by.
+/// The only field that a list can select by, with `=` or `!=`.
 pub const STATE_FIELD: &str = "state";
+/// The parameter of a list that holds a ClassAd expression, which each job must make true.
+pub const CONSTRAINT_PARAMETER: &str = "constraint";
 /// The `reason` of the Status for a JobBatch that exists, but that no schedd has yet.
 pub const NOT_QUEUED: &str = "NotQueued";
 
@@ -48,11 +58,16 @@ pub struct BatchJob {
     pub starts: u32,
     pub exit_code: Option<i32>,
     pub hold_code: Option<u32>,
+    pub hold_subcode: Option<u32>,
     pub hold_reason: Option<String>,
     /// Why the job failed, or was put back in the queue.
     pub reason: Option<String>,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
+    /// What the latest attempt used, once it has ended.
+    pub usage: Option<Usage>,
+    /// How the job differs from its batch's template.
+    pub edits: Option<Edits>,
     /// The variables of the job's item.
     pub variables: BTreeMap<String, String>,
 }

@@ -19,6 +19,15 @@ pub struct SlotSpec {
     /// Keeps other batches out of a slot that may hold an outdated image or setting.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only_for_batch: Option<String>,
+    /// The job has no command, so the slot must know the image's.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub needs_entrypoint: bool,
+    /// The slot needs the program that reaches URLs.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub needs_courier: bool,
+    /// Its jobs lose nothing when they are vacated, so they may start however soon a node closes.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub checkpoints: bool,
 }
 
 impl SlotSpec {
@@ -35,6 +44,18 @@ impl SlotSpec {
             env: template.env.iter().filter(|it| it.value_from.is_some()).cloned().collect(),
             working_dir: None,
             max_retries: 0,
+            retry_backoff: None,
+            retry_memory: Vec::new(),
+            success_exit_codes: Vec::new(),
+            no_retry_exit_codes: Vec::new(),
+            time_limit: None,
+            policy: None,
+            inputs: Vec::new(),
+            upload: None,
+            stdin: None,
+            outputs: None,
+            output_destination: None,
+            checkpoint: None,
             concurrency_limits: limits.map(|(name, it)| (name.to_ascii_lowercase(), *it)).collect(),
             concurrency_limits_expr: None,
             expected_runtime: None,
@@ -44,9 +65,18 @@ impl SlotSpec {
             attributes: BTreeMap::new(),
             ..template.clone()
         };
-        let only_for_batch = can_go_stale(&job).then(|| batch_uid.to_owned());
+        let needs_entrypoint = template.command.is_empty();
+        let only_for_batch = (needs_entrypoint || can_go_stale(&job)).then(|| batch_uid.to_owned());
         let owner = owner.filter(|owner| *owner != DEFAULT_OWNER).map(str::to_owned);
-        Self { namespace: namespace.to_owned(), owner, job, only_for_batch }
+        Self {
+            namespace: namespace.to_owned(),
+            owner,
+            job,
+            only_for_batch,
+            needs_entrypoint,
+            needs_courier: template.uses_urls(),
+            checkpoints: template.checkpoint.is_some(),
+        }
     }
 }
 

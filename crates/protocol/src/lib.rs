@@ -1,12 +1,16 @@
 //! The messages between Kondor's parts. The `.proto` files say what each one means.
 
 pub mod address;
+pub mod ads;
 mod ids;
+pub mod image_lookup;
 pub mod limits;
+pub mod paths;
 
 pub use ids::{AccessPointName, BatchUid, ClaimId, NodeName, ShapeKey};
 
 /// The generated messages and, with the `grpc` feature, their clients and servers.
+#[expect(clippy::large_enum_variant, reason = "the large variants are the common ones")]
 pub mod v1 {
     include!(concat!(env!("OUT_DIR"), "/kondor.v1.rs"));
 

@@ -19,3 +19,19 @@ pub const MAX_CHUNK_BYTES: usize = 64 << 10;
 pub const MAX_FRAME_BYTES: usize = 2 << 20;
 /// The largest gRPC message. The first of a stream lists every claim or every batch.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// The most rows that `itemsFrom` may have.
+pub const MAX_ITEM_ROWS: usize = 1_000_000;
+/// The largest file of items, and the most that a `Table`'s cells may take.
+pub const MAX_ITEM_BYTES: usize = 48 << 20;
+
+/// The most entries in a `Listing`.
+pub const MAX_LISTED_FILES: usize = 100_000;
+/// The most files and folders that one attempt saves.
+pub const MAX_SAVED_FILES: usize = 10_000;
+/// The most uploads that one call asks about.
+pub const MAX_CHECKED_UPLOADS: usize = 10_000;
+/// The most data that one call uploads, so that it ends well within the API server's time limit.
+pub const MAX_UPLOAD_BYTES: usize = 2 << 20;
+/// The most data that one call downloads.
+pub const MAX_DOWNLOAD_BYTES: usize = 4 << 20;

@@ -1,0 +1,1 @@
+//! Reads a batch's items from CSV, TSV, JSON Lines or plain lines.

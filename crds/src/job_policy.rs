@@ -1,0 +1,23 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Expressions over the job's ad, with the meaning that they have in HTCondor.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct JobPolicy {
+    /// Holds an idle or running job once it is true.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub periodic_hold: Option<String>,
+    /// Releases a held job once it is true, unless a user held it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub periodic_release: Option<String>,
+    /// Removes a job that has not ended once it is true.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub periodic_remove: Option<String>,
+    /// Holds a job that exits, if it is true.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_exit_hold: Option<String>,
+    /// A job that exits is run again if this is false.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_exit_remove: Option<String>,
+}

@@ -1,0 +1,1 @@
+//! The files that an access point keeps for its jobs.
