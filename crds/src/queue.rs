@@ -83,7 +83,7 @@ pub enum JobState {
 }
 
 impl JobState {
-    const ALL: [Self; 6] =
+    pub const ALL: [Self; 6] =
         [Self::Idle, Self::Running, Self::Held, Self::Succeeded, Self::Failed, Self::Removed];
 
     /// No further attempt will start.

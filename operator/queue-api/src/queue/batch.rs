@@ -83,9 +83,11 @@ impl Batch {
             node: some(job.node),
             starts: job.starts,
             exit_code: job.exit_code,
-            // A schedd puts no job on hold.
             hold_code: None,
+            hold_subcode: None,
             hold_reason: None,
+            usage: None,
+            edits: None,
             reason: some(job.detail),
             started_at: time(job.started_unix_millis),
             ended_at: time(job.ended_unix_millis),

@@ -36,8 +36,9 @@ impl Schedds {
         limit: u32,
         state: Option<JobState>,
     ) -> Result<JobPage, Failure> {
-        let state = state.map(|state| schedd_state(state).into());
-        let request = ListJobsRequest { uid: batch.uid.to_string(), first_index, limit, state };
+        let states = state.into_iter().map(|state| schedd_state(state).into()).collect();
+        let (uid, constraint) = (batch.uid.to_string(), String::new());
+        let request = ListJobsRequest { uid, first_index, limit, states, constraint };
         let mut client = self.client(batch).await?;
         within(CALL_TIMEOUT, client.list_jobs(request)).await.map_err(|status| {
             match status.code() {
