@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Checkpoint, InputFile, JobPolicy, OutputFile};
 
+pub(crate) const MAX_IMAGE_LENGTH: usize = 1024;
 const DEFAULT_REQUESTS: [(&str, &str); 2] = [("cpu", "1"), ("memory", "128Mi")];
 
 /// What each job runs, and in what container.

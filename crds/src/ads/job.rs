@@ -2,12 +2,11 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kondor_classad::{Ad, Scope, Value};
 use kube::ResourceExt;
 
-use super::{BadExpression, parse_attributes, per_job::parse_for_matching};
-use crate::{DEFAULT_OWNER, JobBatch, JobTemplate, is_gpu, quantity};
+use super::{BadExpression, parse_attributes, per_job::parse_for_matching, requests};
+use crate::{DEFAULT_OWNER, JobBatch};
 
 /// What `job_ad` can set, and then what the schedd adds.
 pub const RESERVED_ATTRIBUTES: [&str; 24] = [
@@ -53,7 +52,10 @@ pub fn job_ad(batch: &JobBatch) -> Result<Ad, BadExpression> {
             ad.insert(name, parse_for_matching(field, text, &ad, Scope::My)?);
         }
     }
-    ad.extend(requests(job)?);
+    ad.extend([("RequestDisk", Value::Int(0)), ("RequestGPUs", Value::Int(0))]);
+    let requests = job.requests();
+    let amounts = requests.iter().map(|(name, amount)| (name.as_str(), amount.0.as_str()));
+    ad.extend(requests::attributes("job.resources.requests", amounts)?);
     ad.extend(description(batch));
     if let Some(runtime) = job.expected_runtime {
         let seconds = Duration::from(runtime).as_secs_f64().ceil();
@@ -83,31 +85,6 @@ fn description(batch: &JobBatch) -> [(&'static str, Value); 12] {
         ("Cmd", job.command.first().map_or("", String::as_str).into()),
         ("MaxRetries", i64::from(job.max_retries).into()),
     ]
-}
-
-/// In HTCondor's units, rounded up. Only cores may be a fraction.
-fn requests(job: &JobTemplate) -> Result<[(&'static str, Value); 4], BadExpression> {
-    let requests = job.requests();
-    let total = |counts: fn(&str) -> bool, decimals| {
-        let mut amounts = requests.iter().filter(|(name, _)| counts(name));
-        amounts.try_fold(0_i64, |sum, (name, Quantity(amount))| {
-            let field = format!("job.resources.requests.{name}");
-            let amount = quantity::parse(amount, decimals);
-            Ok(sum.saturating_add(amount.map_err(|error| BadExpression::new(field, error))?))
-        })
-    };
-    let in_units =
-        |bytes: i64, unit| Value::Int(bytes.cast_unsigned().div_ceil(unit).cast_signed());
-    let cpus = match total(|it| it == "cpu", 3)? {
-        millicores if millicores % 1000 == 0 => Value::Int(millicores / 1000),
-        millicores => Value::Real(millicores as f64 / 1000.0),
-    };
-    Ok([
-        ("RequestCpus", cpus),
-        ("RequestMemory", in_units(total(|it| it == "memory", 0)?, 1 << 20)),
-        ("RequestDisk", in_units(total(|it| it == "ephemeral-storage", 0)?, 1 << 10)),
-        ("RequestGPUs", total(is_gpu, 0)?.into()),
-    ])
 }
 
 /// Such as `db:2,net`.

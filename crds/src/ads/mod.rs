@@ -1,7 +1,9 @@
 //! The ClassAds and expressions that the resources stand for.
 
+mod amendment;
 mod job;
 mod per_job;
+mod requests;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -10,7 +12,9 @@ use std::collections::BTreeMap;
 
 use kondor_classad::{Ad, Expr, ParseError, is_attribute_name};
 
-use crate::quantity::BadQuantity;
+use crate::{MAX_IMAGE_LENGTH, quantity::BadQuantity};
+use amendment::MAX_EDITED_REQUESTS;
+pub use amendment::amended_attributes;
 pub(crate) use job::RESERVED_ATTRIBUTES;
 pub use job::job_ad;
 pub use rules::Rules;
@@ -38,6 +42,18 @@ pub enum Problem {
         .through.as_ref().map(|it| format!(" through the attribute {it}")).unwrap_or_default()
     )]
     PerJob { attribute: &'static str, through: Option<String> },
+    #[error("must name an image, with no spaces and at most {MAX_IMAGE_LENGTH} characters")]
+    BadImage,
+    #[error(
+        "is not cpu, memory, ephemeral-storage, hugepages-SIZE or a name such as nvidia.com/gpu"
+    )]
+    UnknownResource,
+    #[error("can name at most {MAX_EDITED_REQUESTS} resources")]
+    TooManyRequests,
+    #[error("must be above 0")]
+    Zero,
+    #[error("must be a whole number")]
+    Fraction,
 }
 
 impl BadExpression {

@@ -151,3 +151,36 @@ fn a_bad_edit_leaves_all_of_the_last_good_rules_in_force() {
     assert_eq!(edit(&NodeGroup { name: "renamed".into(), ..bad.clone() }), None);
     assert_eq!(edit(&bad), None);
 }
+
+#[test]
+fn edits_give_only_the_attributes_that_they_change() {
+    let amended = |edits| json!(amended_attributes(&from_value(edits).unwrap()).unwrap());
+    assert_eq!(amended(json!({})), json!({}));
+    assert_eq!(amended(json!({"requests": {"memory": "1Gi"}})), json!({"RequestMemory": 1024}));
+    assert_eq!(
+        amended(json!({
+            "image": "b:2",
+            "priority": -1,
+            "requests": {"cpu": "500m", "nvidia.com/gpu": "0", "example.com/fpga": "1"},
+        })),
+        json!({"DockerImage": "b:2", "JobPrio": -1, "RequestCpus": 0.5, "RequestGPUs": 0})
+    );
+}
+
+#[test]
+fn a_bad_edit_of_jobs_is_refused_by_its_field() {
+    let many: BTreeMap<_, _> = (0..17).map(|it| (format!("a.b/c{it}"), "1")).collect();
+    for (edits, message) in [
+        (json!({"image": ""}), "image: must name an image"),
+        (json!({"image": "a b"}), "image: must name an image"),
+        (json!({"requests": {"mem": "1Gi"}}), "requests.mem: is not cpu, memory"),
+        (json!({"requests": {"a/\n": "1"}}), r"requests.a/\n: is not cpu, memory"),
+        (json!({"requests": {"memory": "1GB"}}), r#"requests.memory: "1GB" is not a quantity"#),
+        (json!({"requests": {"memory": "0"}}), "requests.memory: must be above 0"),
+        (json!({"requests": {"a.b/gpu": "0.5"}}), "requests.a.b/gpu: must be a whole number"),
+        (json!({"requests": many}), "requests: can name at most 16 resources"),
+    ] {
+        let fault = amended_attributes(&from_value(edits).unwrap()).unwrap_err().to_string();
+        assert!(fault.starts_with(message), "{fault}");
+    }
+}

@@ -1,0 +1,51 @@
+//! An edit of chosen jobs passes no CRD, so it is checked here.
+
+use kondor_classad::Ad;
+
+use super::{BadExpression, Problem, requests};
+use crate::{MAX_IMAGE_LENGTH, quantity, queue::Edits};
+
+const MAX_RESOURCE_NAME_LENGTH: usize = 317;
+pub(super) const MAX_EDITED_REQUESTS: usize = 16;
+
+/// The attributes of a job's ad that the edits change, and no others.
+pub fn amended_attributes(edits: &Edits) -> Result<Ad, BadExpression> {
+    if edits.requests.len() > MAX_EDITED_REQUESTS {
+        return Err(BadExpression::new("requests", Problem::TooManyRequests));
+    }
+    let amounts = edits.requests.iter().map(|(name, amount)| (name.as_str(), amount.as_str()));
+    for (name, amount) in amounts.clone() {
+        check_request(name, amount)
+            .map_err(|it| BadExpression::new(format!("requests.{}", name.escape_debug()), it))?;
+    }
+    let mut ad = Ad::default();
+    ad.extend(requests::attributes("requests", amounts)?);
+    if let Some(image) = &edits.image {
+        if !is_word(image, MAX_IMAGE_LENGTH) {
+            return Err(BadExpression::new("image", Problem::BadImage));
+        }
+        ad.insert("DockerImage", image.as_str());
+    }
+    if let Some(priority) = edits.priority {
+        ad.insert("JobPrio", i64::from(priority));
+    }
+    Ok(ad)
+}
+
+fn check_request(name: &str, amount: &str) -> Result<(), Problem> {
+    let is_extended = name.contains('/');
+    let is_standard =
+        matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
+    if !(is_standard || is_extended) || !is_word(name, MAX_RESOURCE_NAME_LENGTH) {
+        return Err(Problem::UnknownResource);
+    }
+    match quantity::parse(amount, 3)? {
+        0 if name == "memory" => Err(Problem::Zero),
+        thousandths if is_extended && thousandths % 1000 != 0 => Err(Problem::Fraction),
+        _ => Ok(()),
+    }
+}
+
+fn is_word(text: &str, max_length: usize) -> bool {
+    (1..=max_length).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic())
+}
