@@ -14,6 +14,7 @@ mod pool;
 mod pool_status;
 pub mod quantity;
 pub mod queue;
+pub mod reasons;
 pub mod schema;
 mod slot_spec;
 pub mod tenure;
