@@ -87,7 +87,7 @@ clean: ## Delete what was built; tools and clusters stay
 	cargo clean
 
 tools: cluster-tools ## Install what the tests need (root)
-	@e2e/tools build lint
+	@e2e/tools build lint python s3
 
 cluster-tools:
 	@e2e/preflight

@@ -15,8 +15,10 @@ pub struct Status {
     pub total: u32,
     pub idle: u32,
     pub running: u32,
+    pub held: u32,
     pub succeeded: u32,
     pub failed: u32,
+    pub removed: u32,
     pub conditions: Vec<Condition>,
 }
 
@@ -47,6 +49,8 @@ pub struct Job {
     pub node: Option<String>,
     pub starts: u32,
     pub exit_code: Option<i32>,
+    pub hold_code: Option<u32>,
+    pub hold_reason: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -88,6 +92,24 @@ impl<'a> Batch<'a> {
 
     pub fn runs(&self, jobs: u32) -> Result<Status> {
         self.until(&format!("runs {jobs} jobs"), |status| status.running == jobs)
+    }
+
+    /// Waits until this many jobs are held, each with this code and these words in its reason.
+    pub fn holds(&self, jobs: u32, code: u32, words: &str) -> Result<Vec<Job>> {
+        self.until(&format!("holds {jobs} jobs"), |status| status.held == jobs)?;
+        let held = self.jobs_where("--state Held")?;
+        ensure!(held.len() == jobs as usize, "q lists {} of {jobs} held jobs", held.len());
+        for job in &held {
+            let has_words = job.hold_reason.as_ref().is_some_and(|it| it.contains(words));
+            ensure!(job.hold_code == Some(code) && has_words, "not {code} {words:?}: {job:?}");
+        }
+        Ok(held)
+    }
+
+    /// `kubectl kondor VERB BATCH`, and then any further words.
+    pub fn kondor(&self, words: &str) -> Cmd {
+        let (verb, rest) = words.split_once(' ').unwrap_or((words, ""));
+        self.lab.kondor(verb).arg(&self.name).words(rest)
     }
 
     pub fn completes(&self) -> Result<Status> {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Cmd, Component, Pod, eventually, worker::SITE};
+use crate::{Cmd, Component, Pod, eventually, fixture, worker::SITE};
 
 pub const SYSTEM_NAMESPACE: &str = "kondor-system";
 /// The workers that `e2e/with-cluster` starts, each with eight cores.
@@ -91,6 +91,7 @@ impl Cluster {
             .arg(repository().join(chart))
             .arg(format!("--set-string=image.repository=kondor,image.tag={}", self.image_tag))
             .arg(format!("--set-json=pool.spec.nodeGroups={groups}"))
+            .arg(format!("--set-json=pool.spec.registryMirrors={}", fixture::mirrors()))
     }
 
     /// The pods of the operator, or of the default Pool's or AccessPoint's daemon.

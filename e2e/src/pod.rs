@@ -84,10 +84,23 @@ impl Pod {
 
     /// A figure such as `VmRSS` from the first process's `/proc/PID/status`, in bytes.
     pub fn memory(&self, figure: &str) -> Result<u64> {
+        let status = self.on_node("cat").arg(self.process_file("status")?).run()?;
+        Ok(number_after::<u64>(&format!("{figure}:"), &status)? * 1024)
+    }
+
+    /// Starts `VmHWM` again from the present use.
+    pub fn forget_peak_memory(&self) -> Result<()> {
+        self.on_node("tee").arg(self.process_file("clear_refs")?).input(5).run().map(drop)
+    }
+
+    pub fn bytes_received(&self) -> Result<u64> {
+        number_after("eth0:", &self.on_node("cat").arg(self.process_file("net/dev")?).run()?)
+    }
+
+    fn process_file(&self, name: &str) -> Result<String> {
         let tasks = self.on_node("ctr -n k8s.io tasks list").run()?;
         let pid: u32 = number_after(self.container_id(), &tasks)?;
-        let status = self.on_node(&format!("cat /proc/{pid}/status")).run()?;
-        Ok(number_after::<u64>(&format!("{figure}:"), &status)? * 1024)
+        Ok(format!("/proc/{pid}/{name}"))
     }
 
     fn on_node(&self, words: &str) -> Cmd {

@@ -89,9 +89,11 @@ impl<'a> Pool<'a> {
         self.patching("merge", json!({"spec": fields})).run().map(drop)
     }
 
-    /// Sets a field of the spec, and removes it when the test has ended.
+    /// Sets a field of the spec, and puts it back when the test has ended.
     pub fn patch_for_now(&self, field: &str, value: Value) -> Result<()> {
-        self.lab.afterwards(self.patching("merge", json!({"spec": {field: null}})));
+        let spec: Value =
+            self.lab.kubectl("get kpool -o jsonpath={.spec}").arg(&self.name).json()?;
+        self.lab.afterwards(self.patching("merge", json!({"spec": {field: spec[field]}})));
         self.patch(json!({field: value}))
     }
 

@@ -5,6 +5,7 @@
 
 mod exclusive {
     mod chart;
+    mod checkpoint;
     mod crashes;
     mod nodes;
     mod scale;
@@ -16,9 +17,14 @@ mod shared {
     mod bad_pools;
     mod blocked;
     mod caps;
+    mod containers;
+    mod examples;
     mod failures;
+    mod files;
+    mod images;
     mod job_fields;
     mod lifecycle;
+    mod mending;
     mod monitoring;
     mod policies;
     mod queue;

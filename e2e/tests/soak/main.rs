@@ -13,4 +13,5 @@ mod probes;
 mod reclaims;
 mod repairs;
 mod rival_pools;
+mod spool;
 mod uninstall;

@@ -1,6 +1,7 @@
 //! Measures Kondor on the private cluster, beside an Indexed Job and HTCondor.
 
 mod churn;
+mod files;
 mod footprint;
 mod latency;
 mod stall;
@@ -40,6 +41,12 @@ enum Measurement {
     Throughput,
     /// No-op jobs a second under a concurrency limit, beside as many slots with none.
     Limit,
+    /// Jobs with one small input and one small output, beside no-op jobs.
+    SmallFiles,
+    /// The bytes that each node receives for a 100 MB input of 1,000 jobs.
+    SharedInput,
+    /// What a 2 GB output, saved and fetched, adds to each daemon's memory.
+    LargeOutput,
     /// The API server's writes for a small and a large batch.
     Writes,
     /// Submitting 1,000,000 jobs.
@@ -69,6 +76,9 @@ impl Measurement {
             Self::Latency => latency::measure(),
             Self::Throughput => throughput::measure(),
             Self::Limit => throughput::under_a_limit(),
+            Self::SmallFiles => throughput::with_small_files(),
+            Self::SharedInput => files::shared_input(),
+            Self::LargeOutput => files::large_output(),
             Self::Writes => writes::measure(),
             Self::Million => footprint::million_jobs(),
             Self::WindowCloses => churn::departure(Event::WindowCloses),

@@ -3,8 +3,8 @@
 use std::{fs, time::Instant};
 
 use anyhow::{Context, Result, ensure};
-use kondor_e2e::{BUSYBOX, Lab, Pool, Spec};
-use serde_json::json;
+use kondor_e2e::{BUSYBOX, Desk, Lab, Pool, Spec};
+use serde_json::{Value, json};
 
 use crate::{LIMIT, Row, SLOT_CPU, SLOTS, htcondor, no_ops, pull_images, start_htcondor};
 
@@ -13,6 +13,7 @@ const INDEXED_JOBS: u32 = 160;
 const HTCONDOR_JOBS: u32 = 1_000;
 const TARGET_RATIO: f64 = 10.0;
 const TARGET_PERCENT_UNDER_A_LIMIT: f64 = 90.0;
+const TARGET_PERCENT_WITH_FILES: f64 = 50.0;
 
 pub fn measure() -> Result<Vec<Row>> {
     let (ours, indexed) = (unlimited()?, indexed_job()?);
@@ -37,13 +38,20 @@ pub fn measure() -> Result<Vec<Row>> {
 
 pub fn under_a_limit() -> Result<Vec<Row>> {
     let (free, limited) = (unlimited()?, limited()?);
-    let percent = 100.0 * limited / free;
-    Ok(vec![Row::judged(
-        format!("No-op jobs under a limit of {SLOTS}, against {SLOTS} slots with no limit"),
-        format!("{percent:.0}% ({limited:.1} and {free:.1} jobs/s)"),
-        format!("at least {TARGET_PERCENT_UNDER_A_LIMIT}%"),
-        percent >= TARGET_PERCENT_UNDER_A_LIMIT,
-    )])
+    let work = format!("No-op jobs under a limit of {SLOTS}, against {SLOTS} slots with no limit");
+    Ok(vec![share(work, limited, free, TARGET_PERCENT_UNDER_A_LIMIT)])
+}
+
+pub fn with_small_files() -> Result<Vec<Row>> {
+    let (bare, copying) = (unlimited()?, copying()?);
+    let work = "Jobs with a 1 kB input and a 1 kB output, against no-op jobs";
+    Ok(vec![share(work.into(), copying, bare, TARGET_PERCENT_WITH_FILES)])
+}
+
+fn share(work: String, rate: f64, of: f64, target_percent: f64) -> Row {
+    let percent = 100.0 * rate / of;
+    let measured = format!("{percent:.0}% ({rate:.1} and {of:.1} jobs/s)");
+    Row::judged(work, measured, format!("at least {target_percent}%"), percent >= target_percent)
 }
 
 /// Jobs a second. A no-op leaves no trace but in the kernel's count of the processes that it made.
@@ -72,6 +80,23 @@ fn limited() -> Result<f64> {
     pool.await_usage("turns", 0)?;
     // Twice as many of these would fit, so only the limit keeps their number down.
     kondor(&lab, &no_ops(KONDOR_JOBS).request("cpu", "450m").holding("turns", 1))
+}
+
+fn copying() -> Result<f64> {
+    let lab = Lab::exclusive()?;
+    let desk = Desk::new(&lab)?;
+    let content = "x".repeat(1000);
+    desk.write("input", &content)?;
+    let spec =
+        Spec::command(&["cp", "input", "output"]).count(KONDOR_JOBS).request("cpu", SLOT_CPU);
+    let uploaded: Value =
+        desk.submitting("files", &spec, "--input input --upload-only -o json")?.json()?;
+    let job = &uploaded["spec"]["job"];
+    let rate = kondor(&lab, &spec.job(json!({"inputs": job["inputs"], "upload": job["upload"]})))?;
+    let last = KONDOR_JOBS - 1;
+    desk.shell(&format!("kubectl kondor fetch no-ops {last}")).run()?;
+    ensure!(desk.read(&format!("no-ops/{last}/output"))? == content, "the output differs");
+    Ok(rate)
 }
 
 fn kondor(lab: &Lab, no_ops: &Spec) -> Result<f64> {

@@ -23,11 +23,13 @@ fn a_bad_batch_is_refused() -> Result<()> {
     let by_job = json!({"name": "v", "mountPath": "/data", "subPathExpr": "$(KONDOR_INDEX)"});
     for (fields, words) in [
         (json!({"image": null}), "spec.job.image"),
-        (json!({"command": null}), "spec.job.command"),
+        (json!({"inputs": [{"path": "data"}]}), "kubectl kondor submit"),
+        (json!({"inputs": [{"url": "ftp://host/data"}]}), "spec.job.inputs[0].url"),
+        (json!({"outputs": [{"path": "../data"}]}), "spec.job.outputs[0].path"),
         (json!({"maxRetries": -1}), "spec.job.maxRetries"),
         (json!({"resources": {"requests": {"cpu": "lots"}}}), "spec.job.resources.requests.cpu"),
-        (json!({"securityContext": {"runAsUser": 0}}), "spec.job.securityContext.runAsUser"),
-        (json!({"securityContext": {"readOnlyRootFilesystem": false}}), "readOnlyRootFilesystem"),
+        (json!({"isolation": "Reuse", "securityContext": {"runAsUser": 0}}), "Fresh"),
+        (json!({"securityContext": {"privileged": true}}), "privileged"),
         (json!({"volumeMounts": [{"name": "absent", "mountPath": "/data"}]}), "volumeMounts"),
         (json!({"podMetadata": {"labels": {"kondor.dev/pool": "a"}}}), "podMetadata.labels"),
         (json!({"podMetadata": {"labels": {"team": "a b"}}}), "podMetadata.labels.team"),

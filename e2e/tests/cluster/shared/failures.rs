@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use kondor_e2e::{Lab, Spec};
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[test]
 fn a_batch_fails_only_when_every_job_has_ended() -> Result<()> {
@@ -46,36 +46,41 @@ fn a_job_is_retried_up_to_its_limit_and_each_attempt_keeps_its_output() -> Resul
 }
 
 #[test]
-fn a_memory_kill_is_told_from_exit_137() -> Result<()> {
+fn memory_steps_up_and_a_job_past_the_last_step_is_held() -> Result<()> {
     let lab = Lab::shared()?;
-    let greedy = Spec::command(&["dd", "if=/dev/zero", "of=/dev/null", "bs=200M", "count=1"]);
-    lab.submit("greedy", &greedy)?.fails_with("memory")?;
+    let script = "echo begun; [ $(size) != none ] || exit 137
+                  dd if=/dev/zero of=/dev/null bs=$(size) count=1";
+    let spec = Spec::script(script)
+        .with(json!({"matrix": {"size": ["96M", "200M", "none"]}}))
+        .job(json!({"retryMemory": ["64Mi", "128Mi"]}));
+    let batch = lab.submit("work", &spec)?;
+    batch.until("has settled", |it| (it.succeeded, it.held, it.failed) == (1, 1, 1))?;
+    batch.holds(1, 34, "memory")?;
+    let jobs = batch.jobs()?;
+    let seen: Vec<_> = jobs.iter().map(|it| (it.state.as_str(), it.starts)).collect();
+    assert_eq!(seen, [("Succeeded", 3), ("Held", 3), ("Failed", 1)]);
+    assert_eq!(batch.logs(1).run()?, "begun\n");
+    let job: Value = batch.kondor("q -o json --limit 1").json()?;
+    let peak = job["items"][0]["usage"]["peakMemoryBytes"].as_u64().unwrap();
+    assert!((96..128).contains(&(peak >> 20)), "{job}");
 
-    let status =
-        lab.submit("plain", &Spec::script("exit 137"))?.fails_with("exited with code 137")?;
-    let failed = status.condition("Failed", "True").unwrap();
-    assert!(!failed.message.contains("memory"), "{failed:?}");
+    batch.kondor("edit 1 --memory 256Mi").run()?;
+    batch.kondor("release 1").run()?;
+    assert_eq!(batch.fails_with("exited with code 137")?.succeeded, 2);
     Ok(())
 }
 
 #[test]
-fn a_missing_image_or_program_fails_the_jobs_by_name() -> Result<()> {
+fn a_missing_program_holds_the_job_by_name() -> Result<()> {
     let lab = Lab::shared()?;
-    let no_image =
-        lab.submit("image", &Spec::no_op().count(2).job(json!({"image": "absent:1"})))?;
-    let no_program = lab.submit("program", &Spec::command(&["/bin/absent"]))?;
-    no_program.fails_with("/bin/absent")?;
-    assert_eq!(no_image.fails_with("could not pull absent:1")?.failed, 2);
-    Ok(())
+    lab.submit("work", &Spec::command(&["/bin/absent"]))?.holds(1, 6, "/bin/absent").map(drop)
 }
 
 #[test]
-fn a_job_that_overflows_its_disk_limit_fails() -> Result<()> {
+fn a_job_that_overflows_its_disk_limit_is_held() -> Result<()> {
     let lab = Lab::shared()?;
     let spec = Spec::script("dd if=/dev/zero of=/small/file bs=1M count=3; exec sleep 600")
         .mount("/small", json!({"emptyDir": {"sizeLimit": "1Mi"}}));
-    let batch = lab.submit("work", &spec)?;
-    batch.fails_with("ran out of disk space")?;
-    assert_eq!(batch.jobs()?[0].starts, 1);
+    assert_eq!(lab.submit("work", &spec)?.holds(1, 34, "disk")?[0].starts, 1);
     Ok(())
 }

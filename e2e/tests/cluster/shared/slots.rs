@@ -15,15 +15,18 @@ if pidof sleep >&2; then exit 3; fi
 if touch /bin/litter 2>/dev/null; then exit 4; fi
 mkdir -p /tmp/locked/inner; chmod 0 /tmp/locked
 echo litter >/dev/termination-log
-setsid sleep 1000 &
+ln -s /shared link; echo kept >>/shared/file
+setsid sh -c 'trap "" TERM; sleep 1000' &
 hostname"#;
 
 #[test]
 fn a_job_finds_nothing_that_the_one_before_left() -> Result<()> {
     let lab = Lab::shared()?;
     lab.quota(json!({"pods": "1"}))?;
-    let spec = Spec::script(LITTER).count(2).mount("/cache", json!({"emptyDir": {}}));
-    let slots = lab.submit("litter", &spec)?.outputs()?;
+    let volume = lab.volume("shared")?;
+    let spec = Spec::script_with(&volume, LITTER).mount("/cache", json!({"emptyDir": {}}));
+    let slots = lab.submit("litter", &spec.count(2))?.outputs()?;
+    assert_eq!(std::fs::read_to_string(volume.path("file"))?, "kept\nkept\n");
     assert_eq!(slots[0], slots[1], "the jobs ran in different slots");
     Ok(())
 }
