@@ -11,6 +11,9 @@ use crate::time::local;
 pub enum Error {
     #[error("{0}")]
     Usage(&'static str),
+    /// The cluster answered, and things are not as the user wanted them.
+    #[error("{0}")]
+    Unmet(String),
     #[error(transparent)]
     Objection(#[from] Objection),
     #[error("cannot use the kubeconfig: {0}")]

@@ -4,8 +4,13 @@ mod cluster;
 mod commands;
 mod connection;
 mod error;
+mod listing;
 mod nodes;
+mod outage;
 mod output;
+mod progress;
+mod selection;
+mod standing;
 mod time;
 
 use std::{io::ErrorKind, process::ExitCode};
@@ -14,7 +19,7 @@ use clap::Parser;
 
 use crate::{commands::Command, connection::Connection, error::Error};
 
-/// Shows Kondor's jobs and Pools, says why jobs wait, and lends and reclaims nodes.
+/// Submits, watches and mends Kondor's jobs, shows its Pools, and lends and reclaims nodes.
 #[derive(Parser)]
 #[command(name = "kubectl-kondor", bin_name = "kubectl kondor", version)]
 struct Cli {

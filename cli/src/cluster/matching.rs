@@ -1,6 +1,5 @@
 //! Calls about matching: ads, shares and explanations.
 
-use http::Request;
 use kondor_classad::{Ad, Expr};
 use kondor_crds::{
     JobBatch,
@@ -9,8 +8,7 @@ use kondor_crds::{
         API_VERSION, EXPLANATIONS, Explanation, MACHINES, MachineAd, PooledList, SHARES, Share,
     },
 };
-use kube::{Resource, core::request};
-use serde::de::DeserializeOwned;
+use kube::Resource;
 
 use super::Cluster;
 use crate::error::Error;
@@ -40,10 +38,5 @@ impl Cluster {
         let path = format!("{}/{batch}", JobBatch::url_path(&(), self.namespace()));
         job_ad(&self.get(path).await?)
             .map_err(|error| Error::Ad { of: format!("batch {batch}"), why: error.to_string() })
-    }
-
-    async fn get<T: DeserializeOwned>(&self, path: String) -> Result<T, Error> {
-        let request = Request::get(path).body(Vec::new()).map_err(request::Error::BuildRequest)?;
-        Ok(serde_json::from_slice(self.call(request).await?.body())?)
     }
 }

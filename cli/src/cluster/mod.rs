@@ -1,29 +1,28 @@
 //! Calls to the API server, which passes those for the queue API on.
 
+mod batches;
+mod jobs;
 mod matching;
 mod nodes;
 
 use std::{marker::PhantomData, time::Duration};
 
-use http::{Request, Response};
-use kondor_crds::queue::{
-    API_VERSION, BATCH_LABEL, BatchJob, BatchOutline, JobName, JobState, LOG_PROGRESS_HEADER,
-    LogProgress, LogQuery, PLURAL, STATE_FIELD,
-};
+use http::{Request, Response, header::CONTENT_TYPE, request::Builder};
+use kondor_crds::queue::API_VERSION;
 use kube::{
-    Client, Config, Resource,
+    Client, Config,
     api::ListParams,
     client::Body,
     core::{ListMeta, request},
 };
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::time::timeout;
 
 use crate::error::{Error, innermost};
+pub use batches::BatchChange;
 
 /// Longer than the API server's own limit, whose error says more.
 const CALL_TIMEOUT: Duration = Duration::from_secs(70);
-const PAGE_JOBS: u32 = 5_000;
 const PAGE_OBJECTS: u32 = 200;
 
 pub struct Cluster {
@@ -47,36 +46,9 @@ impl Cluster {
         self.namespace.as_deref()
     }
 
-    pub fn batches(&self, limit: Option<u32>) -> Pages<'_, BatchOutline> {
-        let path = BatchOutline::url_path(&(), self.namespace());
-        Pages::new(self, path, ListParams::default(), PAGE_OBJECTS, limit)
-    }
-
-    pub fn jobs(
-        &self,
-        batch: &str,
-        state: Option<JobState>,
-        limit: Option<u32>,
-    ) -> Pages<'_, BatchJob> {
-        let params = ListParams {
-            label_selector: Some(format!("{BATCH_LABEL}={batch}")),
-            field_selector: state.map(|state| format!("{STATE_FIELD}={state}")),
-            ..ListParams::default()
-        };
-        Pages::new(self, self.queue_path(PLURAL), params, PAGE_JOBS, limit)
-    }
-
-    pub async fn log(
-        &self,
-        job: &JobName,
-        query: LogQuery,
-    ) -> Result<(LogProgress, Vec<u8>), Error> {
-        let request = Request::get(format!("{}/{job}/log?{query}", self.queue_path(PLURAL)))
-            .body(Vec::new())
-            .map_err(request::Error::BuildRequest)?;
-        let (head, data) = self.call(request).await?.into_parts();
-        let progress = head.headers.get(LOG_PROGRESS_HEADER).map(|value| value.as_bytes());
-        Ok((serde_json::from_slice(progress.unwrap_or_default())?, data))
+    /// Such as `the namespace lab`.
+    pub fn scope(&self) -> String {
+        self.namespace().map_or("any namespace".into(), |name| format!("the namespace {name}"))
     }
 
     fn queue_path(&self, resource: &str) -> String {
@@ -86,21 +58,53 @@ impl Cluster {
         }
     }
 
+    async fn get<T: DeserializeOwned>(&self, path: String) -> Result<T, Error> {
+        Ok(serde_json::from_slice(&self.get_bytes(path).await?)?)
+    }
+
+    async fn get_bytes(&self, path: String) -> Result<Vec<u8>, Error> {
+        Ok(self.send(Request::get(path), Vec::new()).await?.into_body())
+    }
+
+    async fn post<T: DeserializeOwned>(
+        &self,
+        path: String,
+        body: &impl Serialize,
+    ) -> Result<T, Error> {
+        let head = Request::post(path).header(CONTENT_TYPE, "application/json");
+        Ok(serde_json::from_slice(self.send(head, serde_json::to_vec(body)?).await?.body())?)
+    }
+
+    async fn put_bytes(&self, path: String, body: Vec<u8>) -> Result<Vec<u8>, Error> {
+        let head = Request::put(path).header(CONTENT_TYPE, "application/octet-stream");
+        Ok(self.send(head, body).await?.into_body())
+    }
+
+    async fn send(&self, head: Builder, body: Vec<u8>) -> Result<Response<Vec<u8>>, Error> {
+        self.call(head.body(body).map_err(request::Error::BuildRequest)?).await
+    }
+
     async fn call(&self, request: Request<Vec<u8>>) -> Result<Response<Vec<u8>>, Error> {
         let exchange = async {
             let (head, body) = self.client.send(request.map(Body::from)).await?.into_parts();
             Ok::<_, kube::Error>(Response::from_parts(head, Vec::from(body.collect_bytes().await?)))
         };
-        let unreachable = |why| Error::Unreachable { server: self.server.clone(), why };
-        let response = timeout(CALL_TIMEOUT, exchange)
-            .await
-            .map_err(|_| unreachable(format!("no answer in {CALL_TIMEOUT:?}")))?
-            .map_err(|error| unreachable(innermost(&error)))?;
+        let response =
+            self.in_time(exchange).await?.map_err(|error| self.unreachable(innermost(&error)))?;
         if response.status().is_success() {
             Ok(response)
         } else {
             Err(Error::refusal(response.status(), response.body()))
         }
+    }
+
+    async fn in_time<T>(&self, answer: impl Future<Output = T>) -> Result<T, Error> {
+        let answer = timeout(CALL_TIMEOUT, answer).await;
+        answer.map_err(|_| self.unreachable(format!("no answer in {CALL_TIMEOUT:?}")))
+    }
+
+    fn unreachable(&self, why: String) -> Error {
+        Error::Unreachable { server: self.server.clone(), why }
     }
 }
 
@@ -109,6 +113,8 @@ pub struct Pages<'a, T> {
     cluster: &'a Cluster,
     request: request::Request,
     params: ListParams,
+    /// What `params` has no field for: empty, or `&NAME=VALUE`.
+    more_params: String,
     page_size: u32,
     /// How many more items are wanted. 0 once the list has ended.
     wanted: u64,
@@ -130,7 +136,15 @@ impl<'a, T: DeserializeOwned> Pages<'a, T> {
         limit: Option<u32>,
     ) -> Self {
         let (request, wanted) = (request::Request::new(path), limit.map_or(u64::MAX, u64::from));
-        Self { cluster, request, params, page_size, wanted, item: PhantomData }
+        Self {
+            cluster,
+            request,
+            params,
+            more_params: String::new(),
+            page_size,
+            wanted,
+            item: PhantomData,
+        }
     }
 
     /// A page may be empty although more follow.
@@ -139,8 +153,8 @@ impl<'a, T: DeserializeOwned> Pages<'a, T> {
             return Ok(None);
         }
         self.params.limit = self.wanted.min(self.page_size.into()).try_into().ok();
-        let response = self.cluster.call(self.request.list(&self.params)?).await?;
-        let page: Page<T> = serde_json::from_slice(response.body())?;
+        let path = format!("{}{}", self.request.list(&self.params)?.uri(), self.more_params);
+        let page: Page<T> = self.cluster.get(path).await?;
         self.params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
         self.wanted = match self.params.continue_token {
             Some(_) => self.wanted.saturating_sub(page.items.len() as u64),

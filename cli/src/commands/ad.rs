@@ -7,7 +7,7 @@ use kondor_crds::queue::dns_subdomain;
 use crate::{
     connection::Connection,
     error::Error,
-    output::{JsonFlag, classad_text, write_json},
+    output::{EncodingFlag, classad_text},
 };
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Args {
     #[command(subcommand)]
     subject: Subject,
     #[command(flatten)]
-    format: JsonFlag,
+    format: EncodingFlag,
 }
 
 #[derive(clap::Subcommand)]
@@ -40,8 +40,8 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
         Subject::Batch { batch } => connection.open_in_namespace().await?.job_ad(batch).await?,
     };
     let mut out = io::stdout();
-    if args.format.is_json() {
-        write_json(&mut out, &ad)?;
+    if let Some(encoding) = args.format.encoding {
+        encoding.write(&mut out, &ad)?;
     } else {
         out.write_all(classad_text(&ad).as_bytes())?;
     }

@@ -1,14 +1,20 @@
 //! The subcommands. Each has its `Args` and a `run`, and opens the connection only if it needs one.
 
+mod act;
 mod ad;
 mod eval;
+mod history;
 mod lend;
 mod logs;
 mod q;
 mod reclaim;
 mod status;
 mod userprio;
+mod wait;
+mod watch;
 mod why;
+
+use kondor_crds::queue::Verb;
 
 use crate::{connection::Connection, error::Error};
 
@@ -16,10 +22,26 @@ use crate::{connection::Connection, error::Error};
 pub enum Command {
     /// List the batches, or the jobs of one batch
     Q(q::Args),
+    /// Show the progress of batches until they end
+    Watch(watch::Args),
+    /// Wait for batches to end, and succeed only if they are Complete
+    Wait(wait::Args),
+    /// List the finished batches, or the finished jobs of one with what they used
+    History(history::Args),
     /// Print a job's output
     Logs(logs::Args),
     /// Say why the jobs of a batch wait, or one of them
     Why(why::Args),
+    /// Set idle and running jobs aside until they are released
+    Hold(act::Args),
+    /// Put held jobs back in the queue
+    Release(act::Args),
+    /// Remove jobs that have not ended. The JobBatch and its history stay
+    Rm(act::Args),
+    /// Run failed jobs again
+    Retry(act::Args),
+    /// Change the image, the requests or the priority of jobs
+    Edit(act::EditArgs),
     /// Show the Pools, with their groups, nodes and limits
     Status(status::Args),
     /// Show the shares of namespaces and owners, in the order in which they are served
@@ -38,8 +60,16 @@ impl Command {
     pub async fn run(self, connection: &Connection) -> Result<(), Error> {
         match self {
             Self::Q(args) => q::run(args, connection).await,
+            Self::Watch(args) => watch::run(args, connection).await,
+            Self::Wait(args) => wait::run(args, connection).await,
+            Self::History(args) => history::run(args, connection).await,
             Self::Logs(args) => logs::run(args, connection).await,
             Self::Why(args) => why::run(args, connection).await,
+            Self::Hold(args) => act::run(Verb::Hold, args, connection).await,
+            Self::Release(args) => act::run(Verb::Release, args, connection).await,
+            Self::Rm(args) => act::run(Verb::Remove, args, connection).await,
+            Self::Retry(args) => act::run(Verb::Retry, args, connection).await,
+            Self::Edit(args) => act::edit(args, connection).await,
             Self::Status(args) => status::run(args, connection).await,
             Self::Userprio(args) => userprio::run(args, connection).await,
             Self::Ad(args) => ad::run(args, connection).await,

@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::{
     connection::Connection,
     error::Error,
-    output::{JsonFlag, JsonItems, note, section},
+    output::{EncodingFlag, note, section},
     time::local,
 };
 
@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long, value_parser = dns_subdomain)]
     pool: Option<String>,
     #[command(flatten)]
-    format: JsonFlag,
+    format: EncodingFlag,
 }
 
 const GROUPS: &[Column<GroupStatus>] = &[
@@ -70,8 +70,8 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     let reports: Vec<_> = pools.iter().map(|pool| Report::new(pool, &machines)).collect();
 
     let mut out = BufWriter::new(io::stdout());
-    if args.format.is_json() {
-        JsonItems::write_all(&mut out, &reports)?;
+    if let Some(encoding) = args.format.encoding {
+        encoding.write_list(&mut out, &reports)?;
     } else if let Some((first, others)) = reports.split_first() {
         first.write(&mut out)?;
         others.iter().try_for_each(|report| writeln!(out).and_then(|()| report.write(&mut out)))?;

@@ -8,7 +8,7 @@ use kondor_crds::queue::{PooledList, SHARE_COLUMNS, dns_subdomain};
 use crate::{
     connection::Connection,
     error::Error,
-    output::{JsonFlag, JsonItems, Table, note},
+    output::{EncodingFlag, Table, note},
 };
 
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long, value_parser = dns_subdomain)]
     pool: Option<String>,
     #[command(flatten)]
-    format: JsonFlag,
+    format: EncodingFlag,
 }
 
 pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
@@ -33,8 +33,8 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     }
 
     let mut out = BufWriter::new(io::stdout());
-    if args.format.is_json() {
-        JsonItems::write_all(&mut out, &items)?;
+    if let Some(encoding) = args.format.encoding {
+        encoding.write_list(&mut out, &items)?;
     } else if items.is_empty() {
         note("No shares found: no namespace has jobs or recent usage.");
     } else {

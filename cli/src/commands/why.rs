@@ -2,23 +2,25 @@
 
 use std::io::{self, BufWriter, Write};
 
-use kondor_crds::queue::{Clause, Column, Explanation, JobCounts, Note, dns_subdomain, printable};
+use kondor_crds::queue::{Clause, Column, Explanation, Note, printable};
 
 use crate::{
     connection::Connection,
     error::Error,
-    output::{JsonFlag, section, write_json},
+    output::{EncodingFlag, section},
+    selection::batch_name,
+    standing::tally,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The JobBatch
-    #[arg(value_parser = dns_subdomain)]
+    #[arg(value_parser = batch_name)]
     batch: String,
     /// One job's index, from 0 [default: the batch's idle jobs]
     index: Option<u32>,
     #[command(flatten)]
-    format: JsonFlag,
+    format: EncodingFlag,
 }
 
 /// The clause comes last, as it can be long.
@@ -31,8 +33,8 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     let cluster = connection.open_in_namespace().await?;
     let explanation = cluster.explanation(&args.batch, args.index).await?;
     let mut out = BufWriter::new(io::stdout());
-    if args.format.is_json() {
-        write_json(&mut out, &explanation)?;
+    if let Some(encoding) = args.format.encoding {
+        encoding.write(&mut out, &explanation)?;
     } else {
         write_text(&mut out, explanation)?;
     }
@@ -47,23 +49,8 @@ fn write_text(out: &mut impl Write, explanation: Explanation) -> io::Result<()> 
         writeln!(out, "\n{matching} of {all} nodes match")?;
     }
     section(out, CLAUSES, &clauses)?;
-    notes.extend(tally(counts));
+    notes.extend(tally(counts).map(|text| Note { topic: "Jobs".into(), text }));
     write_notes(out, &notes)
-}
-
-fn tally(counts: JobCounts) -> Option<Note> {
-    let JobCounts { total, idle, running, held, succeeded, failed, removed } = counts;
-    let states = [
-        (idle, "idle"),
-        (running, "running"),
-        (held, "held"),
-        (succeeded, "succeeded"),
-        (failed, "failed"),
-        (removed, "removed"),
-    ];
-    let present = states.iter().filter(|(jobs, _)| *jobs > 0);
-    let parts: Vec<_> = present.map(|(jobs, state)| format!("{jobs} {state}")).collect();
-    (total > 0).then(|| Note { topic: "Jobs".into(), text: parts.join(", ") })
 }
 
 /// Each topic is named once, in the order in which they first come.

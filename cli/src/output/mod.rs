@@ -1,6 +1,7 @@
 //! What reaches the terminal.
 
-mod json;
+pub mod amounts;
+mod data;
 mod table;
 
 use std::{
@@ -10,15 +11,28 @@ use std::{
 
 use kondor_crds::queue::{printable, rearranges_text};
 
-pub use json::{JsonFlag, JsonItems, write_json};
+pub use data::{Encoding, EncodingFlag, Items};
 pub use table::{Table, section};
+
+/// What `-o name` puts before a batch's name.
+pub const BATCH_PREFIX: &str = "jobbatch.kondor.dev/";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
-    /// {"items": [...]}
     Json,
-    /// The table, with more columns
+    Yaml,
     Wide,
+    Name,
+}
+
+impl Format {
+    pub fn encoding(self) -> Option<Encoding> {
+        match self {
+            Self::Json => Some(Encoding::Json),
+            Self::Yaml => Some(Encoding::Yaml),
+            Self::Wide | Self::Name => None,
+        }
+    }
 }
 
 /// A value or an ad, safe on a terminal and still ClassAd syntax. Its printer escapes control

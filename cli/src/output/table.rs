@@ -22,10 +22,6 @@ impl<'a, T> Table<'a, T> {
         Self { widths: vec![0; columns.len()], columns, begun: false }
     }
 
-    pub fn is_empty(&self) -> bool {
-        !self.begun
-    }
-
     pub fn write(&mut self, out: &mut impl Write, items: &[T], now: Timestamp) -> io::Result<()> {
         let mut rows: Vec<Vec<String>> = Vec::new();
         if !self.begun && !items.is_empty() {

@@ -7,20 +7,21 @@ use std::{
     time::Duration,
 };
 
-use kondor_crds::queue::{JobName, LogProgress, LogQuery, LogStream, dns_subdomain};
-use tokio::time::{Instant, sleep};
+use kondor_crds::queue::{JobName, LogProgress, LogQuery, LogStream};
+use tokio::time::sleep;
 
-use crate::{cluster::Cluster, connection::Connection, error::Error, output::note};
+use crate::{
+    cluster::Cluster, connection::Connection, error::Error, outage::Outage, output::note,
+    selection::batch_name,
+};
 use follow::{Follower, Next};
 
 const PAUSE: Duration = Duration::from_secs(1);
-/// How long `--follow` waits for a schedd, an operator or an API server to come back.
-const LONGEST_OUTAGE: Duration = Duration::from_secs(300);
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The JobBatch
-    #[arg(value_parser = dns_subdomain)]
+    #[arg(value_parser = batch_name)]
     batch: String,
     /// The job's index, from 0
     index: u32,
@@ -76,24 +77,15 @@ async fn read_patiently(
     job: &JobName,
     query: LogQuery,
 ) -> Result<(LogProgress, Vec<u8>), Error> {
-    let mut deadline = Instant::now() + LONGEST_OUTAGE;
-    let mut told = String::new();
+    let mut outage = Outage::default();
     loop {
-        let error = match cluster.log(job, query).await {
+        match cluster.log(job, query).await {
             // Only the first read does not wait. A cluster that fails it is likely the wrong one.
             Err(error @ Error::Unreachable { .. }) if !query.wait => return Err(error),
-            Err(error) if error.is_outage() && Instant::now() < deadline => error,
-            Err(error) if error.is_not_queued() => {
-                deadline = Instant::now() + LONGEST_OUTAGE;
-                error
-            }
+            Err(error) if error.is_not_queued() => outage.await_without_limit(&error).await,
+            Err(error) => outage.endure(error).await?,
             answer => return answer,
-        };
-        if told != error.to_string() {
-            told = error.to_string();
-            note(format_args!("Waiting: {told}"));
         }
-        sleep(PAUSE).await;
     }
 }
 
