@@ -13,7 +13,7 @@ rules:
   resources: [batchjobs]
   verbs: [get, list]
 - apiGroups: [queue.kondor.dev]
-  resources: [batchjobs/log, explanations]
+  resources: [batchjobs/log, batchjobs/history, batchreports, explanations, outputs, outputs/content]
   verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -26,6 +26,12 @@ rules:
 - apiGroups: [kondor.dev]
   resources: [jobbatches]
   verbs: [create, update, patch, delete, deletecollection]
+- apiGroups: [queue.kondor.dev]
+  resources: [jobactions]
+  verbs: [create]
+- apiGroups: [queue.kondor.dev]
+  resources: [uploads]
+  verbs: [create, update]
 ---
 # It shows the nodes and every namespace's usage, so it is left for an admin to bind.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -7,7 +7,14 @@ use axum::{
 };
 use http::StatusCode;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
-use kondor_crds::queue::{NOT_QUEUED, NameError, UnavailablePool, UnknownState};
+use kondor_crds::{
+    ads::BadExpression,
+    queue::{NOT_QUEUED, NameError, UnavailablePool, UnknownState},
+};
+use kondor_protocol::{AccessPointName, paths::BadPath};
+use tonic::Code;
+
+use crate::peers::cause;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Failure {
@@ -21,16 +28,20 @@ pub enum Failure {
     BadRequest(String),
     #[error("the queue API has no such route")]
     NoSuchRoute,
-    #[error("the queue API supports only the verbs get and list, not {0}")]
+    #[error("the request's body is larger than {0} bytes")]
+    TooLarge(usize),
+    #[error("this route of the queue API does not support {0}")]
     UnsupportedVerb(String),
     #[error("{0} can only be listed")]
     ListOnly(&'static str),
-    #[error("explanations cannot be listed: name a JobBatch")]
-    GetOnly,
+    #[error("{0} cannot be listed: name a JobBatch")]
+    GetOnly(&'static str),
     #[error("the queue API answers only with application/json, plain or as a meta.k8s.io/v1 Table")]
     NotAcceptable,
     #[error("there is no JobBatch {name:?} in the namespace {namespace:?}")]
     NoSuchBatch { namespace: String, name: String },
+    #[error("there is no AccessPoint {0:?}")]
+    NoSuchAccessPoint(String),
     #[error("no Pool selects a node named {0:?}, or was lent one")]
     NoSuchMachine(String),
     #[error("the JobBatch {name:?} is not in the queue: {why}")]
@@ -38,9 +49,20 @@ pub enum Failure {
     /// Waiting will not bring it there.
     #[error("the JobBatch {name:?} cannot run: {why}")]
     CannotRun { name: String, why: String },
-    /// The batch lacks the job, or the job lacks the attempt.
+    /// A batch lacks the job, a job lacks the attempt, or a spool lacks the file.
     #[error("{0}")]
-    NotInBatch(String),
+    Missing(String),
+    #[error(
+        "the logs and files of the JobBatch {0:?} have expired: it ended longer ago than its \
+         AccessPoint's spool.expireAfter"
+    )]
+    BatchExpired(String),
+    /// An upload does not fit what the spool has so far.
+    #[error("{0}")]
+    Conflict(String),
+    /// Forbidden, as with a ResourceQuota: clients take a 429 or a 5xx for a reason to try again.
+    #[error("{0}")]
+    SpoolFull(String),
     #[error("the list must be started again: {0}")]
     Expired(&'static str),
     #[error("the schedd of the AccessPoint {access_point:?} is unavailable: {why}")]
@@ -56,6 +78,21 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// What a failed call to a schedd means for the user.
+    pub fn of_schedd(access_point: &AccessPointName, status: &tonic::Status) -> Self {
+        let message = status.message().to_owned();
+        match status.code() {
+            Code::InvalidArgument => Self::BadRequest(message),
+            Code::NotFound => Self::Missing(message),
+            Code::OutOfRange | Code::FailedPrecondition => Self::Conflict(message),
+            Code::ResourceExhausted => Self::SpoolFull(message),
+            _ => Self::ScheddUnavailable {
+                access_point: access_point.to_string(),
+                why: cause(status),
+            },
+        }
+    }
+
     fn code_and_reason(&self) -> (StatusCode, &'static str) {
         match self {
             Self::Unauthenticated(_) => (StatusCode::UNAUTHORIZED, "Unauthorized"),
@@ -64,13 +101,18 @@ impl Failure {
             Self::NoSuchRoute
             | Self::NoSuchBatch { .. }
             | Self::NoSuchMachine(_)
-            | Self::NotInBatch(_) => (StatusCode::NOT_FOUND, "NotFound"),
-            Self::UnsupportedVerb(_) | Self::ListOnly(_) | Self::GetOnly => {
+            | Self::NoSuchAccessPoint(_)
+            | Self::Missing(_) => (StatusCode::NOT_FOUND, "NotFound"),
+            Self::UnsupportedVerb(_) | Self::ListOnly(_) | Self::GetOnly(_) => {
                 (StatusCode::METHOD_NOT_ALLOWED, "MethodNotAllowed")
             }
             Self::NotAcceptable => (StatusCode::NOT_ACCEPTABLE, "NotAcceptable"),
             Self::NotQueued { .. } => (StatusCode::CONFLICT, NOT_QUEUED),
             Self::CannotRun { .. } => (StatusCode::CONFLICT, "CannotRun"),
+            Self::Conflict(_) => (StatusCode::CONFLICT, "Conflict"),
+            Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "RequestEntityTooLarge"),
+            Self::SpoolFull(_) => (StatusCode::FORBIDDEN, "SpoolFull"),
+            Self::BatchExpired(_) => (StatusCode::GONE, "Gone"),
             Self::Expired(_) => (StatusCode::GONE, "Expired"),
             Self::NoFrontProxy(_)
             | Self::ScheddUnavailable { .. }
@@ -116,4 +158,4 @@ macro_rules! bad_request {
     )*};
 }
 
-bad_request!(NameError, PathRejection, QueryRejection, UnknownState);
+bad_request!(BadExpression, BadPath, NameError, PathRejection, QueryRejection, UnknownState);

@@ -2,7 +2,7 @@
 //!
 //! The API server proxies each call here. [`auth`] learns who made it and asks whether they may,
 //! [`queue`] finds the JobBatch and asks its schedd, [`pools`] asks the negotiators, [`why`] puts
-//! both together, and [`routes`] words the answer.
+//! both together, [`spool`] moves files, and [`routes`] words the answer.
 
 mod auth;
 mod failure;
@@ -12,6 +12,7 @@ mod pools;
 mod queue;
 mod routes;
 mod server;
+mod spool;
 #[cfg(test)]
 mod tests;
 mod tls;
@@ -23,7 +24,7 @@ use kondor_daemon::link;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::{auth::Gate, metrics::Metrics, pools::Pools, queue::Queue};
+use crate::{auth::Gate, metrics::Metrics, pools::Pools, queue::Queue, spool::Spools};
 
 pub struct Config {
     pub client: kube::Client,
@@ -57,8 +58,12 @@ pub async fn serve(config: Config, shutdown: CancellationToken) -> Result<(), Er
         let token = token.clone();
         move |pool| token.negotiator(pool)
     });
+    let spools = Spools::new(client.clone(), {
+        let token = token.clone();
+        move |access_point| token.spool(access_point)
+    });
     let queue = Queue::new(client.clone(), move |access_point| token.queue(access_point));
-    run(listener, tls, client, queue, pools, shutdown).await
+    run(listener, tls, client, queue, pools, spools, shutdown).await
 }
 
 async fn run(
@@ -67,10 +72,12 @@ async fn run(
     client: kube::Client,
     queue: Queue,
     pools: Pools,
+    spools: Spools,
     shutdown: CancellationToken,
 ) -> Result<(), Error> {
     let (gate, follow_settings) = Gate::new(client);
-    let routes = routes::router(gate.clone(), queue, pools, Metrics::shared()?, shutdown.clone());
+    let routes =
+        routes::router(gate.clone(), queue, pools, spools, Metrics::shared()?, shutdown.clone());
     tokio::join!(
         shutdown.run_until_cancelled(follow_settings),
         server::Server { tls, gate, routes, shutdown: shutdown.clone() }.run(listener),

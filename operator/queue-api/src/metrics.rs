@@ -1,7 +1,9 @@
 use std::{sync::LazyLock, time::Duration};
 
 use http::StatusCode;
-use kondor_crds::queue::{EXPLANATIONS, MACHINES, PLURAL, SHARES};
+use kondor_crds::queue::{
+    ACTIONS, EXPLANATIONS, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARES, UPLOADS,
+};
 use prometheus::{
     HistogramVec, IntCounterVec, exponential_buckets, register_histogram_vec,
     register_int_counter_vec,
@@ -17,6 +19,13 @@ impl Route {
             [_, _, _, PLURAL] | [_, _, _, _, _, PLURAL] => "list",
             [_, _, _, _, _, PLURAL, _] => "get",
             [_, _, _, _, _, PLURAL, _, "log"] => "log",
+            [_, _, _, _, _, PLURAL, _, "history"] => "history",
+            [_, _, _, _, _, ACTIONS] => "action",
+            [_, _, _, _, _, REPORTS, _] => "report",
+            [_, _, _, _, _, UPLOADS] => "upload_check",
+            [_, _, _, _, _, UPLOADS, _] => "upload",
+            [_, _, _, _, _, OUTPUTS, _] => "outputs",
+            [_, _, _, _, _, OUTPUTS, _, "content"] => "download",
             [_, _, _, MACHINES] => "machines",
             [_, _, _, MACHINES, _, "ad"] => "ad",
             [_, _, _, SHARES] => "shares",

@@ -23,26 +23,28 @@ impl<C: Clone> Clients<C> {
         Self { dial: Box::new(dial), by_name: Mutex::default() }
     }
 
-    pub async fn get(&self, name: &str) -> Result<C, transport::Error> {
+    pub async fn ask<Reply, Call: Future<Output = Result<Response<Reply>, Status>>>(
+        &self,
+        name: &str,
+        limit: Duration,
+        call: impl FnOnce(C) -> Call,
+    ) -> Result<Reply, Status> {
+        let late = |_| Status::deadline_exceeded(format!("it did not answer in {limit:?}"));
+        Ok(timeout(limit, call(self.get(name).await?)).await.map_err(late)??.into_inner())
+    }
+
+    async fn get(&self, name: &str) -> Result<C, Status> {
         let mut clients = self.by_name.lock().await;
         if let Some(client) = clients.get(name) {
             return Ok(client.clone());
         }
-        let client = (self.dial)(name)?;
+        let client = (self.dial)(name).map_err(|error| Status::unavailable(error.to_string()))?;
         if clients.len() >= MAX_CLIENTS {
             clients.clear();
         }
         clients.insert(name.into(), client.clone());
         Ok(client)
     }
-}
-
-pub async fn within<T>(
-    limit: Duration,
-    call: impl Future<Output = Result<Response<T>, Status>>,
-) -> Result<T, Status> {
-    let late = |_| Status::deadline_exceeded(format!("it did not answer in {limit:?}"));
-    Ok(timeout(limit, call).await.map_err(late)??.into_inner())
 }
 
 /// A transport's own message says only that it failed. The innermost error says why.

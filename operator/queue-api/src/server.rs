@@ -24,6 +24,11 @@ const STRANGER_TIME: Duration = Duration::from_secs(5);
 /// How long the calls under way get to finish when their connection is closed.
 const DRAIN_TIME: Duration = Duration::from_secs(3);
 const PING_INTERVAL: Duration = Duration::from_secs(30);
+/// How much of a request's body is taken before its handler reads it.
+const STREAM_WINDOW_BYTES: u32 = 128 << 10;
+/// The API server sends every call over one connection. This is more than all the uploads that can
+/// be under way may hold up, so that a slow spool delays no other call's body.
+const CONNECTION_WINDOW_BYTES: u32 = 64 * STREAM_WINDOW_BYTES;
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -66,7 +71,12 @@ impl Server {
         let service = TowerToHyperService::new(self.routes.layer(Extension(peer)));
 
         let mut builder = Builder::new(TokioExecutor::new());
-        builder.http2().timer(TokioTimer::new()).keep_alive_interval(PING_INTERVAL);
+        builder
+            .http2()
+            .timer(TokioTimer::new())
+            .keep_alive_interval(PING_INTERVAL)
+            .initial_stream_window_size(STREAM_WINDOW_BYTES)
+            .initial_connection_window_size(CONNECTION_WINDOW_BYTES);
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         tokio::select! {
             ended = connection.as_mut() => return ended,

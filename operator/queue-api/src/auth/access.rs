@@ -26,6 +26,14 @@ impl<'a> Access<'a> {
         Self { verb: "get", name: Some(name), ..Self::list(resource, namespace) }
     }
 
+    pub fn create(resource: &'static str, namespace: &'a str) -> Self {
+        Self { verb: "create", ..Self::list(resource, Some(namespace)) }
+    }
+
+    pub fn update(resource: &'static str, namespace: &'a str, name: &'a str) -> Self {
+        Self { verb: "update", ..Self::get(resource, Some(namespace), name) }
+    }
+
     pub(super) fn review(self, user: &User) -> SubjectAccessReview {
         let attributes = ResourceAttributes {
             verb: Some(self.verb.into()),

@@ -19,7 +19,7 @@ use tonic::{Code, Response, Status};
 
 use crate::{
     failure::Failure,
-    peers::{Clients, Dial, cause, within},
+    peers::{Clients, Dial, cause},
 };
 
 /// A negotiator answers from memory, and one that hangs delays the others' answers by this much.
@@ -126,9 +126,7 @@ impl Pools {
         pool: &str,
         call: impl FnOnce(Negotiator) -> Call,
     ) -> Result<Reply, Status> {
-        let negotiator = self.negotiators.get(pool).await;
-        let negotiator = negotiator.map_err(|error| Status::unavailable(error.to_string()))?;
-        within(CALL_TIMEOUT, call(negotiator)).await
+        self.negotiators.ask(pool, CALL_TIMEOUT, call).await
     }
 
     async fn names(&self, only: Option<&str>) -> Result<Vec<String>, Failure> {

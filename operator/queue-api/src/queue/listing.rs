@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use kondor_crds::{
     AccessPoint,
-    queue::{BatchJob, BatchOutline, JobState},
+    queue::{BatchJob, BatchOutline},
 };
 use kondor_protocol::v1;
 use kube::{
@@ -12,7 +12,7 @@ use kube::{
     api::{ListParams, PartialObjectMeta},
 };
 
-use super::{Batch, Cursor, Queue};
+use super::{Batch, Cursor, Filter, Queue, describe};
 use crate::failure::Failure;
 
 /// How many JobBatches one page looks at.
@@ -25,7 +25,7 @@ pub struct Selection {
     /// `None` is every namespace.
     pub namespace: Option<String>,
     pub batch: Option<String>,
-    pub state: Option<JobState>,
+    pub filter: Filter,
     /// At least 1.
     pub limit: u32,
     pub from: Cursor,
@@ -40,7 +40,7 @@ pub struct Page {
 
 impl Queue {
     pub async fn list(&self, selection: &Selection) -> Result<Page, Failure> {
-        let Selection { namespace, batch, state, limit, from } = selection;
+        let Selection { namespace, batch, filter, limit, from } = selection;
         // Who names one batch is told why it has no jobs. A wider list passes over it.
         let named = namespace.as_ref().zip(batch.as_ref());
         let (batches, next_chunk) = match named {
@@ -55,14 +55,14 @@ impl Queue {
             if room == 0 || bytes >= FULL_PAGE_BYTES {
                 return Ok(Page { jobs, next: Some(from.at(batch, first)) });
             }
-            let found = match self.schedds.jobs(batch, first, room, *state).await {
+            let found = match self.schedds.jobs(batch, first, room, filter).await {
                 Err(Failure::CannotRun { .. }) if named.is_none() => continue,
                 found => found?,
             };
             for job in found.jobs {
                 room = room.saturating_sub(1);
                 bytes += text_bytes(&job);
-                jobs.push(batch.describe(job));
+                jobs.push(describe::job(batch, job));
             }
             if let Some(index) = found.next_index {
                 return Ok(Page { jobs, next: Some(from.at(batch, index)) });
@@ -107,5 +107,10 @@ impl Queue {
 }
 
 fn text_bytes(job: &v1::Job) -> usize {
-    job.detail.len() + job.variables.iter().map(|it| it.name.len() + it.value.len()).sum::<usize>()
+    let hold = job.hold.as_ref().map_or(0, |hold| hold.reason.len());
+    let image = job.amendment.as_ref().map_or(0, |amendment| amendment.image.len());
+    job.detail.len()
+        + hold
+        + image
+        + job.variables.iter().map(|it| it.name.len() + it.value.len()).sum::<usize>()
 }

@@ -1,18 +1,23 @@
-//! Finds a JobBatch, and asks its schedd about its jobs.
+//! Finds a JobBatch, and asks its schedd about its jobs, or to change them.
 
+mod action;
 mod batch;
 mod cursor;
+mod describe;
+mod filter;
 mod listing;
+mod report;
 mod schedds;
 
 use std::time::Duration;
 
-use kondor_crds::queue::{BatchJob, BatchOutline, JobName};
+use kondor_crds::queue::{BatchJob, BatchOutline, JobHistory, JobName};
 use kube::{Api, Client};
 use tokio::time::{Instant, sleep};
 
 pub use batch::Batch;
 pub use cursor::Cursor;
+pub use filter::Filter;
 pub use listing::{Page, Selection};
 
 use crate::{failure::Failure, peers::Dial};
@@ -56,6 +61,15 @@ impl Queue {
 
     pub async fn job(&self, namespace: &str, name: &JobName) -> Result<BatchJob, Failure> {
         let batch = self.batch(namespace, &name.batch).await?;
-        self.schedds.job(&batch, name.index).await
+        self.job_in(&batch, name.index).await
+    }
+
+    pub async fn job_in(&self, batch: &Batch, index: u32) -> Result<BatchJob, Failure> {
+        Ok(describe::job(batch, self.schedds.job(batch, index).await?))
+    }
+
+    pub async fn history(&self, namespace: &str, name: &JobName) -> Result<JobHistory, Failure> {
+        let batch = self.batch(namespace, &name.batch).await?;
+        Ok(describe::history(&batch, self.schedds.history(&batch, name.index).await?))
     }
 }

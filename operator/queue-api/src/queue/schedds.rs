@@ -2,21 +2,24 @@
 
 use std::time::Duration;
 
-use kondor_crds::queue::{BatchJob, JobState, LogProgress, LogQuery, LogStream};
+use kondor_crds::queue::{LogProgress, LogQuery, LogStream};
 use kondor_daemon::link::Link;
 use kondor_protocol::v1::{
-    BatchSummary, JobPage, ListJobsRequest, ReadOutputRequest, Stream, WatchBatchesRequest,
+    ActReply, ActRequest, BatchReport, BatchSummary, GetHistoryRequest, Job, JobHistory, JobPage,
+    ListJobsRequest, ReadOutputRequest, ReportBatchRequest, Stream, WatchBatchesRequest,
     queue_client::QueueClient,
 };
 use tonic::{Code, Response, Status};
 
-use super::batch::{Batch, api_state, schedd_state};
+use super::{Batch, Filter, describe::api_state};
 use crate::{
     failure::Failure,
-    peers::{Clients, Dial, cause, within},
+    peers::{Clients, Dial},
 };
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// For a call that can go through every job of a batch.
+const WHOLE_BATCH_TIMEOUT: Duration = Duration::from_secs(40);
 
 pub type Client = QueueClient<Link>;
 
@@ -34,39 +37,50 @@ impl Schedds {
         batch: &Batch,
         first_index: u32,
         limit: u32,
-        state: Option<JobState>,
+        filter: &Filter,
     ) -> Result<JobPage, Failure> {
-        let states = state.into_iter().map(|state| schedd_state(state).into()).collect();
-        let (uid, constraint) = (batch.uid.to_string(), String::new());
+        let (uid, Filter { states, constraint }) = (batch.uid.to_string(), filter.clone());
         let request = ListJobsRequest { uid, first_index, limit, states, constraint };
-        let mut client = self.client(batch).await?;
-        within(CALL_TIMEOUT, client.list_jobs(request)).await.map_err(|status| {
-            match status.code() {
-                Code::NotFound => unknown(batch),
-                _ => unavailable(batch, cause(&status)),
-            }
-        })
+        let call = |mut it: Client| async move { it.list_jobs(request).await };
+        self.ask(batch, CALL_TIMEOUT, call).await.map_err(|status| about_batch(batch, &status))
     }
 
-    pub async fn job(&self, batch: &Batch, index: u32) -> Result<BatchJob, Failure> {
-        let page = self.jobs(batch, index, 1, None).await?;
-        let job = page.jobs.into_iter().next().ok_or_else(|| batch.lacks(index))?;
-        Ok(batch.describe(job))
+    pub async fn job(&self, batch: &Batch, index: u32) -> Result<Job, Failure> {
+        let page = self.jobs(batch, index, 1, &Filter::default()).await?;
+        page.jobs.into_iter().next().ok_or_else(|| batch.lacks(index))
+    }
+
+    pub async fn history(&self, batch: &Batch, index: u32) -> Result<JobHistory, Failure> {
+        if index >= batch.total {
+            return Err(batch.lacks(index));
+        }
+        let request = GetHistoryRequest { uid: batch.uid.to_string(), index };
+        let call = |mut it: Client| async move { it.get_history(request).await };
+        self.ask(batch, CALL_TIMEOUT, call).await.map_err(|status| about_batch(batch, &status))
+    }
+
+    pub async fn report(&self, batch: &Batch) -> Result<BatchReport, Failure> {
+        let request = ReportBatchRequest { uid: batch.uid.to_string() };
+        let call = |mut it: Client| async move { it.report_batch(request).await };
+        self.ask(batch, WHOLE_BATCH_TIMEOUT, call).await.map_err(|it| about_batch(batch, &it))
+    }
+
+    /// The request names no job that the batch lacks.
+    pub async fn act(&self, batch: &Batch, request: ActRequest) -> Result<ActReply, Failure> {
+        let call = |mut it: Client| async move { it.act(request).await };
+        self.ask(batch, WHOLE_BATCH_TIMEOUT, call).await.map_err(|it| about_batch(batch, &it))
     }
 
     /// Taken from the first message of a watch, which has every batch.
     pub async fn summary(&self, batch: &Batch) -> Result<BatchSummary, Failure> {
-        let mut client = self.client(batch).await?;
-        let first = async {
-            let mut changes = client.watch_batches(WatchBatchesRequest {}).await?.into_inner();
+        let first = |mut it: Client| async move {
+            let mut changes = it.watch_batches(WatchBatchesRequest {}).await?.into_inner();
             let all = changes.message().await?;
             all.map(Response::new).ok_or_else(|| Status::unavailable("it closed the connection"))
         };
-        let all = within(CALL_TIMEOUT, first).await.map_err(|it| unavailable(batch, cause(&it)))?;
-        all.changed
-            .into_iter()
-            .find(|it| it.uid == batch.uid.as_str())
-            .ok_or_else(|| unknown(batch))
+        let all = self.ask(batch, CALL_TIMEOUT, first).await;
+        let mut summaries = all.map_err(|status| about_batch(batch, &status))?.changed.into_iter();
+        summaries.find(|it| it.uid == batch.uid.as_str()).ok_or_else(|| unknown(batch))
     }
 
     pub async fn output(
@@ -86,15 +100,17 @@ impl Schedds {
             attempt: query.attempt,
             offset: query.offset,
         };
-        let page = match within(CALL_TIMEOUT, self.client(batch).await?.read_output(request)).await
-        {
+        let call = |mut it: Client| async move { it.read_output(request).await };
+        let page = match self.ask(batch, CALL_TIMEOUT, call).await {
+            Ok(page) if page.is_expired => return Err(Failure::BatchExpired(batch.name.clone())),
             Ok(page) => page,
-            Err(status) if status.code() == Code::NotFound => {
-                // The code is the same when the whole batch is missing. Only then does a list fail.
-                self.jobs(batch, index, 1, None).await?;
-                return Err(Failure::NotInBatch(status.message().into()));
+            Err(status) => {
+                if status.code() == Code::NotFound {
+                    // The code is the same when the whole batch is missing. Only then does a list fail.
+                    self.jobs(batch, index, 1, &Filter::default()).await?;
+                }
+                return Err(Failure::of_schedd(&batch.access_point, &status));
             }
-            Err(status) => return Err(unavailable(batch, cause(&status))),
         };
         let job = page.job.unwrap_or_default();
         let progress = LogProgress {
@@ -106,16 +122,24 @@ impl Schedds {
         Ok((progress, page.data))
     }
 
-    async fn client(&self, batch: &Batch) -> Result<Client, Failure> {
-        let client = self.clients.get(batch.access_point.as_str()).await;
-        client.map_err(|error| unavailable(batch, error.to_string()))
+    async fn ask<Reply, Call: Future<Output = Result<Response<Reply>, Status>>>(
+        &self,
+        batch: &Batch,
+        limit: Duration,
+        call: impl FnOnce(Client) -> Call,
+    ) -> Result<Reply, Status> {
+        self.clients.ask(batch.access_point.as_str(), limit, call).await
+    }
+}
+
+/// For a call in which only the batch can be missing.
+fn about_batch(batch: &Batch, status: &Status) -> Failure {
+    match status.code() {
+        Code::NotFound => unknown(batch),
+        _ => Failure::of_schedd(&batch.access_point, status),
     }
 }
 
 fn unknown(batch: &Batch) -> Failure {
     Failure::CannotRun { name: batch.name.clone(), why: "its schedd has no record of it".into() }
-}
-
-fn unavailable(batch: &Batch, why: String) -> Failure {
-    Failure::ScheddUnavailable { access_point: batch.access_point.to_string(), why }
 }

@@ -7,8 +7,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{
     APIGroup, APIGroupList, APIResource, APIResourceList, GroupVersionForDiscovery,
 };
 use kondor_crds::queue::{
-    API_VERSION, EXPLANATION_KIND, EXPLANATIONS, GROUP, KIND, MACHINE_AD_KIND, MACHINE_KIND,
-    MACHINES, PLURAL, SHARE_KIND, SHARES, VERSION,
+    ACTIONS, API_VERSION, EXPLANATION_KIND, EXPLANATIONS, GROUP, KIND, MACHINE_AD_KIND,
+    MACHINE_KIND, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARE_KIND, SHARES, UPLOADS, VERSION,
 };
 
 pub async fn groups() -> Json<APIGroupList> {
@@ -37,6 +37,12 @@ pub async fn resources() -> Json<APIResourceList> {
             subresource(MACHINES, "ad", MACHINE_AD_KIND),
             resource(SHARES, SHARE_KIND, &["list"]),
             namespaced(resource(EXPLANATIONS, EXPLANATION_KIND, &["get"])),
+            namespaced(subresource(PLURAL, "history", "JobHistory")),
+            namespaced(resource(ACTIONS, "JobAction", &["create"])),
+            namespaced(resource(REPORTS, "BatchReport", &["get"])),
+            namespaced(resource(UPLOADS, "Upload", &["create", "update"])),
+            namespaced(resource(OUTPUTS, "Output", &["get"])),
+            namespaced(subresource(OUTPUTS, "content", "Output")),
         ],
     })
 }

@@ -10,15 +10,11 @@ use axum::{
     },
     response::Response,
 };
-use kondor_crds::queue::{EXPLANATIONS, dns_label, dns_subdomain};
+use kondor_crds::queue::EXPLANATIONS;
 use serde::Deserialize;
 
-use super::{Context, format::Format};
-use crate::{
-    auth::{Access, User},
-    failure::Failure,
-    why,
-};
+use super::{Context, batches::BatchPath, format::Format};
+use crate::{auth::User, failure::Failure, why};
 
 #[derive(Deserialize)]
 pub struct Question {
@@ -29,13 +25,11 @@ pub async fn get(
     State(context): State<Arc<Context>>,
     Extension(user): Extension<User>,
     format: Format,
-    path: Result<Path<(String, String)>, PathRejection>,
+    path: Result<Path<BatchPath>, PathRejection>,
     query: Result<Query<Question>, QueryRejection>,
 ) -> Result<Response, Failure> {
-    let (Path((namespace, name)), index) = (path?, query?.index);
-    let (namespace, name) = (dns_label(&namespace)?, dns_subdomain(&name)?);
-    context.gate.authorize(&user, Access::get(EXPLANATIONS, Some(&namespace), &name)).await?;
-
+    let index = query?.index;
+    let (namespace, name) = path?.0.authorize(&context, &user, EXPLANATIONS, None).await?;
     let outline = context.queue.outline(&namespace, &name).await?;
     Ok(format.one(why::explain(&context.queue, &context.pools, &outline, index).await?))
 }

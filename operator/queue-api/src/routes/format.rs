@@ -5,7 +5,11 @@ use axum::{
     extract::{FromRequestParts, Query},
     response::{IntoResponse, Response},
 };
-use http::{header::ACCEPT, request::Parts};
+use http::{
+    HeaderName,
+    header::{ACCEPT, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
+    request::Parts,
+};
 use jiff::Timestamp;
 use kondor_crds::queue::{
     API_VERSION, BatchJob, Column, EXPLANATION_COLUMNS, Explanation, JOB_COLUMNS, MACHINE_COLUMNS,
@@ -18,6 +22,11 @@ use serde_json::{Value, json};
 use crate::failure::Failure;
 
 const META_VERSION: &str = "meta.k8s.io/v1";
+
+/// A job's bytes must never be taken for a page, by a browser or by the API server's proxy, which
+/// rewrites HTML.
+pub const OPAQUE: [(HeaderName, &str); 2] =
+    [(CONTENT_TYPE, "application/octet-stream"), (X_CONTENT_TYPE_OPTIONS, "nosniff")];
 
 #[derive(Debug, PartialEq)]
 pub enum Format {

@@ -1,4 +1,4 @@
-//! `batchjobs` and `batchjobs/log`. Each asks RBAC before it looks anything up.
+//! `batchjobs`, with their `log` and their `history`. Each asks RBAC before it looks anything up.
 
 use std::{sync::Arc, time::Duration};
 
@@ -10,10 +10,9 @@ use axum::{
     },
     response::{IntoResponse, Response},
 };
-use http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use jiff::Timestamp;
 use kondor_crds::queue::{
-    BatchJob, JobName, KIND, LOG_PROGRESS_HEADER, LogQuery, PLURAL, dns_label,
+    BatchJob, JobHistory, JobName, KIND, LOG_PROGRESS_HEADER, LogQuery, PLURAL, dns_label,
 };
 use kube::core::ListMeta;
 use serde::{Deserialize, Serialize};
@@ -21,7 +20,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     Context,
-    format::{Format, List, table},
+    format::{Format, List, OPAQUE, table},
     list_query::ListQuery,
 };
 use crate::{
@@ -93,6 +92,15 @@ pub async fn get(
     Ok(format.one(job))
 }
 
+pub async fn history(
+    State(context): State<Arc<Context>>,
+    Extension(user): Extension<User>,
+    path: Result<Path<JobPath>, PathRejection>,
+) -> Result<Json<JobHistory>, Failure> {
+    let (namespace, name) = path?.0.authorize(&context, &user, Some("history")).await?;
+    context.queue.history(&namespace, &name).await.map(Json)
+}
+
 pub async fn log(
     State(context): State<Arc<Context>>,
     Extension(user): Extension<User>,
@@ -107,12 +115,8 @@ pub async fn log(
         let (progress, data) = context.queue.schedds.output(&batch, name.index, query).await?;
         let may_wait = query.wait && Instant::now() < deadline && !context.shutdown.is_cancelled();
         if !may_wait || progress.complete || !data.is_empty() {
-            // A job's bytes must never be taken for a page, by a browser or by the API server's
-            // proxy, which rewrites HTML.
-            let opaque =
-                [(CONTENT_TYPE, "application/octet-stream"), (X_CONTENT_TYPE_OPTIONS, "nosniff")];
             let progress = [(LOG_PROGRESS_HEADER, serde_json::json!(progress).to_string())];
-            return Ok((opaque, progress, data).into_response());
+            return Ok((OPAQUE, progress, data).into_response());
         }
         sleep(LOG_POLL).await;
     }

@@ -1,7 +1,10 @@
 //! The routes, and what every call passes through.
 
+mod batches;
+mod body;
 mod discovery;
 mod explanations;
+mod files;
 mod format;
 mod jobs;
 mod list_query;
@@ -14,10 +17,12 @@ use axum::{
     extract::{Request, State},
     middleware::{Next, from_fn_with_state},
     response::Response,
-    routing::get,
+    routing::{MethodRouter, get, post, put},
 };
 use http::Method;
-use kondor_crds::queue::{API_VERSION, EXPLANATIONS, GROUP, MACHINES, PLURAL, SHARES};
+use kondor_crds::queue::{
+    ACTIONS, API_VERSION, EXPLANATIONS, GROUP, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARES, UPLOADS,
+};
 use tokio::{
     sync::Semaphore,
     time::{Instant, timeout},
@@ -30,6 +35,7 @@ use crate::{
     metrics::{Metrics, Route},
     pools::Pools,
     queue::Queue,
+    spool::Spools,
 };
 
 /// Below the 60 s after which the API server gives up, so that the caller hears the cause.
@@ -40,60 +46,109 @@ const MAX_LOG_CALLS: usize = 128;
 const MAX_POOL_CALLS: usize = 32;
 /// Each has a negotiator judge every node.
 const MAX_EXPLANATION_CALLS: usize = 32;
+const MAX_ACTION_CALLS: usize = 16;
+/// Each has a schedd go through a batch's jobs.
+const MAX_REPORT_CALLS: usize = 32;
+/// Each way.
+const MAX_TRANSFER_CALLS: usize = 32;
+/// Each can hold the names of thousands of files.
+const MAX_FILE_LIST_CALLS: usize = 8;
 
 struct Context {
     gate: Gate,
     queue: Queue,
     pools: Pools,
+    spools: Spools,
     shutdown: CancellationToken,
 }
+
+type Routes = Router<Arc<Context>>;
 
 pub fn router(
     gate: Gate,
     queue: Queue,
     pools: Pools,
+    spools: Spools,
     metrics: &'static Metrics,
     shutdown: CancellationToken,
 ) -> Router {
-    let version = format!("/apis/{API_VERSION}");
-    let namespaced = format!("{version}/namespaces/{{namespace}}/{PLURAL}");
-    let at_most = |calls| from_fn_with_state(Arc::new(Semaphore::new(calls)), bound);
-    let jobs = Router::new()
-        .route(&format!("{version}/{PLURAL}"), get(jobs::list))
-        .route(&namespaced, get(jobs::list))
-        .route(&format!("{namespaced}/{{name}}"), get(jobs::get))
-        .route_layer(at_most(MAX_JOB_CALLS));
-    let logs = Router::new()
-        .route(&format!("{namespaced}/{{name}}/log"), get(jobs::log))
-        .route_layer(at_most(MAX_LOG_CALLS));
-    let of_pools = Router::new()
-        .route(&format!("{version}/{MACHINES}"), get(pools::machines))
-        .route(&format!("{version}/{MACHINES}/{{name}}"), get(async || Failure::ListOnly(MACHINES)))
-        .route(&format!("{version}/{MACHINES}/{{name}}/ad"), get(pools::machine_ad))
-        .route(&format!("{version}/{SHARES}"), get(pools::shares))
-        .route(&format!("{version}/{SHARES}/{{name}}"), get(async || Failure::ListOnly(SHARES)))
-        .route_layer(at_most(MAX_POOL_CALLS));
-    let explained = format!("{version}/namespaces/{{namespace}}/{EXPLANATIONS}");
-    let explanations = Router::new()
-        .route(&format!("{version}/{EXPLANATIONS}"), get(async || Failure::GetOnly))
-        .route(&explained, get(async || Failure::GetOnly))
-        .route(&format!("{explained}/{{name}}"), get(explanations::get))
-        .route_layer(at_most(MAX_EXPLANATION_CALLS));
     Router::new()
         .route("/apis", get(discovery::groups))
         .route(&format!("/apis/{GROUP}"), get(discovery::group))
-        .route(&version, get(discovery::resources))
-        .merge(jobs)
-        .merge(logs)
-        .merge(of_pools)
-        .merge(explanations)
+        .route(&format!("/apis/{API_VERSION}"), get(discovery::resources))
+        .merge(job_routes())
+        .merge(batch_routes())
+        .merge(file_routes())
+        .merge(pool_routes())
         .fallback(async || Failure::NoSuchRoute)
         .method_not_allowed_fallback(async |method: Method| {
             Failure::UnsupportedVerb(method.to_string())
         })
         .layer(from_fn_with_state(gate.clone(), authenticate))
         .layer(from_fn_with_state(metrics, measure))
-        .with_state(Arc::new(Context { gate, queue, pools, shutdown }))
+        .with_state(Arc::new(Context { gate, queue, pools, spools, shutdown }))
+}
+
+fn job_routes() -> Routes {
+    let jobs = namespaced(PLURAL);
+    let reads = Router::new()
+        .route(&clustered(PLURAL), get(jobs::list))
+        .route(&jobs, get(jobs::list))
+        .route(&format!("{jobs}/{{name}}"), get(jobs::get))
+        .route(&format!("{jobs}/{{name}}/history"), get(jobs::history));
+    let logs = Router::new().route(&format!("{jobs}/{{name}}/log"), get(jobs::log));
+    at_most(MAX_JOB_CALLS, reads).merge(at_most(MAX_LOG_CALLS, logs))
+}
+
+fn batch_routes() -> Routes {
+    let actions = Router::new().route(&namespaced(ACTIONS), post(batches::act));
+    let reports = named_for_batch(REPORTS, get(batches::report));
+    let explanations = named_for_batch(EXPLANATIONS, get(explanations::get));
+    at_most(MAX_ACTION_CALLS, actions)
+        .merge(at_most(MAX_REPORT_CALLS, reports))
+        .merge(at_most(MAX_EXPLANATION_CALLS, explanations))
+}
+
+fn file_routes() -> Routes {
+    let (uploads, outputs) = (namespaced(UPLOADS), namespaced(OUTPUTS));
+    let lists = named_for_batch(OUTPUTS, get(files::outputs)).route(&uploads, post(files::check));
+    let up = Router::new().route(&format!("{uploads}/{{name}}"), put(files::upload));
+    let down = Router::new().route(&format!("{outputs}/{{name}}/content"), get(files::download));
+    at_most(MAX_FILE_LIST_CALLS, lists)
+        .merge(at_most(MAX_TRANSFER_CALLS, up))
+        .merge(at_most(MAX_TRANSFER_CALLS, down))
+}
+
+fn pool_routes() -> Routes {
+    let (machines, shares) = (clustered(MACHINES), clustered(SHARES));
+    let routes = Router::new()
+        .route(&machines, get(pools::machines))
+        .route(&format!("{machines}/{{name}}"), get(async || Failure::ListOnly(MACHINES)))
+        .route(&format!("{machines}/{{name}}/ad"), get(pools::machine_ad))
+        .route(&shares, get(pools::shares))
+        .route(&format!("{shares}/{{name}}"), get(async || Failure::ListOnly(SHARES)));
+    at_most(MAX_POOL_CALLS, routes)
+}
+
+/// A resource of which each JobBatch has one, and that can't be listed.
+fn named_for_batch(resource: &'static str, one: MethodRouter<Arc<Context>>) -> Routes {
+    let list = get(async move || Failure::GetOnly(resource));
+    Router::new()
+        .route(&clustered(resource), list.clone())
+        .route(&namespaced(resource), list)
+        .route(&format!("{}/{{name}}", namespaced(resource)), one)
+}
+
+fn clustered(resource: &str) -> String {
+    format!("/apis/{API_VERSION}/{resource}")
+}
+
+fn namespaced(resource: &str) -> String {
+    format!("/apis/{API_VERSION}/namespaces/{{namespace}}/{resource}")
+}
+
+fn at_most(calls: usize, routes: Routes) -> Routes {
+    routes.route_layer(from_fn_with_state(Arc::new(Semaphore::new(calls)), bound))
 }
 
 async fn measure(

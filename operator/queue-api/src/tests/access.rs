@@ -77,11 +77,27 @@ async fn every_route_but_discovery_asks_rbac_first() {
         (format!("{API}/namespaces/lab/explanations/sweep"), "get explanations of"),
         (format!("{API}/machines/node1/ad"), "get machines/ad of queue.kondor.dev at the cluster"),
         (format!("{API}/shares"), "list shares of queue.kondor.dev at the cluster scope"),
+        (format!("{JOBS}/sweep-0/history"), "get batchjobs/history of"),
+        (format!("{LAB}/batchreports/sweep"), "get batchreports of"),
+        (format!("{LAB}/outputs/sweep"), "get outputs of"),
+        (
+            format!("{LAB}/outputs/sweep/content?index=0&attempt=1&path=a&offset=0"),
+            "get outputs/content of",
+        ),
     ] {
         let request = Request::get(path).header("X-Remote-User", "bob");
         call(&bed.proxy, request).await.assert_status(403, "Forbidden", words);
     }
-    assert_eq!(bed.schedd.calls.load(SeqCst), 0);
+    for (method, path, words) in [
+        ("POST", "jobactions", "create jobactions of"),
+        ("POST", "uploads", "create uploads of"),
+        ("PUT", "uploads/a?accessPoint=default&size=0&offset=0", "update uploads of"),
+    ] {
+        let request = Request::builder().method(method).uri(format!("{LAB}/{path}"));
+        let answer = call(&bed.proxy, request.header("X-Remote-User", "bob")).await;
+        answer.assert_status(403, "Forbidden", words);
+    }
+    assert_eq!(bed.schedd.calls.load(SeqCst) + bed.spool.calls.load(SeqCst), 0);
     let reviews = bed.api_server.reviews.lock().unwrap();
     let [explanation, ad] = [5, 6].map(|call| &reviews[call]["resourceAttributes"]);
     assert_eq!(
@@ -119,6 +135,12 @@ async fn discovery_needs_neither_rights_nor_a_schedd() {
             ["machines/ad", "MachineAd", false, ["get"]],
             ["shares", "Share", false, ["list"]],
             ["explanations", "Explanation", true, ["get"]],
+            ["batchjobs/history", "JobHistory", true, ["get"]],
+            ["jobactions", "JobAction", true, ["create"]],
+            ["batchreports", "BatchReport", true, ["get"]],
+            ["uploads", "Upload", true, ["create", "update"]],
+            ["outputs", "Output", true, ["get"]],
+            ["outputs/content", "Output", true, ["get"]],
         ])
     );
 }

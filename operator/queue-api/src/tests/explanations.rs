@@ -1,6 +1,6 @@
 use std::sync::atomic::Ordering::SeqCst;
 
-use kondor_protocol::v1::{Clause, Explanation, JobState::*, Note, Obstacle};
+use kondor_protocol::v1::{Clause, Explanation, Hold, HoldCode, JobState::*, Note, Obstacle};
 use serde_json::json;
 
 use super::{mock_api_server::refused, mock_negotiator::Negotiator, *};
@@ -68,7 +68,7 @@ async fn idle_jobs_get_the_negotiators_answer() {
 #[tokio::test]
 async fn the_schedds_own_obstacle_takes_the_headline() {
     let bed = Bed::judging(&[Idle]).await;
-    for reason in ["BatchCap", "BehindBatch", "NegotiatorUnreachable"] {
+    for reason in ["BackingOff", "BatchCap", "BehindBatch", "NegotiatorUnreachable"] {
         bed.obstruct(reason);
         let answer = bed.why("sweep").await;
         assert_eq!(answer["reason"], reason);
@@ -109,6 +109,8 @@ async fn a_batch_that_wants_no_slot_says_so() {
     bed.add_batch("lab", "busy", &[Running, Failed]);
     bed.add_batch("lab", "done", &[Succeeded, Succeeded]);
     bed.add_batch("lab", "bad", &[Succeeded, Failed]);
+    bed.add_batch("lab", "cut", &[Succeeded, Removed]);
+    assert_eq!(bed.headline("cut").await, "JobsRemoved: 1 of 2 jobs were removed");
     for name in ["lab/sweep", "lab/done"] {
         bed.api_server.edit(name, |batch| batch["spec"]["suspend"] = true.into());
     }
@@ -116,6 +118,39 @@ async fn a_batch_that_wants_no_slot_says_so() {
     assert!(bed.headline("busy").await.starts_with("NoIdleJobs: "));
     assert_eq!(bed.headline("done").await, "Completed: 2 of 2 jobs succeeded");
     assert_eq!(bed.headline("bad").await, "JobsFailed: 1 of 2 jobs failed; first job 1");
+}
+
+#[tokio::test]
+async fn holds_take_the_headline_once_no_job_is_idle() {
+    let bed = Bed::judging(&[Idle, Idle]).await;
+    let hold = Hold { code: HoldCode::Image.into(), subcode: 0, reason: "no such tag".into() };
+    bed.schedd.put_job("lab.sweep", Job { state: Held.into(), hold: Some(hold), ..Job::default() });
+    let holds = "1 of 2 jobs are held until they are released: no such tag";
+    let answer = bed.why("sweep").await;
+    assert_eq!([&answer["reason"], &answer["notes"][0]["text"]], ["NoMatchingNode", holds]);
+    assert_eq!(
+        bed.headline("sweep?index=0").await,
+        "!Held: job 0 is held with code 35: no such tag"
+    );
+
+    bed.schedd.put_job("lab.sweep", Job { index: 1, state: Running.into(), ..Job::default() });
+    assert_eq!(bed.headline("sweep").await, format!("!JobsHeld: {holds}"));
+    assert_eq!(bed.why("sweep").await["notes"], json!([]));
+}
+
+#[tokio::test]
+async fn a_gated_batch_is_explained_by_its_conditions() {
+    let bed = Bed::judging(&[Idle]).await;
+    bed.schedd.is_gated.store(true, SeqCst);
+    assert!(bed.headline("sweep").await.starts_with("After: it waits for the batches"));
+    for (kind, reason, headline) in
+        [("Waiting", "After", "After: details"), ("Blocked", "AfterCycle", "!AfterCycle: details")]
+    {
+        let mut condition = refused(reason)["conditions"][0].take();
+        (condition["type"], condition["status"]) = (kind.into(), "True".into());
+        bed.api_server.edit("lab/sweep", |it| it["status"]["conditions"] = json!([condition]));
+        assert_eq!(bed.headline("sweep?index=0").await, headline);
+    }
 }
 
 #[tokio::test]

@@ -1,8 +1,9 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use kondor_protocol::v1::{
-    JobState::{Failed, Idle, Succeeded},
-    Variable,
+    Amendment, Hold, HoldCode,
+    JobState::{Failed, Held, Idle, Succeeded},
+    Usage, Variable,
 };
 use serde_json::json;
 
@@ -37,6 +38,7 @@ fn failed_job() -> Job {
         exit_code: Some(3),
         started_unix_millis: Some(1_000),
         ended_unix_millis: Some(62_500),
+        ..Job::default()
     }
 }
 
@@ -49,7 +51,8 @@ async fn a_job_has_every_field_and_null_where_none_applies() {
         "apiVersion": "queue.kondor.dev/v1alpha1", "kind": "BatchJob",
         "metadata": {"namespace": "lab", "name": "sweep-1", "labels": {"kondor.dev/batch": "sweep"}},
         "index": 1, "state": "Failed", "node": "node1", "starts": 2, "exitCode": 3,
-        "holdCode": null, "holdReason": null, "reason": "exited with code 3",
+        "holdCode": null, "holdSubcode": null, "holdReason": null, "reason": "exited with code 3",
+        "usage": null, "edits": null,
         "startedAt": "1970-01-01T00:00:01Z", "endedAt": "1970-01-01T00:01:02.5Z",
         "variables": {"alpha": "\x1b[2J"},
     });
@@ -58,6 +61,42 @@ async fn a_job_has_every_field_and_null_where_none_applies() {
     for field in ["node", "exitCode", "reason", "startedAt"] {
         assert_eq!(idle.get(field), Some(&Value::Null), "{field}");
     }
+}
+
+#[tokio::test]
+async fn a_held_job_has_its_hold_its_usage_and_its_edits() {
+    let bed = Bed::start().await;
+    bed.add_batch("lab", "sweep", &[Idle, Idle]);
+    let requests = vec![Variable::new("memory", "2Gi")];
+    let held = Job {
+        state: Held.into(),
+        hold: Some(Hold { code: HoldCode::Resources.into(), subcode: 102, reason: "more".into() }),
+        usage: Some(Usage { wall_millis: 1, cpu_millis: 2, peak_memory_bytes: 3 }),
+        amendment: Some(Amendment { requests, ..Amendment::default() }),
+        ..failed_job()
+    };
+    bed.schedd.put_job("lab.sweep", held);
+    let job = bed.get(&format!("{JOBS}/sweep-1")).await.json();
+    assert_eq!(
+        json!([job["holdCode"], job["holdSubcode"], job["holdReason"]]),
+        json!([34, 102, "more"])
+    );
+    assert_eq!(job["usage"], json!({"wallMillis": 1, "cpuMillis": 2, "peakMemoryBytes": 3}));
+    assert_eq!(
+        job["edits"],
+        json!({"image": null, "requests": {"memory": "2Gi"}, "priority": null})
+    );
+    let table = call(&bed.proxy, as_kubectl(&format!("{JOBS}/sweep-1"))).await.json();
+    assert_eq!(table["rows"][0]["cells"].as_array().unwrap().last().unwrap(), "more");
+}
+
+#[tokio::test]
+async fn the_schedd_gets_the_constraint_and_the_states_that_are_left() {
+    let bed = Bed::start().await;
+    bed.add_batch("lab", "sweep", &[Failed, Succeeded, Idle]);
+    let url = format!("{JOBS}?fieldSelector=state!=Idle,state!=Failed&constraint=ProcId+%3E+0");
+    assert_eq!(pages(&bed, &url).await, [["lab/sweep-1"]]);
+    assert_eq!(*bed.schedd.constraints.lock().unwrap(), ["ProcId > 0"]);
 }
 
 #[tokio::test]
@@ -164,15 +203,16 @@ async fn a_failure_names_its_cause() {
         ("/sweep-0/status", 404, "NotFound", "no such route"),
         ("?labelSelector=app=x", 400, "BadRequest", "use kondor.dev/batch=VALUE"),
         ("?fieldSelector=state=Done", 400, "BadRequest", "not a state"),
+        ("?constraint=1+%2B", 400, "BadRequest", "constraint: "),
         ("?limit=-1", 400, "BadRequest", "limit"),
         ("?continue=x", 400, "BadRequest", "continue token"),
         ("?continue=0~~~old", 410, "Expired", "too old"),
-        ("?watch=true", 405, "MethodNotAllowed", "not watch"),
+        ("?watch=true", 405, "MethodNotAllowed", "not support watch"),
     ] {
         bed.get(&format!("{JOBS}{path}")).await.assert_status(code, reason, words);
     }
     let delete = call(&bed.proxy, as_ada(&format!("{JOBS}/sweep-0")).method("DELETE")).await;
-    delete.assert_status(405, "MethodNotAllowed", "not DELETE");
+    delete.assert_status(405, "MethodNotAllowed", "not support DELETE");
 
     bed.schedd.is_down.store(true, SeqCst);
     let words = r#"AccessPoint "default" is unavailable: stopping"#;

@@ -64,6 +64,14 @@ async fn a_read_of_an_ended_attempt_does_not_wait() {
 }
 
 #[tokio::test]
+async fn an_expired_log_is_not_an_empty_one() {
+    let bed = running().await;
+    bed.schedd.is_expired.store(true, SeqCst);
+    let answer = bed.get(&format!("{JOBS}/sweep-0/log?wait=true")).await;
+    answer.assert_status(410, "Gone", r#""sweep" have expired"#);
+}
+
+#[tokio::test]
 async fn a_shutdown_answers_those_who_wait() {
     let bed = running().await;
     assert_eq!(wait_for(&bed, || bed.shutdown.cancel()).await, b"");

@@ -122,7 +122,7 @@ async fn what_a_list_of_machines_cannot_honour_is_refused() {
         ("?labelSelector=kondor.dev/pool=A/b", 400, "BadRequest", "not a valid name"),
         ("?fieldSelector=state=Open", 400, "BadRequest", "no field selector"),
         ("?continue=x", 400, "BadRequest", "one page"),
-        ("?watch=true", 405, "MethodNotAllowed", "not watch"),
+        ("?watch=true", 405, "MethodNotAllowed", "not support watch"),
         ("/node1", 405, "MethodNotAllowed", "only be listed"),
     ] {
         bed.get(&format!("{MACHINES}{rest}")).await.assert_status(code, reason, words);

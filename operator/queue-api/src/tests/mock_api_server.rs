@@ -36,7 +36,8 @@ impl ApiServer {
             .route("/api/v1/namespaces/kube-system/configmaps", get(settings))
             .route("/apis/authorization.k8s.io/v1/subjectaccessreviews", post(review))
             .route("/apis/kondor.dev/v1alpha1/accesspoints", get(access_points))
-            .route("/apis/kondor.dev/v1alpha1/accesspoints/default", get(access_point))
+            .route("/apis/kondor.dev/v1alpha1/accesspoints/{name}", get(access_point))
+            .route("/api/v1/namespaces", get(namespaces))
             .route("/apis/kondor.dev/v1alpha1/pools", get(pools))
             .route("/apis/kondor.dev/v1alpha1/jobbatches", get(list))
             .route("/apis/kondor.dev/v1alpha1/namespaces/{namespace}/jobbatches", get(list))
@@ -65,7 +66,7 @@ impl ApiServer {
     pub fn put_batch(&self, namespace: &str, name: &str, access_point: &str, status: Value) {
         let batch = json!({
             "metadata": {"namespace": namespace, "name": name, "uid": format!("{namespace}.{name}")},
-            "spec": {"accessPoint": access_point},
+            "spec": {"accessPoint": access_point, "job": {}},
             "status": status,
         });
         self.batches.lock().unwrap().insert(format!("{namespace}/{name}"), batch);
@@ -117,8 +118,20 @@ async fn access_points() -> Json<Value> {
     Json(json!({"metadata": {}, "items": [{"metadata": {"name": "default"}}]}))
 }
 
-async fn access_point() -> Json<Value> {
-    Json(json!({"metadata": {"name": "default"}, "spec": {"pool": "main"}}))
+async fn access_point(Path(name): Path<String>) -> Response {
+    let spec = json!({"pool": "main", "namespaceSelector": {"matchLabels": {"team": "lab"}}});
+    match name.as_str() {
+        "default" => Json(json!({"metadata": {"name": name}, "spec": spec})).into_response(),
+        _ => failure(StatusCode::NOT_FOUND, "NotFound"),
+    }
+}
+
+/// There are `lab` and `zoo`, each with its name as the label `team`.
+async fn namespaces(Query(query): Query<Params>) -> Json<Value> {
+    let name = query["fieldSelector"].strip_prefix("metadata.name=").unwrap();
+    let namespace = json!({"metadata": {"name": name, "labels": {"team": name}}});
+    let items = Vec::from_iter(["lab", "zoo"].contains(&name).then_some(namespace));
+    Json(json!({"metadata": {}, "items": items}))
 }
 
 async fn pools(State(mock): Mock) -> Json<Value> {

@@ -27,6 +27,13 @@ pub struct Schedd {
     pub output: Mutex<HashMap<(u32, Stream), Vec<u8>>>,
     /// Of every batch alike.
     pub obstacle: Mutex<Option<Obstacle>>,
+    pub is_gated: AtomicBool,
+    pub is_expired: AtomicBool,
+    /// Of every job alike.
+    pub history: Mutex<JobHistory>,
+    pub report: Mutex<BatchReport>,
+    pub actions: Mutex<Vec<ActRequest>>,
+    pub constraints: Mutex<Vec<String>>,
     pub is_down: AtomicBool,
     pub calls: AtomicUsize,
 }
@@ -61,9 +68,11 @@ impl Schedd {
             running: count(JobState::Running),
             succeeded: count(JobState::Succeeded),
             failed: count(JobState::Failed),
-            ..Counts::default()
+            held: count(JobState::Held),
+            removed: count(JobState::Removed),
         };
         let failed = jobs.iter().find(|job| job.state() == JobState::Failed);
+        let hold = jobs.iter().find_map(|job| job.hold.clone());
         BatchSummary {
             uid: uid.into(),
             generation: 1,
@@ -71,6 +80,9 @@ impl Schedd {
             obstacle: self.obstacle.lock().unwrap().clone(),
             first_failure: failed.map(|job| format!("job {}", job.index)).unwrap_or_default(),
             shape: uid.into(),
+            is_gated: self.is_gated.load(SeqCst),
+            is_expired: self.is_expired.load(SeqCst),
+            hold_reason: hold.map(|hold| hold.reason).unwrap_or_default(),
             ..BatchSummary::default()
         }
     }
@@ -86,12 +98,12 @@ impl Queue for Schedd {
     type WatchBatchesStream = BoxStream<'static, Result<BatchChanges, Status>>;
 
     async fn list_jobs(&self, call: Request<ListJobsRequest>) -> Answer<JobPage> {
-        let ListJobsRequest { uid, first_index, limit, state } = call.into_inner();
+        let ListJobsRequest { uid, first_index, limit, states, constraint } = call.into_inner();
+        self.constraints.lock().unwrap().push(constraint);
         assert_ne!(limit, 0, "a schedd reads 0 as the largest page");
-        let mut selected = self
-            .batch(&uid)?
-            .into_iter()
-            .filter(|job| job.index >= first_index && state.is_none_or(|state| job.state == state));
+        let mut selected = self.batch(&uid)?.into_iter().filter(|job| {
+            job.index >= first_index && (states.is_empty() || states.contains(&job.state))
+        });
         let jobs = selected.by_ref().take(limit as usize).collect();
         Ok(Response::new(JobPage { jobs, next_index: selected.next().map(|job| job.index) }))
     }
@@ -104,15 +116,34 @@ impl Queue for Schedd {
         let stored = self.output.lock().unwrap().get(&(attempt, request.stream())).cloned();
         let data = stored.into_iter().flatten().skip(request.offset as usize).collect();
         let complete = attempt < job.starts || job.ended_unix_millis.is_some();
-        Ok(Response::new(OutputPage { attempt, data, complete, job: Some(job) }))
+        let is_expired = self.is_expired.load(SeqCst);
+        Ok(Response::new(OutputPage { attempt, data, complete, job: Some(job), is_expired }))
+    }
+
+    async fn act(&self, call: Request<ActRequest>) -> Answer<ActReply> {
+        self.batch(&call.get_ref().uid)?;
+        self.actions.lock().unwrap().push(call.into_inner());
+        Ok(Response::new(ActReply { changed: 2, skipped: 1 }))
+    }
+
+    async fn get_history(&self, call: Request<GetHistoryRequest>) -> Answer<JobHistory> {
+        let GetHistoryRequest { uid, index } = call.into_inner();
+        let job = self.batch(&uid)?.into_iter().nth(index as usize);
+        Ok(Response::new(JobHistory { job, ..self.history.lock().unwrap().clone() }))
+    }
+
+    async fn report_batch(&self, call: Request<ReportBatchRequest>) -> Answer<BatchReport> {
+        let uid = call.into_inner().uid;
+        let summary = Some(self.summary(&uid, &self.batch(&uid)?));
+        Ok(Response::new(BatchReport { summary, ..self.report.lock().unwrap().clone() }))
     }
 
     async fn put_batch(&self, _: Request<PutBatchRequest>) -> Answer<BatchSummary> {
-        panic!("the queue API only reads")
+        panic!("only the reconciler adds and deletes batches")
     }
 
     async fn delete_batch(&self, _: Request<DeleteBatchRequest>) -> Answer<DeleteBatchReply> {
-        panic!("the queue API only reads")
+        panic!("only the reconciler adds and deletes batches")
     }
 
     async fn watch_batches(

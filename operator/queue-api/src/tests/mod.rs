@@ -1,6 +1,7 @@
 //! The whole server, over TLS, between a mock API server and mock daemons on loopback.
 
 mod access;
+mod actions;
 mod explanations;
 mod jobs;
 mod logs;
@@ -8,8 +9,12 @@ mod machines;
 mod mock_api_server;
 mod mock_negotiator;
 mod mock_schedd;
+mod mock_spool;
+mod outputs;
 mod pki;
+mod reports;
 mod shares;
+mod uploads;
 
 use std::{
     collections::HashMap,
@@ -20,25 +25,32 @@ use std::{
 
 use http::{HeaderMap, Request, StatusCode};
 use kondor_daemon::link::Link;
-use kondor_protocol::v1::{
-    Job, JobState, negotiator_client::NegotiatorClient, queue_client::QueueClient,
+use kondor_protocol::{
+    limits::MAX_MESSAGE_BYTES,
+    v1::{
+        Job, JobState, negotiator_client::NegotiatorClient, queue_client::QueueClient,
+        spool_client::SpoolClient,
+    },
 };
 use serde_json::Value;
 use tokio::{net::TcpListener, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
 use tonic::{service::interceptor::InterceptedService, transport::Endpoint};
 
-use crate::{Error, pools::Pools, queue::Queue, tls};
+use crate::{Error, pools::Pools, queue::Queue, spool::Spools, tls};
 use mock_api_server::ApiServer;
 use mock_schedd::Schedd;
+use mock_spool::Spool;
 use pki::{Authority, Identity};
 
 const API: &str = "/apis/queue.kondor.dev/v1alpha1";
+const LAB: &str = "/apis/queue.kondor.dev/v1alpha1/namespaces/lab";
 const JOBS: &str = "/apis/queue.kondor.dev/v1alpha1/namespaces/lab/batchjobs";
 
 struct Bed {
     api_server: Arc<ApiServer>,
     schedd: Arc<Schedd>,
+    spool: Arc<Spool>,
     /// By Pool.
     negotiators: Arc<Mutex<HashMap<String, SocketAddr>>>,
     authority: Authority,
@@ -56,6 +68,10 @@ impl Bed {
         let (schedd, schedd_address) = Schedd::start().await;
         let queue =
             Queue::new(client.clone(), move |_: &str| Ok(QueueClient::new(link(schedd_address))));
+        let (spool, spool_address) = Spool::start().await;
+        let spools = Spools::new(client.clone(), move |_: &str| {
+            Ok(SpoolClient::new(link(spool_address)).max_decoding_message_size(MAX_MESSAGE_BYTES))
+        });
         let negotiators = Arc::new(Mutex::new(HashMap::<String, _>::new()));
         let addresses = negotiators.clone();
         let pools = Pools::new(client.clone(), move |pool: &str| {
@@ -66,12 +82,12 @@ impl Bed {
         let (listener, address) = listen().await;
         let shutdown = CancellationToken::new();
         let server =
-            tokio::spawn(crate::run(listener, tls, client, queue, pools, shutdown.clone()));
+            tokio::spawn(crate::run(listener, tls, client, queue, pools, spools, shutdown.clone()));
         let identity = authority.issue("front-proxy");
         // A connection made before the settings are read is soon closed, so tests get another.
         let [probe, proxy] = [(); 2].map(|()| authority.client(address, Some(&identity)));
         eventually(async || call(&probe, as_ada(API)).await.code == 200).await;
-        Self { api_server, schedd, negotiators, authority, address, proxy, shutdown, server }
+        Self { api_server, schedd, spool, negotiators, authority, address, proxy, shutdown, server }
     }
 
     /// A batch that both the API server and the schedd know. Its UID is `NAMESPACE.NAME`.
@@ -103,6 +119,10 @@ impl Bed {
     async fn get(&self, path: &str) -> Answer {
         call(&self.proxy, as_ada(path)).await
     }
+
+    async fn post(&self, path: &str, body: &Value) -> Answer {
+        send(&self.proxy, as_ada(path).method("POST"), body.to_string().into()).await
+    }
 }
 
 fn link(address: SocketAddr) -> Link {
@@ -119,7 +139,11 @@ fn as_kubectl(path: &str) -> http::request::Builder {
 }
 
 async fn call(client: &kube::Client, request: http::request::Builder) -> Answer {
-    let request = request.body(kube::client::Body::empty()).unwrap();
+    send(client, request, Vec::new()).await
+}
+
+async fn send(client: &kube::Client, request: http::request::Builder, body: Vec<u8>) -> Answer {
+    let request = request.body(body.into()).unwrap();
     let (head, body) = client.send(request).await.unwrap().into_parts();
     let body = body.collect_bytes().await.unwrap().into();
     Answer { code: head.status, headers: head.headers, body }

@@ -15,7 +15,7 @@ use crate::{failure::Failure, pools::Judgement};
 
 const NEGOTIATOR_UNREACHABLE: &str = "NegotiatorUnreachable";
 /// The obstacles that a schedd finds for itself, and a negotiator can't see.
-const SCHEDD_REASONS: [&str; 3] = ["BatchCap", "BehindBatch", NEGOTIATOR_UNREACHABLE];
+const SCHEDD_REASONS: [&str; 4] = ["BackingOff", "BatchCap", "BehindBatch", NEGOTIATOR_UNREACHABLE];
 
 /// What the JobBatch's status says, when no schedd has the batch or its schedd is away.
 pub fn without_schedd(outline: &BatchOutline, failure: Failure) -> Result<Explanation, Failure> {
@@ -53,7 +53,8 @@ impl Answer<'_> {
             .or_else(|| words::ended(summary))
             .or_else(|| self.refused_edit())
             .or_else(|| outline.spec.suspend.then(words::suspended))
-            .or_else(|| words::none_idle(summary))?;
+            .or_else(|| words::none_idle(summary))
+            .or_else(|| summary.is_gated.then(|| words::gated(outline)))?;
         Some(self.headed(headline))
     }
 
@@ -102,8 +103,10 @@ impl Answer<'_> {
         let attempt = self.job.as_ref().and_then(|job| words::earlier_attempt(job, self.now));
         let is_behind = Some(self.summary.generation) < self.outline.metadata.generation;
         let edit = (is_behind || self.refused_edit().is_some()).then(words::earlier_spec);
+        let is_told = self.job.is_some() || headline.reason == words::JOBS_HELD;
+        let holds = words::some_held(&self.summary).filter(|_| !is_told);
         Explanation {
-            notes: attempt.into_iter().chain(edit).collect(),
+            notes: attempt.into_iter().chain(edit).chain(holds).collect(),
             job: self.job.clone(),
             ..headed(self.outline, headline, counts)
         }

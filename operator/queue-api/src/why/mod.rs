@@ -39,7 +39,7 @@ async fn ask_schedd(
     let batch = Batch::try_from(outline.clone())?;
     let job = match index {
         Some(index) if index >= outline.status.total => return Err(batch.lacks(index)),
-        Some(index) => Some(queue.schedds.job(&batch, index).await?),
+        Some(index) => Some(queue.job_in(&batch, index).await?),
         None => None,
     };
     Ok((queue.schedds.summary(&batch).await?, job))

@@ -1,8 +1,13 @@
 //! The headlines and notes that neither a schedd nor a negotiator words.
 
 use jiff::Timestamp;
-use kondor_crds::queue::{BatchJob, JobState, Note, elapsed};
+use kondor_crds::{
+    queue::{BatchJob, BatchOutline, JobState, Note, elapsed},
+    reasons::{AFTER, AFTER_CYCLE, AFTER_FAILED, AFTER_MISSING},
+};
 use kondor_protocol::v1::{BatchSummary, Counts, Obstacle};
+
+pub const JOBS_HELD: &str = "JobsHeld";
 
 pub fn blocked(reason: &str, message: impl Into<String>) -> Obstacle {
     Obstacle { reason: reason.into(), message: message.into(), is_turn: false }
@@ -31,10 +36,24 @@ pub fn earlier_spec() -> Note {
     Note { topic: "Edit".into(), text: text.into() }
 }
 
+/// The operator judges `after`, and says in the conditions what it found.
+pub fn gated(outline: &BatchOutline) -> Obstacle {
+    let waiting = outline.condition("Waiting", true).filter(|it| it.reason == AFTER);
+    let fault = outline
+        .condition("Blocked", true)
+        .filter(|it| [AFTER_CYCLE, AFTER_FAILED, AFTER_MISSING].contains(&&*it.reason));
+    match (fault, waiting) {
+        (Some(fault), _) => blocked(&fault.reason, &fault.message),
+        (None, Some(waiting)) => in_order(AFTER, &waiting.message),
+        (None, None) => in_order(AFTER, "it waits for the batches in spec.after to complete"),
+    }
+}
+
 pub fn ended(summary: &BatchSummary) -> Option<Obstacle> {
-    let Counts { total, idle, running, held, succeeded, failed, .. } = summary.counts?;
-    ([idle, running, held] == [0; 3]).then(|| match failed {
-        0 => in_order("Completed", format!("{succeeded} of {total} jobs succeeded")),
+    let Counts { total, idle, running, held, succeeded, failed, removed } = summary.counts?;
+    ([idle, running, held] == [0; 3]).then(|| match (failed, removed) {
+        (0, 0) => in_order("Completed", format!("{succeeded} of {total} jobs succeeded")),
+        (0, _) => in_order("JobsRemoved", format!("{removed} of {total} jobs were removed")),
         _ => {
             let first = &summary.first_failure;
             in_order("JobsFailed", format!("{failed} of {total} jobs failed; first {first}"))
@@ -43,8 +62,20 @@ pub fn ended(summary: &BatchSummary) -> Option<Obstacle> {
 }
 
 pub fn none_idle(summary: &BatchSummary) -> Option<Obstacle> {
-    let message = "no job waits for a slot: each has started or ended";
-    (summary.counts?.idle == 0).then(|| in_order("NoIdleJobs", message))
+    (summary.counts?.idle == 0).then(|| match holds(summary) {
+        Some(holds) => blocked(JOBS_HELD, holds),
+        None => in_order("NoIdleJobs", "no job waits for a slot: each has started or ended"),
+    })
+}
+
+pub fn some_held(summary: &BatchSummary) -> Option<Note> {
+    holds(summary).map(|text| Note { topic: "Hold".into(), text })
+}
+
+fn holds(summary: &BatchSummary) -> Option<String> {
+    let Counts { total, held, .. } = summary.counts?;
+    let reason = &summary.hold_reason;
+    (held > 0).then(|| format!("{held} of {total} jobs are held until they are released: {reason}"))
 }
 
 pub fn not_idle(job: &BatchJob, now: Timestamp) -> Option<Obstacle> {
@@ -54,13 +85,17 @@ pub fn not_idle(job: &BatchJob, now: Timestamp) -> Option<Obstacle> {
             let time = part(job.started_at, |start| format!(" for {}", elapsed(start, now)));
             format!("has been running{}{time}", place(job))
         }
-        JobState::Held => format!("is held{}", cause(job)),
+        JobState::Held => {
+            let code = part(job.hold_code, |code| format!(" with code {code}"));
+            format!("is held{code}{}", cause(job))
+        }
         JobState::Succeeded => format!("succeeded{}", place_and_end(job, now)),
         JobState::Failed => format!("failed{}{}", place_and_end(job, now), cause(job)),
         JobState::Removed => format!("was removed{}", cause(job)),
     };
     let attempt = part((job.starts > 1).then_some(job.starts), |it| format!(" (attempt {it})"));
-    Some(in_order(&job.state.to_string(), format!("job {} {what}{attempt}", job.index)))
+    let headline = in_order(&job.state.to_string(), format!("job {} {what}{attempt}", job.index));
+    Some(Obstacle { is_turn: job.state != JobState::Held, ..headline })
 }
 
 /// What became of the last attempt of a job that is idle again.
@@ -82,7 +117,7 @@ fn place_and_end(job: &BatchJob, now: Timestamp) -> String {
 }
 
 fn cause(job: &BatchJob) -> String {
-    part(job.reason.as_ref(), |reason| format!(": {reason}"))
+    part(job.hold_reason.as_ref().or(job.reason.as_ref()), |reason| format!(": {reason}"))
 }
 
 /// A part of a sentence that is left out if its fact is not known.
