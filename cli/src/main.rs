@@ -13,11 +13,11 @@ mod selection;
 mod standing;
 mod time;
 
-use std::{io::ErrorKind, process::ExitCode};
+use std::{env, io::ErrorKind, path::Path, process::ExitCode};
 
 use clap::Parser;
 
-use crate::{commands::Command, connection::Connection, error::Error};
+use crate::{commands::{Command, completion}, connection::Connection, error::Error};
 
 /// Submits, watches and mends Kondor's jobs, shows its Pools, and lends and reclaims nodes.
 #[derive(Parser)]
@@ -31,8 +31,7 @@ struct Cli {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let Cli { command, connection } = Cli::parse();
-    match command.run(&connection).await {
+    match run().await {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
@@ -41,4 +40,13 @@ async fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+async fn run() -> Result<(), Error> {
+    let mut words = env::args_os().map(|word| word.to_string_lossy().into_owned());
+    if words.next().is_some_and(|program| Path::new(&program).ends_with(completion::COMPLETER)) {
+        return completion::answer_kubectl(words.collect()).await;
+    }
+    let Cli { command, connection } = Cli::parse();
+    command.run(&connection).await
 }

@@ -6,11 +6,11 @@ use kondor_crds::queue::{API_VERSION, BatchOutline, BatchReport, REPORTS};
 use kube::{
     Api, Resource, ResourceExt,
     api::ListParams,
-    core::Status,
+    core::{PartialObjectMeta, Status, request::Request},
     runtime::watcher::{self, Event, watcher},
 };
 
-use super::{Cluster, PAGE_OBJECTS, Pages};
+use super::{Cluster, PAGE_OBJECTS, Page, Pages};
 use crate::error::{Error, innermost};
 
 /// The watch is renewed this often, which is also how soon a dead connection is noticed.
@@ -24,6 +24,14 @@ impl Cluster {
 
     pub async fn batch(&self, name: &str) -> Result<BatchOutline, Error> {
         self.get(format!("{}/{name}", BatchOutline::url_path(&(), self.namespace()))).await
+    }
+
+    /// Asks for metadata alone, as a batch's items can be large.
+    pub async fn batch_names(&self) -> Result<Vec<String>, Error> {
+        let request = Request::new(BatchOutline::url_path(&(), self.namespace()));
+        let answer = self.call(request.list_metadata(&ListParams::default())?).await?;
+        let page: Page<PartialObjectMeta<BatchOutline>> = serde_json::from_slice(answer.body())?;
+        Ok(page.items.iter().map(ResourceExt::name_any).collect())
     }
 
     pub async fn report(&self, batch: &BatchOutline) -> Result<BatchReport, Error> {

@@ -8,6 +8,7 @@ use crate::{
     connection::Connection,
     error::Error,
     output::{EncodingFlag, classad_text},
+    selection::batch_name,
 };
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ enum Subject {
     /// The ad that the jobs of a JobBatch have in common
     Batch {
         /// The JobBatch
-        #[arg(value_parser = dns_subdomain)]
+        #[arg(value_parser = batch_name)]
         batch: String,
     },
 }

@@ -2,6 +2,8 @@
 
 mod act;
 mod ad;
+pub mod completion;
+mod describe;
 mod eval;
 mod history;
 mod lend;
@@ -26,6 +28,8 @@ pub enum Command {
     Watch(watch::Args),
     /// Wait for batches to end, and succeed only if they are Complete
     Wait(wait::Args),
+    /// Show a batch's failures by cause and its use of resources, or a job's attempts and events
+    Describe(describe::Args),
     /// List the finished batches, or the finished jobs of one with what they used
     History(history::Args),
     /// Print a job's output
@@ -54,6 +58,8 @@ pub enum Command {
     Lend(lend::Args),
     /// Take nodes back from their Pool
     Reclaim(reclaim::Args),
+    /// Print a script that completes `kubectl-kondor` in a shell
+    Completion(completion::Args),
 }
 
 impl Command {
@@ -62,6 +68,7 @@ impl Command {
             Self::Q(args) => q::run(args, connection).await,
             Self::Watch(args) => watch::run(args, connection).await,
             Self::Wait(args) => wait::run(args, connection).await,
+            Self::Describe(args) => describe::run(args, connection).await,
             Self::History(args) => history::run(args, connection).await,
             Self::Logs(args) => logs::run(args, connection).await,
             Self::Why(args) => why::run(args, connection).await,
@@ -76,6 +83,7 @@ impl Command {
             Self::Eval(args) => eval::run(args, connection).await,
             Self::Lend(args) => lend::run(args, connection).await,
             Self::Reclaim(args) => reclaim::run(args, connection).await,
+            Self::Completion(args) => completion::run(args),
         }
     }
 }

@@ -21,6 +21,11 @@ pub fn bytes(bytes: u64) -> String {
     format!("{}{unit}", amount.trim_end_matches(".0"))
 }
 
+/// Such as `2` or `0.25`.
+pub fn cores(millicpus: u64) -> String {
+    format!("{:.2}", millicpus as f64 / 1000.0).trim_end_matches('0').trim_end_matches('.').into()
+}
+
 /// Such as `40ms`, `1.5s` or `3m20s`.
 pub fn millis(millis: u64) -> String {
     match millis {
@@ -47,6 +52,7 @@ mod tests {
     fn the_unit_fits_the_amount() {
         assert_eq!([0, 1023, 100 << 20, 3 << 29].map(bytes), ["0", "1023", "100Mi", "1.5Gi"]);
         assert_eq!([40, 1_599, 200_000].map(millis), ["40ms", "1.5s", "3m20s"]);
+        assert_eq!([0, 250, 10_000].map(cores), ["0", "0.25", "10"]);
         assert!(millis(u64::MAX).ends_with('h'));
     }
 }

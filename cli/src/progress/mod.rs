@@ -166,9 +166,12 @@ impl<'a> Follower<'a> {
         for tracked in self.batches.values_mut().filter(|it| it.is_in_doubt()) {
             match self.cluster.report(&tracked.batch).await {
                 Ok(report) => tracked.confirm(&report),
-                // A short `ttlSecondsAfterFinished` can take it first. The watch will tell.
-                Err(Error::Refused { code: StatusCode::NOT_FOUND, reason, .. })
-                    if !reason.is_empty() => {}
+                // No schedd has it any more, as after a short `ttlSecondsAfterFinished`.
+                Err(Error::Refused {
+                    code: StatusCode::NOT_FOUND | StatusCode::CONFLICT, ..
+                }) => {
+                    tracked.believe_status();
+                }
                 Err(error) => return Err(error),
             }
         }

@@ -78,6 +78,10 @@ impl Tracked {
         self.is_in_doubt
     }
 
+    pub fn believe_status(&mut self) {
+        (self.standing, self.is_in_doubt) = (Standing::of(&self.batch), false);
+    }
+
     /// If the schedd has jobs to run, the doubt stays: should they soon fail as before, the status
     /// would never change.
     pub fn confirm(&mut self, report: &BatchReport) {
@@ -88,7 +92,8 @@ impl Tracked {
     pub fn outlook(&self, now: Instant) -> Outlook {
         let (name, Standing { state, reason, counts }) = (self.batch.name_any(), &self.standing);
         let cause = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-        let advice = format!("see `kubectl kondor describe {name}`");
+        let namespace = self.batch.namespace().unwrap_or_default();
+        let advice = format!("see `kubectl kondor describe -n {namespace} {name}`");
         match state {
             State::Complete => Outlook::Ended(Ok(())),
             _ if self.is_in_doubt => Outlook::Going,

@@ -45,7 +45,7 @@ fn bad_arguments_are_refused_before_any_call() {
         ("q -n a/b", 2, "not a valid name"),
         ("q a,b=c", 2, "not a valid name"),
         ("q sweep --state Done", 2, "not a state"),
-        ("q --state Idle", 2, "BATCH"),
+        ("q --constraint 1+", 2, "--constraint"),
         ("q --limit 0", 2, "--limit"),
         ("logs sweep 0 --attempt 0", 2, "--attempt"),
     ] {
@@ -66,5 +66,16 @@ fn a_refusal_is_explained_and_not_retried() {
         let outcome = Script::new([answer]).run("q sweep -o json");
         outcome.assert_error(1, words);
         assert_eq!(outcome.stdout, b"");
+    }
+}
+
+#[test]
+fn with_the_api_down_a_command_fails_and_prints_nothing() {
+    let lists = ["q", "q -o yaml", "q a -o name", "history", "history a -o json", "describe a"];
+    let others = ["describe a 0", "watch", "watch a", "wait a", "hold a", "edit a --cpu 1"];
+    for arguments in lists.into_iter().chain(others) {
+        let outcome = Script::new([status(503, "ServiceUnavailable", "down")]).run(arguments);
+        outcome.assert_error(1, "error: down");
+        assert_eq!(outcome.stdout, b"", "{arguments}");
     }
 }

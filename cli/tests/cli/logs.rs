@@ -58,3 +58,17 @@ fn following_fails_when_the_batch_cannot_run() {
     let script = Script::new([status(409, "CannotRun", "InvalidSpec")]);
     script.run("logs sweep 7 -f").assert_error(1, "InvalidSpec");
 }
+
+#[test]
+fn following_a_held_job_ends_and_says_so() {
+    Script::new([output(b"", 0, "Held")]).run("logs sweep 7 -f").assert_error(0, "is Held");
+}
+
+#[test]
+fn expired_output_is_an_error_and_not_empty_output() {
+    for arguments in ["logs sweep 7", "logs sweep 7 -f"] {
+        Script::new([status(410, "Gone", "have expired")])
+            .run(arguments)
+            .assert_error(1, "expired");
+    }
+}

@@ -2,13 +2,19 @@
 //! keeps Nodes and Pools.
 #![cfg(test)]
 
+mod act;
 mod ads;
+mod batches;
+mod completion;
 mod connection;
+mod describe;
 mod eval;
+mod history;
 mod lend;
 mod logs;
 mod q;
 mod reclaim;
+mod reclaim_wait;
 mod script;
 mod site;
 mod status;

@@ -1,17 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::script::*;
-
-fn job(index: u32) -> Value {
-    json!({
-        "apiVersion": "queue.kondor.dev/v1alpha1", "kind": "BatchJob",
-        "metadata": {"namespace": "lab", "name": format!("sweep-{index}")},
-        "index": index, "state": "Failed", "node": "node1", "starts": 1, "exitCode": 3,
-        "holdCode": null, "holdReason": null, "reason": "bad\r\x1b[1m",
-        "startedAt": "2026-01-01T00:00:00Z", "endedAt": "2026-01-01T00:00:07Z",
-        "variables": {"a": "1"},
-    })
-}
+use crate::{batches::job, script::*};
 
 fn json(text: &str) -> Value {
     serde_json::from_str(text).unwrap()
@@ -25,6 +14,32 @@ fn json_has_the_jobs_of_every_page() {
     let urls = script.urls();
     assert!(urls.iter().all(|url| url.contains("labelSelector=kondor.dev%2Fbatch%3Dsweep")));
     assert!(urls[1].contains("continue=a%26b"), "{urls:?}");
+}
+
+#[test]
+fn yaml_holds_the_same_as_json_whatever_the_variables_look_like() {
+    let mut odd = job(1);
+    let texts = ["no", "007", "1e3", "", " a: b #", "x\n\n", "\x1b[2J\n", "null", &"w ".repeat(99)];
+    odd["variables"] = texts.iter().map(|text| (*text, *text)).collect();
+    let script = Script::new([page(&[odd.clone()], "a"), page(&[job(2)], ""), page(&[], "")]);
+    for items in [json!([odd, job(2)]), json!([])] {
+        let outcome = script.run("q sweep -o yaml");
+        assert!(!outcome.text().contains('\x1b'));
+        assert_eq!(
+            serde_saphyr::from_str::<Value>(outcome.text()).unwrap(),
+            json!({"items": items})
+        );
+    }
+}
+
+#[test]
+fn a_constraint_stays_text_and_searches_every_batch_if_none_is_named() {
+    let script = Script::new([page(&[job(0)], "a"), page(&[], "")]);
+    let outcome = script.run("q --constraint a+1>2&&b -o name");
+    assert_eq!(outcome.text(), "batchjob.queue.kondor.dev/sweep-0\n");
+    for url in script.urls() {
+        assert!(url.ends_with("&constraint=a%2B1%3E2%26%26b") && !url.contains("label"), "{url}");
+    }
 }
 
 #[test]
@@ -79,16 +94,16 @@ fn batches_show_their_counts_and_why_they_wait() {
     let script = Script::new([page(&batches, ""), page(&batches, "")]);
     assert_eq!(
         script.run("q").text(),
-        "NAME   STATE     TOTAL   IDLE   RUNNING   SUCCEEDED   FAILED   AGE   REASON\n\
-         big    Blocked   10      7      0         2           1        -     NoMatchingNode: 2 insufficient cpu\n\
-         new    Pending   0       0      0         0           0        -     -\n"
+        "NAME   STATE     TOTAL   IDLE   RUNNING   HELD   SUCCEEDED   FAILED   AGE   REASON\n\
+         big    Blocked   10      7      0         0      2           1        -     NoMatchingNode: 2 insufficient cpu\n\
+         new    Pending   0       0      0         0      0           0        -     -\n"
     );
     assert_eq!(json(script.run("q -o json").text())["items"][0]["idle"], 7);
 }
 
 #[test]
 fn a_closed_pipe_ends_the_list_quietly() {
-    for arguments in ["q sweep", "q sweep -o json"] {
+    for arguments in ["q sweep", "q sweep -o json", "q sweep -o yaml", "q sweep -o name"] {
         let script = Script::new([page(&vec![job(0); 500], "more")]);
         let (_, closed) = std::io::pipe().unwrap();
         let outcome = Outcome::of(script.command(arguments).stdout(closed));

@@ -7,6 +7,7 @@ use std::{
 
 use axum::{
     Json, Router,
+    body::Bytes,
     response::{IntoResponse, Response},
 };
 use http::{HeaderMap, StatusCode, Uri};
@@ -17,7 +18,7 @@ use tokio::{net::TcpListener, runtime::Runtime};
 /// Gives its answers in turn, whatever is asked. The current context's namespace is `lab`.
 pub struct Script {
     pub kubeconfig: NamedTempFile,
-    requests: Arc<Mutex<Vec<(Uri, HeaderMap)>>>,
+    requests: Arc<Mutex<Vec<(Uri, HeaderMap, Bytes)>>>,
     _runtime: Runtime,
 }
 
@@ -32,11 +33,12 @@ impl Script {
         let answers = Arc::new(Mutex::new(VecDeque::from_iter(answers)));
         let requests = Arc::new(Mutex::new(Vec::new()));
         let seen = requests.clone();
-        let routes = Router::new().fallback(move |uri: Uri, headers: HeaderMap| async move {
-            seen.lock().unwrap().push((uri, headers));
-            let answer = answers.lock().unwrap().pop_front();
-            answer.unwrap_or_else(|| status(400, "BadRequest", "the script has ended"))
-        });
+        let routes =
+            Router::new().fallback(move |uri: Uri, headers: HeaderMap, body: Bytes| async move {
+                seen.lock().unwrap().push((uri, headers, body));
+                let answer = answers.lock().unwrap().pop_front();
+                answer.unwrap_or_else(|| status(400, "BadRequest", "the script has ended"))
+            });
         Self { requests, ..Self::serving(routes) }
     }
 
@@ -72,7 +74,11 @@ impl Script {
     }
 
     pub fn urls(&self) -> Vec<String> {
-        self.requests.lock().unwrap().iter().map(|(uri, _)| uri.to_string()).collect()
+        self.requests.lock().unwrap().iter().map(|(uri, ..)| uri.to_string()).collect()
+    }
+
+    pub fn last_body(&self) -> Value {
+        serde_json::from_slice(&self.requests.lock().unwrap().last().unwrap().2).unwrap()
     }
 
     pub fn last_headers(&self) -> HeaderMap {

@@ -12,6 +12,7 @@ use crate::{
     connection::Connection,
     error::Error,
     output::{classad_text, note},
+    selection::batch_name,
 };
 use lines::Lines;
 
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_parser = dns_subdomain)]
     node: Option<String>,
     /// Use the ad of this JobBatch's jobs as MY
-    #[arg(long, value_parser = dns_subdomain)]
+    #[arg(long, value_parser = batch_name)]
     batch: Option<String>,
 }
 

@@ -1,7 +1,7 @@
 //! Where `--follow` reads next. Each read is a short call that names an attempt and an offset, so no
 //! time limit or restart on the way can lose or repeat a byte.
 
-use kondor_crds::queue::{LogProgress, LogQuery};
+use kondor_crds::queue::{JobState, LogProgress, LogQuery};
 
 #[derive(Debug, PartialEq)]
 pub enum Next {
@@ -9,6 +9,8 @@ pub enum Next {
     /// The job is between attempts, when the server would not put off its answer.
     Pause,
     Attempt(u32),
+    /// No more will come unless the job is released.
+    Held,
     End,
 }
 
@@ -38,7 +40,10 @@ impl Follower {
         self.query.attempt = progress.attempt;
         self.query.offset =
             self.query.offset.saturating_add(data.len().try_into().unwrap_or(u32::MAX));
-        let next = if !progress.complete {
+        let is_held = progress.state == JobState::Held;
+        let next = if is_held && progress.starts == 0 {
+            Next::Held
+        } else if !progress.complete {
             Next::Read
         } else if self.pinned {
             Next::End
@@ -47,6 +52,8 @@ impl Follower {
             Next::Attempt(self.query.attempt)
         } else if progress.state.is_finished() {
             Next::End
+        } else if is_held {
+            Next::Held
         } else {
             Next::Pause
         };
@@ -56,7 +63,7 @@ impl Follower {
 
 #[cfg(test)]
 mod tests {
-    use kondor_crds::queue::JobState::{self, *};
+    use kondor_crds::queue::JobState::*;
 
     use super::*;
 
@@ -106,6 +113,14 @@ mod tests {
     fn a_chosen_attempt_is_the_only_one() {
         let mut follower = Follower::new(LogQuery { attempt: 1, ..LogQuery::default() });
         assert_eq!(follower.advance(ended(1, 2, Running), b"").1, Next::End);
+    }
+
+    #[test]
+    fn a_hold_ends_the_wait_once_the_output_is_whole() {
+        let next = |progress| Follower::new(LogQuery::default()).advance(progress, b"").1;
+        assert_eq!(next(open(0, Held)), Next::Held);
+        assert_eq!(next(open(1, Held)), Next::Read);
+        assert_eq!(next(ended(1, 1, Held)), Next::Held);
     }
 
     #[test]

@@ -28,7 +28,7 @@ pub struct Args {
     /// Print the job's stderr in place of its stdout
     #[arg(long)]
     stderr: bool,
-    /// Wait for the job to start, and print its output until it ends
+    /// Wait for the job to start, and print its output until it ends or is held
     #[arg(short, long)]
     follow: bool,
     /// Print this attempt, from 1 [default: the latest]
@@ -65,6 +65,10 @@ async fn follow(cluster: &Cluster, job: &JobName, query: LogQuery) -> Result<(),
             Next::Pause => sleep(PAUSE).await,
             Next::Attempt(attempt) => {
                 note(format_args!("Job {job} started again: attempt {attempt}."))
+            }
+            Next::Held => {
+                note(format_args!("Job {job} is Held: `kubectl kondor describe` says why."));
+                return Ok(());
             }
             Next::End => return Ok(()),
         }
