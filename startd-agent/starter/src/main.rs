@@ -8,7 +8,12 @@ use kondor_starter::shell::{self, Settings};
 #[command(version)]
 enum Command {
     /// Copies this program into a folder, from which a job's container can run it.
-    Install { folder: PathBuf },
+    Install {
+        folder: PathBuf,
+        /// Also copies the courier, for jobs whose files have URLs.
+        #[arg(long)]
+        with_courier: bool,
+    },
     /// Runs the jobs that a schedd sends, until the slot ends.
     Run(Settings),
     /// Sleeps until SIGTERM, as the process of a placeholder pod.
@@ -17,7 +22,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
-        Command::Install { folder } => shell::install(&folder),
+        Command::Install { folder, with_courier } => shell::install(&folder, with_courier),
         Command::Run(settings) => shell::run(settings),
         Command::Wait => shell::wait(),
     };

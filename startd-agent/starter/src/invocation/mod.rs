@@ -1,6 +1,11 @@
-//! Turns a `Run` into what `execve` takes.
+//! Turns a `Run` into what `execve` takes, and the files to move before and after.
 
+pub mod environment;
 mod expand;
+pub mod files;
+#[cfg(test)]
+mod tests;
+mod url;
 
 use std::{
     collections::BTreeMap,
@@ -10,7 +15,10 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use kondor_protocol::v1::{Run, Variable};
+use kondor_protocol::v1::{AttemptId, Process, Run, Variable};
+
+use files::{BadName, Inputs, Outputs};
+pub use url::Url;
 
 /// What container runtimes use where the image sets none.
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -22,9 +30,11 @@ pub type Environment = BTreeMap<OsString, OsString>;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Invalid {
-    #[error("the command is empty")]
+    #[error("there is nothing to run: the image has no ENTRYPOINT or CMD, so set `command`")]
     NoCommand,
-    #[error("the command and environment expand to more than {} MiB", MAX_EXPANDED_BYTES >> 20)]
+    #[error("the first word of the command is empty")]
+    NoProgram,
+    #[error("the command, environment and file names expand to more than {} MiB", MAX_EXPANDED_BYTES >> 20)]
     TooLarge,
     #[error("{0} has a NUL byte")]
     Nul(&'static str),
@@ -32,6 +42,10 @@ pub enum Invalid {
     Name(Quoted),
     #[error("the relative workingDir {0} may not contain \"..\"")]
     OutsideScratch(Quoted),
+    #[error("an input is wrongly named: {0}")]
+    Input(BadName),
+    #[error("an output is wrongly named: {0}")]
+    Output(BadName),
 }
 
 /// A user's text in a message: escaped, and cut to a readable length.
@@ -53,33 +67,60 @@ impl fmt::Display for Quoted {
     }
 }
 
+/// What all the jobs of a slot have in common.
+pub struct Container {
+    pub environment: Environment,
+    pub scratch: PathBuf,
+    pub entrypoint: Vec<OsString>,
+    pub cmd: Vec<OsString>,
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Invocation {
+    pub attempt: AttemptId,
     pub program: OsString,
+    /// The program is named by the image's ENTRYPOINT or CMD.
+    pub is_from_image: bool,
     /// The job's own `PATH`.
     pub search_path: OsString,
     pub argv: Vec<CString>,
     pub env: Vec<CString>,
     pub working_dir: PathBuf,
+    /// The job's folder, from the scratch folder.
+    pub folder: PathBuf,
+    pub inputs: Inputs,
+    pub outputs: Outputs,
 }
 
 impl Invocation {
-    pub fn new(run: Run, container: &Environment, scratch: &Path) -> Result<Self, Invalid> {
-        let process = run.process.unwrap_or_default();
+    pub fn new(run: Run, container: &Container) -> Result<Self, Invalid> {
+        let (attempt, mut process) =
+            (run.attempt.unwrap_or_default(), run.process.unwrap_or_default());
         let mut scope = Scope {
             variables: run.variables.into_iter().map(|it| (it.name, it.value)).collect(),
-            environment: container.clone(),
+            environment: container.environment.clone(),
             bytes_left: MAX_EXPANDED_BYTES,
         };
-        for variable in process.env {
+        for variable in process.env.drain(..) {
             scope.set(variable)?;
         }
-        let argv: Vec<_> =
-            process.argv.iter().map(|word| scope.expand(word)).collect::<Result<_, _>>()?;
-        let program = argv.first().filter(|word| !word.is_empty()).ok_or(Invalid::NoCommand)?;
+        let mut argv = container.first_words(&process);
+        let is_from_image = !argv.is_empty();
+        for word in process.command.iter().chain(&process.args) {
+            argv.push(scope.expand(word)?);
+        }
+        let program = argv.first().ok_or(Invalid::NoCommand)?.clone();
+        if program.is_empty() {
+            return Err(Invalid::NoProgram);
+        }
         let folder = PathBuf::from(scope.expand(&process.working_dir)?);
-        if folder.is_relative() && folder.components().any(|part| part == Component::ParentDir) {
+        if folder.is_relative() && leads_up(&folder) {
             return Err(Invalid::OutsideScratch(Quoted::new(folder)));
+        }
+        let working_dir = container.scratch.join(folder);
+        let mut files = process.files.unwrap_or_default();
+        for text in files::expandable(&mut files) {
+            *text = scope.expand(text)?.to_string_lossy().into();
         }
         let search_path = scope.environment.get(OsStr::new("PATH")).cloned();
         let assignments = scope.environment.into_iter().map(|(mut name, value)| {
@@ -87,13 +128,40 @@ impl Invocation {
             name
         });
         Ok(Self {
-            program: program.clone(),
+            attempt,
+            program,
+            is_from_image,
             search_path: search_path.unwrap_or_else(|| DEFAULT_PATH.into()),
             argv: c_strings(argv, "the command")?,
             env: c_strings(assignments, "the environment")?,
-            working_dir: scratch.join(folder),
+            folder: container.job_folder(&working_dir).into(),
+            working_dir,
+            inputs: Inputs::new(&files, run.checkpoint_attempt).map_err(Invalid::Input)?,
+            outputs: Outputs::new(&files, attempt.index).map_err(Invalid::Output)?,
         })
     }
+}
+
+impl Container {
+    /// The image's part of a command line, by Kubernetes' rules.
+    fn first_words(&self, process: &Process) -> Vec<OsString> {
+        // `ENTRYPOINT [""]` undoes that of a base image.
+        let entrypoint = if self.entrypoint == [""] { &[][..] } else { &self.entrypoint };
+        match (process.command.is_empty(), process.args.is_empty()) {
+            (true, true) => [entrypoint, &self.cmd].concat(),
+            (true, false) => entrypoint.into(),
+            (false, _) => Vec::new(),
+        }
+    }
+
+    fn job_folder<'a>(&self, working_dir: &'a Path) -> &'a Path {
+        let below = working_dir.strip_prefix(&self.scratch).ok();
+        below.filter(|path| !leads_up(path)).unwrap_or(Path::new(""))
+    }
+}
+
+fn leads_up(path: &Path) -> bool {
+    path.components().any(|part| part == Component::ParentDir)
 }
 
 struct Scope {
@@ -132,58 +200,4 @@ fn c_strings(
 ) -> Result<Vec<CString>, Invalid> {
     let convert = |text: OsString| CString::new(text.into_vec()).or(Err(Invalid::Nul(what)));
     texts.into_iter().map(convert).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use kondor_protocol::v1::Process;
-
-    use super::*;
-
-    fn invoke(argv: &[&str], env: &[(&str, &str)], folder: &str) -> Result<Invocation, Invalid> {
-        let process = Process {
-            argv: argv.iter().map(ToString::to_string).collect(),
-            env: env.iter().map(|&(name, value)| Variable::new(name, value)).collect(),
-            working_dir: folder.into(),
-        };
-        let variables = vec![Variable::new("alpha", "item")];
-        let container = [("HOME".into(), "/home".into()), ("alpha".into(), "pod".into())].into();
-        let run = Run { process: Some(process), variables, ..Run::default() };
-        Invocation::new(run, &container, Path::new("/scratch"))
-    }
-
-    #[test]
-    fn the_environment_is_built_in_order_and_variables_hide_it() {
-        let env = [("A", "$(B)"), ("B", "$(HOME)/b"), ("HOME", "$(B)/$(alpha)"), ("PATH", "$(B)")];
-        let invocation = invoke(&["$(alpha)", "$(HOME)"], &env, "").unwrap();
-        assert_eq!(invocation.argv, [c"item", c"/home/b/item"].map(CString::from));
-        let env = [c"A=$(B)", c"B=/home/b", c"HOME=/home/b/item", c"PATH=/home/b", c"alpha=pod"];
-        assert_eq!(invocation.env, env.map(CString::from));
-        assert_eq!(invocation.search_path, "/home/b");
-    }
-
-    #[test]
-    fn a_relative_working_dir_stays_below_the_scratch_folder() {
-        let folder = |text| invoke(&["true"], &[], text).map(|it| it.working_dir);
-        assert_eq!(folder(""), Ok("/scratch".into()));
-        assert_eq!(folder("out/$(alpha)"), Ok("/scratch/out/item".into()));
-        assert_eq!(folder("$(HOME)/../x"), Ok("/home/../x".into()));
-        assert_eq!(folder("a/../.."), Err(Invalid::OutsideScratch(Quoted::new("a/../.."))));
-    }
-
-    #[test]
-    fn what_execve_cannot_take_is_refused() {
-        assert_eq!(invoke(&[], &[], ""), Err(Invalid::NoCommand));
-        assert_eq!(invoke(&["", "x"], &[], ""), Err(Invalid::NoCommand));
-        assert_eq!(invoke(&["a\0"], &[], ""), Err(Invalid::Nul("the command")));
-        assert_eq!(invoke(&["a"], &[("A", "\0")], ""), Err(Invalid::Nul("the environment")));
-        assert_eq!(invoke(&["a"], &[("A=B", "")], ""), Err(Invalid::Name(Quoted::new("A=B"))));
-        assert_eq!(invoke(&["a"], &[("HOME", "$(HOME)$(HOME)"); 64], ""), Err(Invalid::TooLarge));
-    }
-
-    #[test]
-    fn quoted_text_is_escaped_and_short() {
-        assert_eq!(Quoted::new("a\n\x1b").to_string(), r#""a\n\u{1b}""#);
-        assert_eq!(Quoted::new("x".repeat(999)).to_string(), format!("{:?}…", "x".repeat(200)));
-    }
 }

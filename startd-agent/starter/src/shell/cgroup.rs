@@ -18,6 +18,23 @@ impl OomKills {
     }
 }
 
+/// The memory that can't be given back: the processes' own, and shared memory such as `/dev/shm`.
+pub struct MemoryInUse([Counter; 2]);
+
+impl MemoryInUse {
+    pub fn open() -> Option<Self> {
+        let open = |path, own, shared| {
+            Some(Self([Counter::open(path, own)?, Counter::open(path, shared)?]))
+        };
+        open("/sys/fs/cgroup/memory.stat", "anon ", "shmem ")
+            .or_else(|| open("/sys/fs/cgroup/memory/memory.stat", "total_rss ", "total_shmem "))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.iter().filter_map(Counter::read).fold(0, u64::saturating_add)
+    }
+}
+
 type Unit = fn(u64) -> Duration;
 
 pub struct CpuTime(Option<(Counter, Unit)>);
@@ -52,7 +69,7 @@ impl Counter {
     }
 
     fn read(&self) -> Option<u64> {
-        let mut buffer = [0; 512];
+        let mut buffer = [0; 4096];
         let length = self.file.read_at(&mut buffer, 0).ok()?;
         let text = str::from_utf8(&buffer[..length]).ok()?;
         text.lines().find_map(|line| line.strip_prefix(self.label)?.parse().ok())

@@ -4,14 +4,10 @@ use std::{
     io,
     net::SocketAddr,
     os::fd::AsFd,
-    process::ExitStatus,
     time::{Duration, Instant, SystemTime},
 };
 
-use kondor_protocol::{
-    limits::MAX_CHUNK_BYTES,
-    v1::{Run, to_slot::Message},
-};
+use kondor_protocol::{limits::MAX_CHUNK_BYTES, v1::to_slot::Message};
 use nix::{
     errno::Errno,
     poll::{PollFd, PollFlags, PollTimeout, poll},
@@ -19,60 +15,44 @@ use nix::{
 };
 
 use super::{
-    Context, Error, Settings,
-    cgroup::CpuTime,
-    job::{Job, Launcher},
-    link::Link,
-    log,
-    processes::FirstProcess,
-    signals::Signals,
-    slate::Slate,
-    sys,
+    Context, Error, Settings, cgroup::CpuTime, link::Link, log, processes::FirstProcess,
+    runner::Runner, signals::Signals,
 };
-use crate::slot::{Action, Ending, Slot};
+use crate::slot::{Action, Slot};
 
 pub struct EventLoop {
     slot: Slot,
-    first: FirstProcess,
     signals: Signals,
-    launcher: Launcher,
-    slate: Slate,
+    runner: Runner,
     cpu_time: CpuTime,
     startd: SocketAddr,
     link: Option<Link>,
     /// Keeps an outage to one line of the log.
     outage_logged: bool,
-    job: Option<Job>,
     job_was_evicted: bool,
-    /// Between SIGTERM and SIGKILL a job lasts as long as any of its processes, so that one can save
-    /// its work although the shell that started it has died.
-    in_grace: bool,
     buffer: Vec<u8>,
 }
 
 struct Ready {
     signals: bool,
     link: bool,
-    pipes: bool,
+    runner: bool,
 }
 
 impl EventLoop {
     pub fn new(settings: Settings) -> Result<Self, Error> {
-        let Settings { startd, access_point, claim, scratch, wipe } = settings;
-        let first = FirstProcess::claim()?;
+        let runner = Runner::new(FirstProcess::claim()?, &settings)?;
+        let Settings { startd, access_point, claim, .. } = settings;
         Ok(Self {
             slot: Slot::new(access_point, claim, fastrand::Rng::new(), Instant::now()),
-            first,
+            // Before there is another thread, so that each one has these signals blocked.
             signals: Signals::watch().to("watch signals")?,
-            launcher: Launcher::new(&scratch)?,
-            slate: Slate::record(first, wipe.into_iter().chain([scratch]))?,
+            runner,
             cpu_time: CpuTime::open(),
             startd,
             link: None,
             outage_logged: false,
-            job: None,
             job_was_evicted: false,
-            in_grace: false,
             buffer: vec![0; MAX_CHUNK_BYTES],
         })
     }
@@ -84,18 +64,18 @@ impl EventLoop {
                 match action {
                     Action::Dial => self.dial(),
                     Action::HangUp => self.drop_link("the schedd gave no fitting answer in time"),
-                    Action::Start(run) => self.start(run),
-                    Action::Suspend => self.first.signal_others(Signal::SIGSTOP),
-                    Action::Continue => self.first.signal_others(Signal::SIGCONT),
-                    Action::Terminate => {
-                        self.in_grace = true;
-                        self.first.signal_others(Signal::SIGTERM);
-                    }
+                    Action::Prepare(run) => self.runner.prepare(*run, &mut self.slot),
+                    Action::Launch => self.runner.launch(&mut self.slot),
+                    Action::Suspend => self.runner.signal(Signal::SIGSTOP),
+                    Action::Continue => self.runner.signal(Signal::SIGCONT),
+                    Action::Terminate => self.runner.signal(Signal::SIGTERM),
                     Action::Kill => {
-                        self.in_grace = false;
-                        self.first.kill_others();
-                        self.reap();
+                        self.runner.signal(Signal::SIGKILL);
+                        self.runner.reap(&mut self.slot, &mut self.buffer);
                     }
+                    Action::Save(what) => self.runner.save(what, &mut self.slot),
+                    Action::Abandon => self.runner.abandon().to("abandon a transfer")?,
+                    Action::Clean => self.runner.clean(&mut self.slot),
                     Action::GiveUp => return Err(Error::LeaseExpired),
                     Action::Exit => {
                         self.send();
@@ -107,11 +87,12 @@ impl EventLoop {
             self.send();
             let ready = self.wait().to("wait for events")?;
             self.slot.set_wall_clock(unix_millis(), Instant::now());
+            self.runner.tick(Instant::now());
             if ready.signals {
                 self.handle_signals()?;
             }
-            if ready.pipes {
-                self.read_output();
+            if ready.runner {
+                self.runner.attend(&mut self.slot, &mut self.buffer);
             }
             if ready.link
                 && let Err(error) = self.receive()
@@ -125,10 +106,11 @@ impl EventLoop {
         let readable = |fd| PollFd::new(fd, PollFlags::POLLIN);
         let mut files = vec![readable(self.signals.as_fd())];
         files.extend(self.link.as_ref().map(Link::interest));
-        let first_pipe = files.len();
-        files.extend(self.job.iter().flat_map(Job::pipes).map(readable));
+        let runners = files.len();
+        files.extend(self.runner.watched().map(readable));
 
-        let timeout = self.slot.deadline().map_or(PollTimeout::NONE, |deadline| {
+        let deadline = self.slot.deadline().into_iter().chain(self.runner.deadline()).min();
+        let timeout = deadline.map_or(PollTimeout::NONE, |deadline| {
             // poll counts whole milliseconds, and waking early would spin.
             let left =
                 deadline.saturating_duration_since(Instant::now()) + Duration::from_millis(1);
@@ -141,71 +123,19 @@ impl EventLoop {
         let any = |files: &[PollFd]| files.iter().any(|file| file.any().unwrap_or(true));
         Ok(Ready {
             signals: any(&files[..1]),
-            link: any(&files[1..first_pipe]),
-            pipes: any(&files[first_pipe..]),
+            link: any(&files[1..runners]),
+            runner: any(&files[runners..]),
         })
     }
 
     fn handle_signals(&mut self) -> Result<(), Error> {
         // Before reaping: a node that shuts down signals the job too, and its exit is no success.
         if self.signals.drain().to("read signals")? {
-            self.job_was_evicted |= self.job.is_some();
+            self.job_was_evicted |= self.runner.is_busy();
             self.slot.evict(Instant::now());
         }
-        self.reap();
+        self.runner.reap(&mut self.slot, &mut self.buffer);
         Ok(())
-    }
-
-    fn reap(&mut self) {
-        match self.job.as_mut().map(Job::reap) {
-            Some(Some(_)) if self.in_grace && self.first.has_children() => {}
-            Some(Some(status)) => self.finish(status),
-            Some(None) => {}
-            None => while sys::reap().is_some() {},
-        }
-    }
-
-    fn start(&mut self, run: Run) {
-        self.in_grace = false;
-        match self.launcher.launch(run) {
-            Ok(job) => self.job = Some(job),
-            Err(cause) => {
-                self.restore_slate();
-                self.slot.job_ended(Ending::CannotStart(cause.to_string()), Instant::now());
-            }
-        }
-    }
-
-    fn read_output(&mut self) {
-        if let Some(job) = &mut self.job {
-            let now = Instant::now();
-            job.read(&mut self.buffer, |stream, data| self.slot.job_wrote(stream, data, now));
-        }
-    }
-
-    fn finish(&mut self, status: ExitStatus) {
-        let ended = Instant::now();
-        if let Err(error) = self.first.be_alone() {
-            self.retire(&error);
-        }
-        self.read_output();
-        self.restore_slate();
-        if let Some(job) = self.job.take() {
-            self.slot.job_ended(self.launcher.ending(&job, status), ended);
-        }
-    }
-
-    fn restore_slate(&mut self) {
-        if !self.slot.is_leaving()
-            && let Err(error) = self.slate.restore()
-        {
-            self.retire(&error);
-        }
-    }
-
-    fn retire(&mut self, why: &Error) {
-        log(format_args!("this slot takes no further job: {why}"));
-        self.slot.retire();
     }
 
     fn dial(&mut self) {

@@ -11,9 +11,10 @@ use std::{
     },
     path::{Path, PathBuf},
     process::ExitStatus,
+    time::Instant,
 };
 
-use kondor_protocol::v1::{Run, Stream};
+use kondor_protocol::v1::Stream;
 use nix::{
     errno::Errno,
     fcntl::{FcntlArg, OFlag, fcntl},
@@ -22,9 +23,15 @@ use nix::{
     unistd::{AccessFlags, Pid, access},
 };
 
-use super::{Context, Error, cgroup::OomKills, log, sys};
+use super::{
+    Context, Error,
+    cgroup::{MemoryInUse, OomKills},
+    log,
+    meter::Meter,
+    sys,
+};
 use crate::{
-    invocation::{Environment, Invalid, Invocation, Quoted},
+    invocation::{Invalid, Invocation, Quoted},
     slot::Ending,
 };
 
@@ -45,38 +52,57 @@ pub enum CannotStart {
     NotAProgram(Quoted),
     #[error("could not execute {0}: {1}")]
     Execute(Quoted, io::Error),
+    #[error(
+        "{0}. The image names it without a full path, and a job does not start in the image's \
+         WORKDIR unless `workingDir` says so"
+    )]
+    NotInWorkingDir(Box<CannotStart>),
+}
+
+/// The job inherits it. The starter has no use for one.
+pub fn enter(working_dir: &Path) -> Result<(), CannotStart> {
+    env::set_current_dir(working_dir)
+        .or_else(|_| {
+            fs::create_dir_all(working_dir).and_then(|()| env::set_current_dir(working_dir))
+        })
+        .map_err(|error| CannotStart::WorkingDir(Quoted::new(working_dir), error))
 }
 
 pub struct Launcher {
-    environment: Environment,
-    scratch: PathBuf,
     null: File,
     oom_kills: Option<OomKills>,
+    memory: Option<MemoryInUse>,
 }
 
 impl Launcher {
-    pub fn new(scratch: &Path) -> Result<Self, Error> {
+    pub fn new() -> Result<Self, Error> {
         let oom_kills = OomKills::open();
         if oom_kills.is_none() {
             log("no memory cgroup is in sight, so a memory kill will look like exit code 137");
         }
-        Ok(Self {
-            environment: env::vars_os().collect(),
-            scratch: scratch.canonicalize().to(format_args!("find {}", scratch.display()))?,
-            null: File::open("/dev/null").to("open /dev/null")?,
-            oom_kills,
+        // The machine's root cgroup counts no kills, and its memory is not the job's.
+        let memory = oom_kills.as_ref().and_then(|_| MemoryInUse::open());
+        Ok(Self { null: File::open("/dev/null").to("open /dev/null")?, oom_kills, memory })
+    }
+
+    pub fn launch(&self, invocation: &Invocation, stdin: Option<File>) -> Result<Job, CannotStart> {
+        self.execute(invocation, stdin.as_ref().unwrap_or(&self.null)).map_err(|cause| {
+            let is_not_found = match &cause {
+                CannotStart::Execute(_, error) => error.kind() == io::ErrorKind::NotFound,
+                other => matches!(other, CannotStart::NotInPath(..)),
+            };
+            let is_relative = Path::new(&invocation.program).is_relative();
+            if is_not_found && is_relative && invocation.is_from_image {
+                CannotStart::NotInWorkingDir(cause.into())
+            } else {
+                cause
+            }
         })
     }
 
-    pub fn launch(&self, run: Run) -> Result<Job, CannotStart> {
-        let invocation = Invocation::new(run, &self.environment, &self.scratch)?;
-        let folder = &invocation.working_dir;
-        // The job inherits it. The starter has no other thread, and no use for it.
-        env::set_current_dir(folder)
-            .or_else(|_| fs::create_dir_all(folder).and_then(|()| env::set_current_dir(folder)))
-            .map_err(|error| CannotStart::WorkingDir(Quoted::new(folder), error))?;
+    fn execute(&self, invocation: &Invocation, stdin: &File) -> Result<Job, CannotStart> {
         let program = find(&invocation.program, &invocation.search_path)?;
-        self.spawn(&program, &invocation).map_err(|error| {
+        self.spawn(&program, invocation, stdin).map_err(|error| {
             let name = Quoted::new(&program);
             match error.raw_os_error().map(Errno::from_raw) {
                 Some(Errno::ENOENT) if program.is_file() => CannotStart::NoInterpreter(name),
@@ -86,10 +112,10 @@ impl Launcher {
         })
     }
 
-    fn spawn(&self, program: &Path, invocation: &Invocation) -> io::Result<Job> {
+    fn spawn(&self, program: &Path, invocation: &Invocation, stdin: &File) -> io::Result<Job> {
         let ((stdout, stdout_end), (stderr, stderr_end)) = (pipe()?, pipe()?);
         let mut files = PosixSpawnFileActions::init()?;
-        files.add_dup2(self.null.as_raw_fd(), 0)?;
+        files.add_dup2(stdin.as_raw_fd(), 0)?;
         files.add_dup2(stdout_end.as_raw_fd(), 1)?;
         files.add_dup2(stderr_end.as_raw_fd(), 2)?;
 
@@ -105,7 +131,11 @@ impl Launcher {
         let earlier_oom_kills = self.oom_kills();
         let pid = posix_spawn(program, &files, &attributes, &invocation.argv, &invocation.env)?;
         let pipes = vec![(Stream::Stdout, stdout), (Stream::Stderr, stderr)];
-        Ok(Job { pid, status: None, pipes, earlier_oom_kills })
+        Ok(Job { pid, status: None, pipes, earlier_oom_kills, meter: Meter::new(Instant::now()) })
+    }
+
+    pub fn sample(&self, job: &mut Job, now: Instant) {
+        job.meter.tick(now, || self.memory.as_ref().map_or(0, MemoryInUse::bytes));
     }
 
     /// Under cgroup v2 a memory kill takes the whole container. So that v1 gives the same result,
@@ -113,8 +143,8 @@ impl Launcher {
     pub fn ending(&self, job: &Job, status: ExitStatus) -> Ending {
         let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
         match job.earlier_oom_kills.zip(self.oom_kills()) {
-            Some((before, after)) if after > before => Ending::OutOfMemory(code),
-            _ => Ending::Exited(code),
+            Some((before, after)) if after > before => Ending::OutOfMemory(code, job.meter.usage()),
+            _ => Ending::Exited(code, job.meter.usage()),
         }
     }
 
@@ -145,9 +175,15 @@ pub struct Job {
     /// Those that are still open.
     pipes: Vec<(Stream, PipeReader)>,
     earlier_oom_kills: Option<u64>,
+    meter: Meter,
 }
 
 impl Job {
+    /// When its memory is next to be sampled.
+    pub fn deadline(&self) -> Instant {
+        self.meter.deadline()
+    }
+
     pub fn pipes(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
         self.pipes.iter().map(|(_, pipe)| pipe.as_fd())
     }
@@ -173,8 +209,10 @@ impl Job {
     /// Collects every child that has ended, orphans included, and gives the main process's status
     /// once it has one.
     pub fn reap(&mut self) -> Option<ExitStatus> {
-        let own = std::iter::from_fn(sys::reap).filter(|(pid, _)| *pid == self.pid);
-        self.status = self.status.or(own.last().map(|(_, status)| status));
+        while let Some((pid, status, usage)) = sys::reap() {
+            self.meter.add(usage);
+            self.status = self.status.or((pid == self.pid).then_some(status));
+        }
         self.status
     }
 }

@@ -1,4 +1,4 @@
-//! One connection to the startd. Nothing here blocks.
+//! The connection on which the startd is spoken to. Nothing here blocks.
 
 use std::{
     io::{self, ErrorKind, Read, Write},
@@ -8,17 +8,13 @@ use std::{
 };
 
 use kondor_protocol::{
-    limits::{MAX_CHUNK_BYTES, MAX_FRAME_BYTES},
+    limits::MAX_CHUNK_BYTES,
     v1::{FromSlot, ToSlot},
 };
-use nix::{
-    libc::EINPROGRESS,
-    poll::{PollFd, PollFlags},
-};
-use prost::Message;
-use socket2::{Domain, Socket, TcpKeepalive, Type};
+use nix::poll::{PollFd, PollFlags};
 
-const KEEPALIVE: Duration = Duration::from_secs(5);
+use super::wire::{self, put_frame, take_frame};
+
 /// How long data or a keepalive probe may go unacknowledged.
 const USER_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -31,19 +27,8 @@ pub struct Link {
 
 impl Link {
     pub fn dial(address: SocketAddr) -> io::Result<Self> {
-        let socket = Socket::new(Domain::for_address(address), Type::STREAM.nonblocking(), None)?;
-        socket.set_tcp_nodelay(true)?;
-        socket.set_tcp_keepalive(
-            &TcpKeepalive::new().with_time(KEEPALIVE).with_interval(KEEPALIVE),
-        )?;
-        socket.set_tcp_user_timeout(Some(USER_TIMEOUT))?;
-        match socket.connect(&address.into()) {
-            Err(error) if error.raw_os_error() != Some(EINPROGRESS) => Err(error),
-            _ => {
-                let stream = socket.into();
-                Ok(Self { stream, connected: false, unread: Vec::new(), unsent: Vec::new() })
-            }
-        }
+        let stream = wire::dial(address, Some(USER_TIMEOUT))?;
+        Ok(Self { stream, connected: false, unread: Vec::new(), unsent: Vec::new() })
     }
 
     pub fn interest(&self) -> PollFd<'_> {
@@ -78,8 +63,7 @@ impl Link {
             while self.unsent.len() < MAX_CHUNK_BYTES
                 && let Some(message) = next()
             {
-                self.unsent.extend((message.encoded_len() as u32).to_be_bytes());
-                message.encode(&mut self.unsent)?;
+                put_frame(&message, &mut self.unsent)?;
             }
             if self.unsent.is_empty() {
                 return Ok(());
@@ -91,16 +75,4 @@ impl Link {
             }
         }
     }
-}
-
-fn take_frame(unread: &mut Vec<u8>) -> io::Result<Option<ToSlot>> {
-    let Some((prefix, rest)) = unread.split_first_chunk() else { return Ok(None) };
-    let length = u32::from_be_bytes(*prefix) as usize;
-    if length > MAX_FRAME_BYTES {
-        return Err(io::Error::other(format!("it announced a message of {length} bytes")));
-    }
-    let Some(body) = rest.get(..length) else { return Ok(None) };
-    let message = ToSlot::decode(body)?;
-    unread.drain(..size_of::<u32>() + length);
-    Ok(Some(message))
 }

@@ -2,18 +2,25 @@
 
 mod cgroup;
 mod event_loop;
+mod files;
 mod job;
 mod link;
+mod meter;
 mod processes;
+mod runner;
 mod signals;
 mod slate;
 mod sys;
+mod wire;
 
 use std::{
+    env,
+    ffi::OsString,
     fmt::Display,
     fs,
     io::{self, Write},
     net::SocketAddr,
+    num::NonZeroU32,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
@@ -22,6 +29,8 @@ use kondor_protocol::{AccessPointName, ClaimId};
 use nix::sys::signal::{SigSet, Signal};
 
 use crate::slot::LEASE;
+
+const COURIER: &str = "kondor-courier";
 
 #[derive(clap::Args)]
 pub struct Settings {
@@ -40,6 +49,24 @@ pub struct Settings {
     /// A further folder to empty after each job. May be repeated.
     #[arg(long)]
     wipe: Vec<PathBuf>,
+    /// Leave after one job, and clean nothing.
+    #[arg(long)]
+    once: bool,
+    /// The slot's cores, for the variables that limit a job's threads.
+    #[arg(long)]
+    cpus: NonZeroU32,
+    /// A folder for the job's ad and the machine's. All else in it is removed.
+    #[arg(long)]
+    ads: PathBuf,
+    /// The machine's ad, as `Name = expression` lines.
+    #[arg(long, default_value = "")]
+    machine_ad: String,
+    /// The next word of the image's ENTRYPOINT.
+    #[arg(long, allow_hyphen_values = true)]
+    entrypoint: Vec<OsString>,
+    /// The next word of the image's CMD.
+    #[arg(long, allow_hyphen_values = true)]
+    cmd: Vec<OsString>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,11 +92,20 @@ impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
     }
 }
 
-pub fn install(folder: &Path) -> Result<(), Error> {
-    let copy = folder.join("kondor-starter");
-    fs::copy("/proc/self/exe", &copy)
-        .and_then(|_| fs::set_permissions(&copy, fs::Permissions::from_mode(0o755)))
-        .to(format_args!("write {}", copy.display()))
+pub fn install(folder: &Path, with_courier: bool) -> Result<(), Error> {
+    copy_program("/proc/self/exe".as_ref(), &folder.join("kondor-starter"))?;
+    if with_courier { copy_program(&sibling(COURIER)?, &folder.join(COURIER)) } else { Ok(()) }
+}
+
+fn copy_program(program: &Path, copy: &Path) -> Result<(), Error> {
+    fs::copy(program, copy)
+        .and_then(|_| fs::set_permissions(copy, fs::Permissions::from_mode(0o755)))
+        .to(format_args!("copy {} to {}", program.display(), copy.display()))
+}
+
+/// A program in this one's folder.
+fn sibling(name: &str) -> Result<PathBuf, Error> {
+    Ok(env::current_exe().to("find this program")?.with_file_name(name))
 }
 
 pub fn run(settings: Settings) -> Result<(), Error> {

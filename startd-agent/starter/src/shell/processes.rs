@@ -15,7 +15,7 @@ use nix::{
     unistd::Pid,
 };
 
-use super::{Context, Error, sys};
+use super::{Context, Error};
 
 /// A killed process can take seconds to free its memory, and for ever to leave a dead file server.
 const DEATH_TIMEOUT: Duration = Duration::from_secs(5);
@@ -35,11 +35,6 @@ impl FirstProcess {
         Ok(Self(()))
     }
 
-    /// Says whether there was any other process, dead or alive.
-    pub fn kill_others(self) -> bool {
-        kill(Pid::from_raw(-1), Signal::SIGKILL).is_ok()
-    }
-
     /// Reaches every group and session, and a child that is just being forked. A shell would pass
     /// no signal on to the program that it waits for.
     pub fn signal_others(self, signal: Signal) {
@@ -53,14 +48,16 @@ impl FirstProcess {
         waitid(Id::All, peek | WaitPidFlag::__WALL) != Err(Errno::ECHILD)
     }
 
-    pub fn be_alone(self) -> Result<(), Error> {
+    /// `reap` is to collect the children that have ended.
+    pub fn be_alone(self, mut reap: impl FnMut()) -> Result<(), Error> {
         let deadline = Instant::now() + DEATH_TIMEOUT;
-        while self.kill_others() {
+        // It succeeds while there is any other process, dead or alive.
+        while kill(Pid::from_raw(-1), Signal::SIGKILL).is_ok() {
             if Instant::now() > deadline {
                 return Err(io::ErrorKind::TimedOut).to("kill the job's last processes");
             }
             thread::sleep(DEATH_POLL);
-            while sys::reap().is_some() {}
+            reap();
         }
         Ok(())
     }

@@ -1,16 +1,30 @@
 //! The system calls for which the libraries have no fitting wrapper.
 #![allow(unsafe_code)]
 
-use std::{os::unix::process::ExitStatusExt, process::ExitStatus, ptr::null_mut};
+use std::{
+    mem, os::unix::process::ExitStatusExt, process::ExitStatus, ptr::null_mut, time::Duration,
+};
 
 use nix::{errno::Errno, libc, unistd::Pid};
 
-/// Collects one child that has ended. nix's `waitpid` loses one that a real-time signal killed.
-pub fn reap() -> Option<(Pid, ExitStatus)> {
+use crate::slot::Usage;
+
+/// Collects one child that has ended. Its usage covers the descendants that it has waited for.
+pub fn reap() -> Option<(Pid, ExitStatus, Usage)> {
     let mut status = 0;
-    // SAFETY: `status` outlives the call.
-    let pid = unsafe { libc::waitpid(-1, &raw mut status, libc::WNOHANG | libc::__WALL) };
-    (pid > 0).then(|| (Pid::from_raw(pid), ExitStatus::from_raw(status)))
+    // SAFETY: it is made of integers.
+    let mut used: libc::rusage = unsafe { mem::zeroed() };
+    let flags = libc::WNOHANG | libc::__WALL;
+    // SAFETY: `status` and `used` outlive the call.
+    let pid = unsafe { libc::wait4(-1, &raw mut status, flags, &raw mut used) };
+    let duration = |time: libc::timeval| {
+        Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64)
+    };
+    let usage = Usage {
+        cpu_time: duration(used.ru_utime) + duration(used.ru_stime),
+        peak_memory_bytes: (used.ru_maxrss as u64) << 10,
+    };
+    (pid > 0).then(|| (Pid::from_raw(pid), ExitStatus::from_raw(status), usage))
 }
 
 /// This process's niceness, scheduling policy and I/O priority, as values to compare.

@@ -41,6 +41,11 @@ impl Activity {
         self.lapses_at
     }
 
+    /// When the runtime reaches `limit`, unless the job is suspended.
+    pub fn will_have_run(&self, limit: Duration) -> Option<Instant> {
+        (self.began + self.suspended_for).checked_add(limit).filter(|_| self.lapses_at.is_none())
+    }
+
     pub fn status(&self, now: Instant) -> JobStatus {
         let (is_suspended, current) = (self.lapses_at.is_some(), now - self.changed);
         let suspended = self.suspended_for + if is_suspended { current } else { Duration::ZERO };

@@ -4,10 +4,13 @@ mod activity;
 mod attempt;
 mod capture;
 mod contact;
+mod course;
+mod events;
 mod pulse;
 mod stay;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
 use std::{
     collections::VecDeque,
@@ -24,13 +27,16 @@ use kondor_protocol::{
 };
 
 use attempt::Attempt;
-pub use contact::LEASE;
+pub use contact::{CONNECT_TIMEOUT, LEASE};
 use contact::{Contact, Due};
+pub use events::{Action, Ending, Saving, Usage};
 use pulse::Pulse;
 use stay::{Phase, Stay};
 
-/// Leaves 5 s of the pod's 30 for the report.
+/// Leaves 5 s of the pod's 30 for a checkpoint and the report.
 const EVICTION_GRACE: Duration = Duration::from_secs(25);
+/// Leaves 2 s for the report.
+const EVICTION_SAVING_TIME: Duration = Duration::from_secs(28);
 /// What a schedd's Stop gives.
 const PREEMPTION_GRACE: Duration = Duration::from_secs(10);
 
@@ -38,35 +44,6 @@ const CLOSING: &str = "its node is leaving the pool";
 const EVICTED: &str = "its slot pod was told to stop";
 const PREEMPTED: &str = "its node's policy preempted it";
 const STOPPED: &str = "the queue stopped it";
-
-#[derive(Debug, PartialEq)]
-pub enum Action {
-    /// To be followed by [`Slot::connected`] or [`Slot::disconnected`].
-    Dial,
-    HangUp,
-    /// To be followed by [`Slot::job_ended`].
-    Start(Run),
-    /// SIGSTOP for all of the job.
-    Suspend,
-    /// SIGCONT for all of the job.
-    Continue,
-    /// SIGTERM for all of the job.
-    Terminate,
-    /// SIGKILL for all of the job.
-    Kill,
-    /// The slot is leaving and holds nothing.
-    Exit,
-    /// The lease has run out. The job is to die with the starter.
-    GiveUp,
-}
-
-#[derive(Debug)]
-pub enum Ending {
-    Exited(i32),
-    /// The kernel killed one of the job's processes, and the main one ended with this code.
-    OutOfMemory(i32),
-    CannotStart(String),
-}
 
 pub struct Slot {
     access_point: AccessPointName,
@@ -124,7 +101,7 @@ impl Slot {
         }
         match said.message {
             Some(to_slot::Message::Run(run)) => {
-                if self.held.as_ref().is_some_and(Attempt::is_running) {
+                if self.held.as_ref().is_some_and(Attempt::is_under_way) {
                     // The schedd has lost track of this slot. The next Attach puts that right.
                     self.contact.lost(now);
                     return self.actions.push_back(Action::HangUp);
@@ -134,11 +111,11 @@ impl Slot {
             Some(to_slot::Message::Stop(stop)) => {
                 let kill_at = now + Duration::from_millis(stop.grace_millis.into());
                 if let Some(held) = self.held.as_mut().filter(|it| Some(it.id) == stop.attempt) {
-                    self.actions.extend(held.vacate(STOPPED, Some(kill_at), now));
+                    self.actions.extend(held.course.vacate(STOPPED, Some(kill_at), now));
                 }
             }
             Some(to_slot::Message::Settled(id)) => {
-                self.held.take_if(|held| held.id == id && !held.is_running());
+                self.held.take_if(|held| held.id == id && !held.is_under_way());
             }
             Some(to_slot::Message::Reschedule(it)) => return self.stay.reschedule(it.closing),
             Some(to_slot::Message::Ruling(ruling)) => return self.obey(ruling, now),
@@ -147,58 +124,79 @@ impl Slot {
         self.contact.answered(self.held.as_ref().is_some_and(Attempt::awaits_settling), now);
     }
 
-    fn accept(&mut self, mut run: Run, now: Instant) {
+    fn accept(&mut self, run: Run, now: Instant) {
         let unheld = |id: &_| self.held.as_ref().is_none_or(|held| held.id != *id);
         let Some(id) = run.attempt.filter(unheld) else { return };
         self.stay.reschedule(run.closing);
+        let mut attempt = Attempt::new(id, &run, now);
         if !self.stay.is_open() {
             self.retire();
-            self.held = Some(Attempt::declined(id, CLOSING, now));
+            attempt.course.decline(CLOSING);
         } else if self.leaving {
-            self.held = Some(Attempt::declined(id, EVICTED, now));
+            attempt.course.decline(EVICTED);
         } else {
-            self.held = Some(Attempt::new(id, take(&mut run.attributes), now));
             self.pulse.wake(now);
-            self.actions.push_back(Action::Start(run));
+            self.actions.push_back(Action::Prepare(run.into()));
         }
+        self.held = Some(attempt);
     }
 
     fn obey(&mut self, ruling: Ruling, now: Instant) {
         let named = self.held.as_mut().filter(|held| Some(held.id) == ruling.attempt);
-        let Some(held) = named.filter(|held| held.is_under_policy()) else { return };
+        let Some(held) = named.filter(|held| held.course.is_under_policy()) else { return };
         match ruling.measure() {
-            Measure::Continue => self.actions.extend(held.resume(now)),
-            Measure::Suspend => self.actions.push_back(held.suspend(now)),
+            Measure::Continue => self.actions.extend(held.course.resume(now)),
+            Measure::Suspend => self.actions.push_back(held.course.suspend(now)),
             Measure::Preempt => self.leave(PREEMPTED, Some(now + PREEMPTION_GRACE), now),
         }
     }
 
+    /// The job's files are in place.
+    pub fn prepared(&mut self, now: Instant) {
+        self.actions.extend(self.held.as_mut().map(|held| held.course.prepared(now)));
+    }
+
     pub fn job_wrote(&mut self, stream: Stream, data: &[u8], now: Instant) {
         if let Some(held) = &mut self.held {
-            held.wrote(stream, data, now);
+            held.transcript.append(stream, data, now);
         }
     }
 
-    /// By now the slot must be clean again, or retired.
+    /// No process of the job is left, or none will run.
     pub fn job_ended(&mut self, ending: Ending, now: Instant) {
         // The container stays marked as killed for memory, and a later job could be blamed.
-        if matches!(ending, Ending::OutOfMemory(_)) {
+        if matches!(ending, Ending::OutOfMemory(..)) {
             self.retire();
         }
         if let Some(held) = &mut self.held {
-            held.ended(ending, now);
+            held.transcript.close();
+            self.actions.push_back(held.course.ended(ending, now));
         }
+    }
+
+    pub fn saved(&mut self, saving: Saving) {
+        self.actions.extend(self.held.as_mut().and_then(|held| held.course.saved(saving)));
+    }
+
+    /// The slot is clean again, or retired.
+    pub fn cleaned(&mut self) {
+        self.held.iter_mut().for_each(|held| held.course.cleaned());
     }
 
     /// The kubelet wants the pod gone.
     pub fn evict(&mut self, now: Instant) {
         self.leave(EVICTED, Some(now + EVICTION_GRACE), now);
+        self.save_by(Some(now + EVICTION_SAVING_TIME));
+    }
+
+    fn save_by(&mut self, time: Option<Instant>) {
+        self.held.iter_mut().for_each(|held| held.course.save_by(time));
     }
 
     fn leave(&mut self, why: &'static str, kill_at: Option<Instant>, now: Instant) {
         self.retire();
         if let Some(held) = &mut self.held {
-            self.actions.extend(held.vacate(why, kill_at, now));
+            self.actions.extend(held.course.vacate(why, kill_at, now));
         }
     }
 
@@ -220,7 +218,9 @@ impl Slot {
 
     pub fn next_action(&mut self, now: Instant) -> Option<Action> {
         while let Some(phase) = self.stay.advance() {
-            self.leave(CLOSING, (phase == Phase::Closed).then_some(now), now);
+            let end = (phase == Phase::Closed).then_some(now);
+            self.leave(CLOSING, end, now);
+            self.save_by(end);
         }
         self.pulse.tick(now);
         if self.leaving && self.held.is_none() {
@@ -269,9 +269,9 @@ impl Slot {
     }
 
     fn status(&mut self, now: Instant, cpu_time: impl FnOnce() -> Duration) -> Option<SlotStatus> {
-        let has_job = self.held.as_ref().is_some_and(Attempt::is_running);
+        let has_job = self.held.as_ref().is_some_and(Attempt::is_under_way);
         let usage = self.pulse.beat(has_job, now, cpu_time)?;
-        let job = self.held.as_mut().filter(|held| held.is_under_policy());
+        let job = self.held.as_mut().filter(|held| held.course.is_under_policy());
         Some(SlotStatus { job: job.map(|held| held.status(now)), ..usage })
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use kondor_protocol::v1::Outcome;
 use rustix::fs::{XattrFlags, getxattr, setxattr};
 
-use crate::harness::{Container, shell};
+use crate::{harness::Container, process::shell};
 
 const SURVEY: &str = "find /scratch /tmp /var/tmp /dev/shm /dev/mqueue /dev/termination-log /volume \
     -printf '%p %y %m\n' | sort; cat /dev/termination-log /scratch/token /tmp/mounts/*/precious";
@@ -18,6 +18,14 @@ fn a_job_ends_with_its_main_process_and_takes_the_others_along() {
         container.stdout("cd /proc; set -- [0-9]*; echo $* | sed \"s/ $$/ job/\""),
         "1 job\n"
     );
+}
+
+#[test]
+fn a_daemon_that_ignores_every_signal_and_keeps_writing_leaves_nothing() {
+    let mut container = Container::start();
+    let daemon = "trap '' TERM HUP INT; while :; do mkdir -p /scratch/a/b; : >/scratch/a/b/c; done";
+    container.stdout(&format!("(setsid sh -c \"{daemon}\" &); until [ -e a/b/c ]; do :; done"));
+    assert_eq!(container.stdout("ls -A; cd /proc; set -- [0-9]*; echo $#"), "token\n2\n");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{
     fs,
     io::{Read, Write},
     net::{TcpListener, TcpStream},
-    os::unix::fs::symlink,
+    os::unix::fs::{PermissionsExt, symlink},
     path::PathBuf,
     process::{Child, Command, Stdio},
     thread,
@@ -13,7 +13,7 @@ use std::{
 
 use kondor_protocol::v1::{
     Attach, AttemptId, Closing, Finished, FromSlot, Measure, Outcome, Process, Reschedule, Ruling,
-    Run, SlotStatus, ToSlot, Variable, from_slot::Message as Said, to_slot::Message as Order,
+    Run, SlotStatus, Stop, ToSlot, Variable, from_slot::Message as Said, to_slot::Message as Order,
 };
 use nix::{
     sys::signal::{Signal, kill},
@@ -21,6 +21,8 @@ use nix::{
 };
 use prost::Message;
 use tempfile::TempDir;
+
+use crate::process::shell;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -60,7 +62,11 @@ impl Container {
 
     /// The counter is a plain file, which a job may write in the kernel's place.
     pub fn with_counter(counter: &str) -> Self {
-        let root = make_root(counter);
+        Self::new(&[counter], &[])
+    }
+
+    pub fn new(counters: &[&str], flags: &[&str]) -> Self {
+        let root = make_root(counters);
         let startd = TcpListener::bind("127.0.0.1:0").unwrap();
         startd.set_nonblocking(true).unwrap();
         let mut unshare = Command::new("unshare")
@@ -68,7 +74,8 @@ impl Container {
             .args(["bash", "-c", include_str!("container.sh"), "container.sh", "run"])
             .args(["--startd", &startd.local_addr().unwrap().to_string()])
             .args(["--access-point", "default", "--claim", "pod", "--scratch", "/scratch"])
-            .args(["--wipe", "/tmp", "--wipe", "/var/tmp"])
+            .args(["--wipe", "/tmp", "--wipe", "/var/tmp", "--cpus", "3", "--ads", "/ads"])
+            .args(flags)
             .current_dir(&root)
             .stdin(Stdio::piped())
             .spawn()
@@ -87,6 +94,20 @@ impl Container {
         self.root.path().join(inside.trim_start_matches('/'))
     }
 
+    pub fn install(&self, inside: &str, script: &str) {
+        fs::write(self.path(inside), script).unwrap();
+        fs::set_permissions(self.path(inside), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// The starter's next connection.
+    pub fn accept(&mut self) -> TcpStream {
+        accept(&self.startd, &mut self.unshare)
+    }
+
+    pub fn has_dialled(&self) -> bool {
+        self.startd.accept().is_ok()
+    }
+
     /// Closes the connection, and gives the Attach of the next.
     pub fn reconnect(&mut self) -> Attach {
         self.link.shutdown(std::net::Shutdown::Both).unwrap();
@@ -94,7 +115,7 @@ impl Container {
     }
 
     pub fn await_attach(&mut self) -> Attach {
-        self.link = accept(&self.startd, &mut self.unshare);
+        self.link = self.accept();
         let Said::Attach(attach) = self.receive() else { panic!("Attach did not come first") };
         attach
     }
@@ -104,8 +125,7 @@ impl Container {
     }
 
     pub fn send(&mut self, order: Order) {
-        let body = ToSlot { message: Some(order) }.encode_to_vec();
-        self.write(&[&(body.len() as u32).to_be_bytes()[..], &body].concat());
+        write_frame(&mut self.link, &ToSlot { message: Some(order) });
     }
 
     /// The next message that a startd would relay.
@@ -119,15 +139,15 @@ impl Container {
     }
 
     fn read(&mut self) -> Said {
-        let mut prefix = [0; 4];
-        self.link.read_exact(&mut prefix).unwrap();
-        let mut body = vec![0; u32::from_be_bytes(prefix) as usize];
-        self.link.read_exact(&mut body).unwrap();
-        FromSlot::decode(&body[..]).unwrap().message.unwrap()
+        read_frame::<FromSlot>(&mut self.link).message.unwrap()
     }
 
     pub fn settle(&mut self) {
         self.send(Order::Settled(self.attempt));
+    }
+
+    pub fn stop(&mut self, grace_millis: u32) {
+        self.send(Order::Stop(Stop { attempt: Some(self.attempt), grace_millis }));
     }
 
     pub fn rule(&mut self, measure: Measure) {
@@ -135,19 +155,22 @@ impl Container {
     }
 
     pub fn begin(&mut self, process: Process) {
+        self.begin_run(Run { process: Some(process), ..Run::default() });
+    }
+
+    pub fn begin_run(&mut self, run: Run) {
         self.attempt = AttemptId { batch: 1, index: self.attempt.index + 1, number: 1 };
         let variables = vec![Variable::new("alpha", "0.5")];
-        self.send(Order::Run(Run {
-            attempt: Some(self.attempt),
-            process: Some(process),
-            variables,
-            ..Run::default()
-        }));
+        self.send(Order::Run(Run { attempt: Some(self.attempt), variables, ..run }));
     }
 
     /// Begins a script, and waits for its first output.
     pub fn begin_until_output(&mut self, script: &str) {
         self.begin(shell(script));
+        self.await_output();
+    }
+
+    pub fn await_output(&mut self) {
         assert!(matches!(self.receive(), Said::Output(_)));
     }
 
@@ -231,11 +254,11 @@ fn children(pid: &str) -> Vec<String> {
     list.split_whitespace().map(String::from).collect()
 }
 
-fn make_root(counter: &str) -> TempDir {
+fn make_root(counters: &[&str]) -> TempDir {
     let root = tempfile::tempdir().unwrap();
     let path = |inside: &str| root.path().join(inside.trim_start_matches('/'));
     let mount_points = ["usr", "proc", "dev/mqueue", "tmp/mounts/my data"];
-    let others = ["scratch", "var/tmp", "dev/shm", "volume"];
+    let others = ["ads", "scratch", "var/tmp", "dev/shm", "volume"];
     let cgroups = ["sys/fs/cgroup/memory", "sys/fs/cgroup/cpuacct"];
     for folder in mount_points.into_iter().chain(others).chain(cgroups) {
         fs::create_dir_all(path(folder)).unwrap();
@@ -247,7 +270,9 @@ fn make_root(counter: &str) -> TempDir {
         fs::write(path(file), "").unwrap();
     }
     fs::write(path("volume/precious"), "data\n").unwrap();
-    fs::write(path(counter), "oom_kill_disable 0\noom_kill 3\n").unwrap();
+    for counter in counters {
+        fs::write(path(counter), "oom_kill_disable 0\noom_kill 3\n").unwrap();
+    }
     let mut install = Command::new(env!("CARGO_BIN_EXE_kondor-starter"));
     assert!(install.arg("install").arg(root.path()).status().unwrap().success());
     root
@@ -263,6 +288,19 @@ fn accept(startd: &TcpListener, unshare: &mut Child) -> TcpStream {
     link
 }
 
+pub fn write_frame(link: &mut TcpStream, message: &impl Message) {
+    let body = message.encode_to_vec();
+    link.write_all(&[&(body.len() as u32).to_be_bytes()[..], &body].concat()).unwrap();
+}
+
+pub fn read_frame<M: Message + Default>(link: &mut TcpStream) -> M {
+    let mut prefix = [0; 4];
+    link.read_exact(&mut prefix).unwrap();
+    let mut body = vec![0; u32::from_be_bytes(prefix) as usize];
+    link.read_exact(&mut body).unwrap();
+    M::decode(&body[..]).unwrap()
+}
+
 pub fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + PATIENCE;
     loop {
@@ -272,13 +310,4 @@ pub fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "waited in vain");
         thread::sleep(Duration::from_millis(5));
     }
-}
-
-pub fn command(argv: &[&str]) -> Process {
-    Process { argv: argv.iter().map(ToString::to_string).collect(), ..Process::default() }
-}
-
-/// The script reaches the shell as it is written.
-pub fn shell(script: &str) -> Process {
-    command(&["sh", "-ec", &script.replace('$', "$$")])
 }

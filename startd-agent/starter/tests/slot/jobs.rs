@@ -1,23 +1,19 @@
 //! How a job starts and ends.
 
-use std::{fs, os::unix::fs::PermissionsExt};
-
 use kondor_protocol::{
     limits::{OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES},
     v1::{Outcome, Process, Variable},
 };
 
-use crate::harness::{Container, V1_COUNTER, V2_COUNTER, command, shell};
-
-fn install(container: &Container, path: &str, text: &str) {
-    fs::write(container.path(path), text).unwrap();
-    fs::set_permissions(container.path(path), fs::Permissions::from_mode(0o755)).unwrap();
-}
+use crate::{
+    harness::{Container, V1_COUNTER, V2_COUNTER},
+    process::{command, shell},
+};
 
 #[test]
 fn a_job_gets_its_arguments_environment_folder_and_program() {
     let mut container = Container::start();
-    install(&container, "/volume/tool", "#!/bin/sh\necho $1 $WHERE; pwd >&2; cat; exit 3\n");
+    container.install("/volume/tool", "#!/bin/sh\necho $1 $WHERE; pwd >&2; cat; exit 3\n");
     let report = container.run(Process {
         env: vec![
             Variable::new("WHERE", "$(KONDOR_NODE)"),
@@ -47,8 +43,8 @@ fn a_job_inherits_no_signal_settings_and_no_files_and_cannot_read_the_starter() 
 #[test]
 fn a_job_that_cannot_start_is_told_why_and_the_slot_goes_on() {
     let mut container = Container::start();
-    install(&container, "/volume/orphan", "#!/no/such/shell\n");
-    install(&container, "/volume/text", "echo\n");
+    container.install("/volume/orphan", "#!/no/such/shell\n");
+    container.install("/volume/text", "echo\n");
     let elsewhere = Process { working_dir: "/volume/precious/x".into(), ..command(&["true"]) };
     for (process, cause) in [
         (command(&["nonesuch"]), r#""nonesuch" was not found in PATH "/usr/sbin:/usr/bin""#),
@@ -57,7 +53,7 @@ fn a_job_that_cannot_start_is_told_why_and_the_slot_goes_on() {
         (command(&["/volume/orphan"]), "interpreter"),
         (command(&["/volume/text"]), "#! line"),
         (command(&["echo", &"x".repeat(1 << 20)]), "Argument list too long"),
-        (command(&[]), "the command is empty"),
+        (command(&[]), "nothing to run"),
         (elsewhere, r#"workingDir "/volume/precious/x": Not a directory"#),
     ] {
         let report = container.run(process);
@@ -110,8 +106,8 @@ fn orphans_are_reaped_while_the_job_runs() {
 
 #[test]
 fn run_is_refused_to_any_process_but_the_first() {
-    let script =
-        "/kondor-starter run --startd 127.0.0.1:0 --access-point a --claim c --scratch /tmp";
+    let script = "/kondor-starter run --startd 127.0.0.1:0 --access-point a --claim c \
+        --scratch /tmp --cpus 1 --ads /ads";
     let report = Container::start().run(shell(script));
     assert_eq!(report.ending(), (Outcome::Exited, Some(1)));
     assert!(report.stderr.contains("only as PID 1"), "{report:?}");

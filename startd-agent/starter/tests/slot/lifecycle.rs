@@ -2,9 +2,7 @@
 
 use std::{fs, process::Command, time::Duration};
 
-use kondor_protocol::v1::{
-    Leaving, Outcome, Stop, from_slot::Message as Said, to_slot::Message as Order,
-};
+use kondor_protocol::v1::{Leaving, Outcome, from_slot::Message as Said};
 use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
@@ -43,7 +41,7 @@ fn a_bad_frame_costs_only_the_connection() {
 fn a_job_that_ignores_a_stop_is_killed_and_the_slot_goes_on() {
     let mut container = Container::start();
     container.begin_until_output("trap '' TERM; touch litter; echo ready; sleep 1000");
-    container.send(Order::Stop(Stop { attempt: Some(container.attempt), grace_millis: 50 }));
+    container.stop(50);
     assert_eq!(container.report().ending(), (Outcome::Vacated, Some(137)));
     assert_eq!(container.stdout("ls"), "token\n");
 }

@@ -2,7 +2,13 @@
 #![cfg(test)]
 
 mod clean_slate;
+mod container;
 mod harness;
+mod inputs;
 mod jobs;
 mod lifecycle;
+mod outputs;
 mod policy;
+mod process;
+mod spool;
+mod urls;

@@ -2,9 +2,12 @@
 
 use std::fs;
 
-use kondor_protocol::v1::{Measure, Outcome, Stop, to_slot::Message as Order};
+use kondor_protocol::v1::{Measure, Outcome};
 
-use crate::harness::{Container, V1_CPU_TIME, V2_CPU_TIME, eventually, shell};
+use crate::{
+    harness::{Container, V1_CPU_TIME, V2_CPU_TIME, eventually},
+    process::shell,
+};
 
 /// A child in a session of its own and an orphan, both forking all the time, and their parent.
 const FAMILY: &str = "
@@ -51,7 +54,7 @@ fn a_suspended_job_sees_the_term_of_a_stop_and_the_slot_goes_on() {
     let mut container = Container::start();
     container.begin_until_output(SAVES_ON_TERM);
     suspend(&mut container);
-    container.send(Order::Stop(Stop { attempt: Some(container.attempt), grace_millis: 30_000 }));
+    container.stop(30_000);
     let report = container.report();
     assert_eq!((report.ending(), &*report.stdout), ((Outcome::Vacated, Some(0)), "saved\n"));
     assert!(!report.preempted);

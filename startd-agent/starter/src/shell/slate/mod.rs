@@ -1,5 +1,6 @@
 //! All that a job can leave behind in its container, processes aside, and how it is undone.
 
+mod ads;
 mod folders;
 mod heritage;
 mod inode;
@@ -14,6 +15,7 @@ use std::{
 };
 
 use super::{Context, Error, if_present, processes::FirstProcess};
+pub use ads::AdFiles;
 use folders::Folder;
 use heritage::Heritage;
 use inode::Inode;

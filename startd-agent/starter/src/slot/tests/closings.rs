@@ -5,26 +5,19 @@ use kondor_protocol::v1::{Closing, Reschedule};
 use super::*;
 use crate::slot::stay::KILL_MARGIN_MILLIS;
 
-const MARGIN: Duration = Duration::from_millis(KILL_MARGIN_MILLIS as u64);
+pub const MARGIN: Duration = Duration::from_millis(KILL_MARGIN_MILLIS as u64);
 
 /// In seconds from the bench's start.
-fn closing(vacate: i64, close: i64) -> Option<Closing> {
+pub fn closing(vacate: i64, close: i64) -> Option<Closing> {
     Some(Closing {
         vacate_unix_millis: EPOCH + vacate * 1000,
         close_unix_millis: EPOCH + close * 1000,
     })
 }
 
-fn seconds(count: u64) -> Duration {
-    Duration::from_secs(count)
-}
-
 impl Bench {
     fn running_until(closing: Option<Closing>) -> Self {
-        let mut bench = Self::idle();
-        bench.tell(to_slot::Message::Run(Run { closing, ..run(FIRST) }));
-        assert!(matches!(bench.action(), Some(Action::Start(_))));
-        bench
+        Self::running_as(Run { closing, ..run(FIRST) })
     }
 
     fn reschedule(&mut self, closing: Option<Closing>) {
@@ -39,7 +32,7 @@ fn a_job_is_vacated_on_time_even_if_it_exits_with_0() {
     assert_eq!(bench.messages(), [LEAVING]);
     bench.now += seconds(2);
     let vacated = finished(FIRST, Outcome::Vacated, Some(0), CLOSING);
-    assert_eq!(bench.end(Ending::Exited(0)), [after(seconds(62), vacated)]);
+    assert_eq!(bench.end(exit(0)), [after(seconds(62), vacated)]);
     bench.settle(FIRST);
     assert_eq!(bench.action(), Some(Action::Exit));
 }

@@ -1,11 +1,13 @@
 mod closings;
+mod files;
 mod policy;
+mod time_limit;
 
 use std::iter::from_fn;
 
-use kondor_protocol::v1::{AttemptId, Finished, Outcome, Output, Stop};
+use kondor_protocol::v1::{AttemptId, Finished, Outcome, Output, Saved, Stop};
 
-use super::{attempt::OUTPUT_DELAY, contact::*, *};
+use super::{contact::*, transcript::*, *};
 
 const EPOCH: i64 = 1_800_000_000_000;
 const NOTHING: AttemptId = AttemptId { batch: 0, index: 0, number: 0 };
@@ -38,15 +40,26 @@ impl Bench {
     }
 
     fn running() -> Self {
+        Self::running_as(run(FIRST))
+    }
+
+    fn preparing(run: Run) -> Self {
         let mut bench = Self::idle();
-        bench.offer(FIRST);
-        assert_eq!(bench.action(), Some(Action::Start(run(FIRST))));
+        bench.tell(to_slot::Message::Run(run.clone()));
+        assert_eq!(bench.action(), Some(Action::Prepare(run.into())));
+        bench
+    }
+
+    fn running_as(run: Run) -> Self {
+        let mut bench = Self::preparing(run);
+        bench.slot.prepared(bench.now);
+        assert_eq!(bench.action(), Some(Action::Launch));
         bench
     }
 
     fn ended() -> Self {
         let mut bench = Self::running();
-        assert_eq!(bench.end(Ending::Exited(0)), [exited(0)]);
+        assert_eq!(bench.end(exit(0)), [exited(0)]);
         bench
     }
 
@@ -86,8 +99,18 @@ impl Bench {
         self.messages()
     }
 
+    /// Ends a job that leaves no files.
     fn end(&mut self, ending: Ending) -> Vec<Message> {
         self.slot.job_ended(ending, self.now);
+        if self.slot.actions.pop_back_if(|it| *it == Action::Save(Saved::Outputs)).is_some() {
+            self.slot.saved(Saving::NOTHING_TO_SAVE);
+        }
+        self.clean()
+    }
+
+    fn clean(&mut self) -> Vec<Message> {
+        assert_eq!(self.slot.actions.pop_back(), Some(Action::Clean));
+        self.slot.cleaned();
         self.messages()
     }
 
@@ -112,6 +135,14 @@ fn run(id: AttemptId) -> Run {
     Run { attempt: Some(id), ..Run::default() }
 }
 
+fn exit(code: i32) -> Ending {
+    Ending::Exited(code, Usage::default())
+}
+
+fn seconds(count: u64) -> Duration {
+    Duration::from_secs(count)
+}
+
 fn attach(holding: Option<AttemptId>, leaving: bool) -> Message {
     let (access_point, claim) = ("ap".into(), "pod".into());
     Message::Attach(Attach { access_point, claim, holding, leaving, status: None })
@@ -128,7 +159,7 @@ fn output(stream: Stream, offset: u32, data: &str) -> Message {
 
 fn finished(id: AttemptId, outcome: Outcome, exit_code: Option<i32>, detail: &str) -> Message {
     let (attempt, outcome, detail) = (Some(id), outcome.into(), detail.into());
-    Message::Finished(Finished { attempt, outcome, exit_code, detail, runtime_millis: 0 })
+    Message::Finished(Finished { attempt, outcome, exit_code, detail, ..Finished::default() })
 }
 
 fn after(runtime: Duration, mut result: Message) -> Message {
@@ -147,9 +178,9 @@ fn a_short_jobs_output_goes_with_its_result() {
     let mut bench = Bench::running();
     bench.slot.job_wrote(Stream::Stderr, b"oops", bench.now);
     assert_eq!((bench.action(), bench.messages()), (None, vec![]));
-    assert_eq!(bench.end(Ending::Exited(2)), [output(Stream::Stderr, 0, "oops"), exited(2)]);
+    assert_eq!(bench.end(exit(2)), [output(Stream::Stderr, 0, "oops"), exited(2)]);
     bench.offer(SECOND);
-    assert_eq!(bench.action(), Some(Action::Start(run(SECOND))));
+    assert_eq!(bench.action(), Some(Action::Prepare(run(SECOND).into())));
 }
 
 #[test]
@@ -163,7 +194,7 @@ fn output_is_streamed_and_all_is_repeated_until_it_is_settled() {
         assert_eq!(bench.messages(), [output(Stream::Stdout, offset, text)]);
     }
     bench.slot.disconnected(bench.now);
-    assert_eq!(bench.end(Ending::Exited(0)), []);
+    assert_eq!(bench.end(exit(0)), []);
     let result = after(bench.now - bench.began, exited(0));
     for settled in [NOTHING, SECOND, FIRST] {
         let all = [attach(Some(FIRST), false), output(Stream::Stdout, 0, "abc"), result.clone()];
@@ -172,6 +203,24 @@ fn output_is_streamed_and_all_is_repeated_until_it_is_settled() {
         bench.slot.disconnected(bench.now);
     }
     assert_eq!(bench.connect(), [attach(None, false)]);
+}
+
+#[test]
+fn output_goes_at_once_until_a_job_is_chatty_and_again_after_a_pause() {
+    let mut bench = Bench::running();
+    let delay = |bench: &mut Bench| {
+        let written = bench.now;
+        bench.slot.job_wrote(Stream::Stdout, b"x", written);
+        while bench.messages().is_empty() {
+            bench.now = bench.slot.deadline().unwrap();
+            assert_eq!(bench.action(), None);
+        }
+        bench.now - written
+    };
+    let delays: Vec<_> = (0..100).map(|_| delay(&mut bench)).collect();
+    assert_eq!((&delays[..20], delays[99]), (&[OUTPUT_DELAY; 20][..], BULK_INTERVAL));
+    bench.now += HEAD_START;
+    assert_eq!(delay(&mut bench), OUTPUT_DELAY);
 }
 
 #[test]
@@ -202,7 +251,10 @@ fn a_stopped_job_gets_one_term_and_the_earliest_kill() {
     assert_eq!(bench.wait(), (Duration::from_secs(3), Action::Kill));
     let vacated =
         after(Duration::from_secs(3), finished(FIRST, Outcome::Vacated, Some(137), STOPPED));
-    assert_eq!(bench.end(Ending::OutOfMemory(137)), [Message::Leaving(Leaving {}), vacated]);
+    assert_eq!(
+        bench.end(Ending::OutOfMemory(137, Usage::default())),
+        [Message::Leaving(Leaving {}), vacated]
+    );
 }
 
 #[test]
@@ -213,7 +265,7 @@ fn an_evicted_job_is_vacated_and_the_slot_stays_until_that_is_settled() {
     assert_eq!(bench.wait(), (Duration::ZERO, Action::Terminate));
     assert_eq!(bench.wait(), (EVICTION_GRACE, Action::Kill));
     let vacated = after(EVICTION_GRACE, finished(FIRST, Outcome::Vacated, Some(0), EVICTED));
-    assert_eq!(bench.end(Ending::Exited(0)), std::slice::from_ref(&vacated));
+    assert_eq!(bench.end(exit(0)), std::slice::from_ref(&vacated));
     bench.slot.disconnected(bench.now);
     assert_eq!(bench.connect(), [attach(Some(FIRST), true), vacated]);
     assert_eq!(bench.action(), None);
@@ -251,7 +303,7 @@ fn a_run_that_crosses_leaving_is_handed_back() {
 fn a_retired_slot_says_so_before_its_result() {
     let mut bench = Bench::running();
     bench.slot.retire();
-    assert_eq!(bench.end(Ending::Exited(0)), [LEAVING, exited(0)]);
+    assert_eq!(bench.end(exit(0)), [LEAVING, exited(0)]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ impl Bench {
         from_fn(|| self.action()).collect()
     }
 
-    fn rule(&mut self, id: AttemptId, measure: Measure) -> Vec<Action> {
+    pub(super) fn rule(&mut self, id: AttemptId, measure: Measure) -> Vec<Action> {
         self.tell(to_slot::Message::Ruling(Ruling { attempt: Some(id), measure: measure.into() }));
         self.actions()
     }
@@ -39,8 +39,8 @@ impl Bench {
         self.status(pause).unwrap().job.unwrap()
     }
 
-    fn start_with(&mut self, attributes: &[Attribute]) {
-        self.tell(to_slot::Message::Run(Run { attributes: attributes.into(), ..run(FIRST) }));
+    fn running_with(attributes: &[Attribute]) -> Self {
+        Self::running_as(Run { attributes: attributes.into(), ..run(FIRST) })
     }
 }
 
@@ -57,7 +57,7 @@ fn a_thousand_short_jobs_make_one_status_and_then_the_slot_rests() {
         for index in 0..1000 {
             bench.offer(AttemptId { batch: round, index, number: 1 });
             assert_eq!(bench.status(INTERVAL / 2000), None);
-            bench.end(Ending::Exited(0));
+            bench.end(exit(0));
         }
         bench.settle(AttemptId { batch: round, index: 999, number: 1 });
         bench.cpu_time += Duration::from_millis(400);
@@ -77,8 +77,8 @@ fn a_slot_reports_the_last_of_its_cpu_time_as_it_leaves() {
 
 #[test]
 fn each_connection_is_given_the_ad_once_and_the_suspension_always() {
-    let (mut bench, ad) = (Bench::idle(), [Attribute::new("Owner", "\"ann\"")]);
-    bench.start_with(&ad);
+    let ad = [Attribute::new("Owner", "\"ann\"")];
+    let mut bench = Bench::running_with(&ad);
     assert_eq!(bench.job(INTERVAL).attributes, ad);
     bench.rule(FIRST, Measure::Suspend);
     let suspended_for = |millis| JobStatus {
@@ -103,8 +103,8 @@ fn each_connection_is_given_the_ad_once_and_the_suspension_always() {
 #[test]
 fn an_ad_that_is_too_large_loses_its_largest_attributes() {
     let sized = |name, bytes| Attribute::new(name, "1".repeat(bytes));
-    let mut bench = Bench::idle();
-    bench.start_with(&[sized("a", MAX_CHUNK_BYTES - 100), sized("b", 1000), sized("c", 1)]);
+    let mut bench =
+        Bench::running_with(&[sized("a", MAX_CHUNK_BYTES - 100), sized("b", 1000), sized("c", 1)]);
     assert_eq!(bench.job(INTERVAL).attributes, [sized("c", 1), sized("b", 1000)]);
 }
 
@@ -125,7 +125,7 @@ fn suspended_time_is_no_runtime() {
         (job.activity_millis, job.runtime_millis, job.suspended_millis),
         (5000, 3000, 35_000)
     );
-    assert_eq!(bench.end(Ending::Exited(137)), [after(Duration::from_secs(3), exited(137))]);
+    assert_eq!(bench.end(exit(137)), [after(Duration::from_secs(3), exited(137))]);
 
     bench.settle(FIRST);
     bench.now += SUSPENSION_LEASE;
@@ -165,7 +165,7 @@ fn a_preempted_job_is_vacated_with_its_reason_and_the_slot_leaves() {
     assert_eq!(bench.wait(), (PREEMPTION_GRACE, Action::Kill));
     let vacated = after(PREEMPTION_GRACE, finished(FIRST, Outcome::Vacated, Some(0), PREEMPTED));
     let report = [Message::Preempted(Preempted {}), vacated];
-    assert_eq!(bench.end(Ending::Exited(0)), report);
+    assert_eq!(bench.end(exit(0)), report);
     bench.slot.disconnected(bench.now);
     assert_eq!(bench.connect()[1..], report);
     bench.settle(FIRST);
@@ -177,6 +177,7 @@ fn a_ruling_that_comes_after_its_job_does_nothing() {
     let mut bench = Bench::ended();
     assert_eq!(bench.rule(FIRST, Measure::Suspend), []);
     bench.offer(SECOND);
+    bench.slot.prepared(bench.now);
     bench.actions();
     assert_eq!(bench.rule(FIRST, Measure::Preempt), []);
     assert!(!bench.slot.is_leaving());

@@ -1,0 +1,239 @@
+//! A job's files. They move only while none of its processes is alive, on a thread of their own.
+
+mod courier;
+mod fetch;
+mod folder;
+mod link;
+mod manifest;
+mod save;
+mod worker;
+
+use std::{
+    fs::File,
+    io,
+    mem::take,
+    os::{fd::BorrowedFd, unix::fs::FileTypeExt},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use kondor_protocol::{
+    limits::MAX_SAVED_FILES,
+    paths::BadPath,
+    v1::{OpenFiles, Saved},
+};
+use ring::digest;
+use rustix::fs::{Mode, OFlags, fcntl_setfl, open};
+
+use super::{COURIER, Error, Settings, sibling};
+use crate::{
+    invocation::{Invocation, Quoted, Url, files::Stdin},
+    slot::{Ending, Saving},
+};
+use courier::Courier;
+use folder::Folder;
+use link::{Connection, Startd};
+use manifest::Untouched;
+use worker::{Leash, Worker};
+
+/// Why a file did not get where it should.
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("the transfer ran out of time")]
+    Abandoned,
+    /// The platform's fault, which may pass.
+    #[error("{0}")]
+    Outage(String),
+    #[error("{0}")]
+    Refused(String),
+    #[error("the list of inputs is too long")]
+    TooManyInputs,
+    #[error("{0} keeps arriving damaged")]
+    Damaged(Quoted),
+    #[error("{url} has the sha256 {found}, not {expected}")]
+    WrongHash { url: Url, found: String, expected: Quoted },
+    #[error("could not fetch {0}: {1}")]
+    Fetch(Url, io::Error),
+    #[error("there is nothing below {0}")]
+    EmptyPrefix(Url),
+    #[error("could not send {0}: {1}")]
+    Send(Url, io::Error),
+    #[error("could not open the job's folder: {0}")]
+    Folder(io::Error),
+    #[error("could not write {0}: {1}")]
+    Write(Quoted, io::Error),
+    #[error("could not read {0}: {1}")]
+    Read(Quoted, io::Error),
+    #[error("the output {0} is missing")]
+    Missing(Quoted),
+    #[error(transparent)]
+    Name(#[from] BadPath),
+    #[error("the name {0} is not UTF-8")]
+    NotText(Quoted),
+    #[error("two outputs would be saved as {0}")]
+    Clash(Quoted),
+    #[error("there are more than {MAX_SAVED_FILES} files to save: put them in an archive")]
+    TooManyOutputs,
+}
+
+/// The end of a step that [`Files`] was asked for.
+pub enum Progress {
+    Fetched(Result<(), Ending>),
+    Saved(Saving),
+}
+
+/// What no job changes.
+struct Site {
+    scratch: PathBuf,
+    courier: PathBuf,
+    startd: Startd,
+}
+
+/// What a transfer borrows from the slot.
+#[derive(Default)]
+struct Kit {
+    connection: Option<Connection>,
+    untouched: Untouched,
+}
+
+/// One transfer, as its thread sees it.
+struct Errand<'a> {
+    site: &'a Site,
+    invocation: &'a Invocation,
+    leash: &'a Leash,
+}
+
+impl Errand<'_> {
+    fn courier(&self, verb: &str, url: &Url) -> io::Result<Courier<'_>> {
+        Courier::start(&self.site.courier, [verb, url.reveal()], &self.invocation.env, self.leash)
+    }
+}
+
+/// Makes the end of a step from the reason why it could not be taken.
+type Interruption = fn(String) -> Progress;
+
+pub struct Files {
+    site: Arc<Site>,
+    kit: Kit,
+    transfer: Option<(Worker<(Kit, Progress)>, Interruption)>,
+}
+
+impl Files {
+    pub fn new(settings: &Settings, scratch: &Path) -> Result<Self, Error> {
+        let (access_point, claim) = (settings.access_point.to_string(), settings.claim.to_string());
+        let startd = Startd { address: settings.startd, hello: OpenFiles { access_point, claim } };
+        let site = Site { scratch: scratch.into(), courier: sibling(COURIER)?, startd };
+        Ok(Self { site: site.into(), kit: Kit::default(), transfer: None })
+    }
+
+    /// Brings the inputs and the checkpoint. With no answer, one comes from [`Self::finish`].
+    pub fn fetch(&mut self, invocation: &Arc<Invocation>) -> Option<Progress> {
+        let failed = |problem: Problem| Ending::InputFailed(problem.to_string());
+        if !invocation.inputs.need_a_transfer() {
+            let untouched = self.folder(invocation).and_then(|it| Untouched::note(&it, invocation));
+            let noted = untouched.map(|untouched| self.kit.untouched = untouched);
+            return Some(Progress::Fetched(noted.map_err(failed)));
+        }
+        let interrupted = |why| Progress::Fetched(Err(Ending::Interrupted(why)));
+        self.begin(invocation, interrupted, move |errand, kit| {
+            Progress::Fetched(errand.fetch(kit).map_err(|problem| match problem {
+                _ if errand.leash.is_cut() => Ending::Interrupted(Problem::Abandoned.to_string()),
+                Problem::Outage(why) => Ending::Interrupted(why),
+                problem => failed(problem),
+            }))
+        })
+    }
+
+    /// With no answer, one comes from [`Self::finish`].
+    pub fn save(&mut self, invocation: &Arc<Invocation>, what: Saved) -> Option<Progress> {
+        let is_idle = || match &invocation.outputs.named {
+            Some(named) => named.is_empty(),
+            None => self.folder(invocation).is_ok_and(|it| self.kit.untouched.is_all_of(&it)),
+        };
+        if what == Saved::Outputs && is_idle() {
+            return Some(Progress::Saved(Saving::NOTHING_TO_SAVE));
+        }
+        let interrupted = |why| Progress::Saved(Saving::Interrupted(why));
+        self.begin(invocation, interrupted, move |errand, kit| {
+            Progress::Saved(errand.save(what, kit))
+        })
+    }
+
+    fn begin(
+        &mut self,
+        invocation: &Arc<Invocation>,
+        interrupted: Interruption,
+        work: impl FnOnce(&Errand, &mut Kit) -> Progress + Send + 'static,
+    ) -> Option<Progress> {
+        let (site, invocation) = (self.site.clone(), invocation.clone());
+        let mut kit = take(&mut self.kit);
+        let worker = Worker::spawn(move |leash| {
+            let progress = work(&Errand { site: &site, invocation: &invocation, leash }, &mut kit);
+            (kit, progress)
+        });
+        match worker {
+            Ok(worker) => self.transfer = Some((worker, interrupted)),
+            Err(error) => return Some(interrupted(format!("could not start a thread: {error}"))),
+        }
+        None
+    }
+
+    /// Turns readable when the transfer that is under way has ended.
+    pub fn watched(&self) -> Option<BorrowedFd<'_>> {
+        self.transfer.as_ref().map(|(worker, _)| worker.watched())
+    }
+
+    pub fn abandon(&self) -> io::Result<()> {
+        self.transfer.iter().try_for_each(|(worker, _)| worker.cut_leash())
+    }
+
+    pub fn finish(&mut self) -> Option<Progress> {
+        let (worker, interrupted) = self.transfer.take_if(|(worker, _)| worker.is_done())?;
+        let Some((kit, progress)) = worker.join() else {
+            return Some(interrupted("the transfer crashed".into()));
+        };
+        self.kit = kit;
+        Some(progress)
+    }
+
+    pub fn stdin(&self, invocation: &Invocation) -> Result<Option<File>, Ending> {
+        let (name, file) = match &invocation.inputs.stdin {
+            None => return Ok(None),
+            Some(Stdin::Absolute(path)) => (Quoted::new(path), open_anywhere(path)),
+            Some(Stdin::InFolder(path)) => {
+                let folder = Folder::open(&self.site.scratch, &invocation.folder);
+                (Quoted::new(path), folder.and_then(|it| it.read(path)))
+            }
+        };
+        file.and_then(|file| Ok(fcntl_setfl(&file, OFlags::empty()).map(|()| Some(file))?))
+            .map_err(|why| Ending::InputFailed(format!("could not open {name} as stdin: {why}")))
+    }
+
+    fn folder(&self, invocation: &Invocation) -> Result<Folder, Problem> {
+        Folder::open(&self.site.scratch, &invocation.folder).map_err(Problem::Folder)
+    }
+}
+
+/// Never waits, as opening a FIFO would.
+fn open_anywhere(path: &Path) -> io::Result<File> {
+    let flags = OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let file = File::from(open(path, flags, Mode::empty())?);
+    let kind = file.metadata()?.file_type();
+    if kind.is_file() || kind.is_char_device() { Ok(file) } else { Err(folder::not_a_file()) }
+}
+
+struct Sha256(digest::Context);
+
+impl Sha256 {
+    fn new() -> Self {
+        Self(digest::Context::new(&digest::SHA256))
+    }
+
+    fn add(&mut self, data: &[u8]) {
+        self.0.update(data);
+    }
+
+    fn into_hex(self) -> String {
+        hex::encode(self.0.finish())
+    }
+}
