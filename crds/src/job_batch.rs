@@ -43,7 +43,8 @@ pub struct JobBatchSpec {
     /// A file of items. Not with `items` or `matrix`. It is read once, and can't change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub items_from: Option<ItemsFrom>,
-    /// Batches in this namespace that must be Complete before any job starts.
+    /// Batches in this namespace that must be Complete before any job starts. Once they have been,
+    /// the batch waits no more, whatever becomes of them or of this list.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<BatchReference>,
     /// If this many jobs fail before any succeeds, those that wait are held.
@@ -124,7 +125,9 @@ pub struct JobBatchStatus {
     pub failed: u32,
     /// The jobs that were taken out of the queue.
     pub removed: u32,
-    /// `Accepted`, `Blocked`, `Waiting`, `Suspended`, and in the end `Complete` or `Failed`. The
-    /// one that says most about the batch comes first.
+    /// Whether the batch still waits for those in `after`. Once false, it stays so.
+    pub gated: bool,
+    /// `Accepted`, `Blocked`, `Waiting`, `Suspended`, `Held`, in the end `Complete` or `Failed`, and
+    /// later `Expired`. The one that says most about the batch comes first.
     pub conditions: Vec<Condition>,
 }

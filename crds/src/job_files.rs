@@ -26,6 +26,7 @@ pub struct OutputFile {
     /// A file or folder in the job's folder.
     pub path: String,
     /// The name under which it is fetched, in place of `INDEX/PATH`, or an `s3` URL to send it to.
+    /// With a final slash, a folder to put it in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
     /// Whether it may be missing. Otherwise that holds the job.

@@ -21,3 +21,16 @@ pub struct JobPolicy {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_exit_remove: Option<String>,
 }
+
+impl JobPolicy {
+    /// Each with the name of its field.
+    pub fn expressions(&self) -> [(&'static str, Option<&str>); 5] {
+        [
+            ("periodicHold", self.periodic_hold.as_deref()),
+            ("periodicRelease", self.periodic_release.as_deref()),
+            ("periodicRemove", self.periodic_remove.as_deref()),
+            ("onExitHold", self.on_exit_hold.as_deref()),
+            ("onExitRemove", self.on_exit_remove.as_deref()),
+        ]
+    }
+}

@@ -1,5 +1,10 @@
 //! Kubernetes' quantities as integers.
 
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+
+/// The longest that a user may write.
+pub(crate) const MAX_LENGTH: usize = 32;
+
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{0:?} is not a quantity")]
 pub struct BadQuantity(String);
@@ -7,6 +12,10 @@ pub struct BadQuantity(String);
 /// The quantity in units of 10^-`decimals`, rounded up as kube-scheduler does, and at most `i64::MAX`.
 pub fn parse(text: &str, decimals: i32) -> Result<i64, BadQuantity> {
     scaled(text, decimals).ok_or_else(|| BadQuantity(text.to_owned()))
+}
+
+pub fn bytes(amount: &Quantity) -> Result<u64, BadQuantity> {
+    parse(&amount.0, 0).map(i64::cast_unsigned)
 }
 
 fn scaled(text: &str, decimals: i32) -> Option<i64> {

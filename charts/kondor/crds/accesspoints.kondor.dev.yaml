@@ -123,6 +123,51 @@ spec:
                 x-kubernetes-validations:
                 - message: must be lower-case letters, digits and '-', with a letter or digit at each end
                   rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+              spool:
+                default:
+                  expireAfter: 864000s
+                  maxConcurrentDownloads: 100
+                  maxConcurrentUploads: 100
+                description: The jobs' input and output files, on the same volume.
+                properties:
+                  expireAfter:
+                    default: 864000s
+                    description: >-
+                      How long a batch's files and logs are kept after it ends. The JobBatch and its
+                      history stay.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 87600h, such as 10s or 2m30s
+                      rule: >-
+                        self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                        duration('1s') && duration(self) <= duration('87600h')
+                  maxConcurrentDownloads:
+                    default: 100
+                    description: >-
+                      How many jobs' outputs are received at once, as HTCondor's
+                      `MAX_CONCURRENT_DOWNLOADS`.
+                    format: int64
+                    maximum: 10000.0
+                    minimum: 1.0
+                    type: integer
+                  maxConcurrentUploads:
+                    default: 100
+                    description: >-
+                      How many inputs are sent to nodes at once, as HTCondor's
+                      `MAX_CONCURRENT_UPLOADS`.
+                    format: int64
+                    maximum: 10000.0
+                    minimum: 1.0
+                    type: integer
+                  namespaceQuota:
+                    description: "The most that one namespace may keep. Unset: half of the volume."
+                    pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a quantity above 0, such as 512Mi or 10Gi
+                      rule: isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))
+                type: object
               storage:
                 default:
                   size: 10Gi
@@ -131,9 +176,10 @@ spec:
                   size:
                     default: 10Gi
                     description: The volume's size. It can grow, if the StorageClass allows that.
+                    pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
-                    - message: must be a quantity above 0, such as 10Gi
+                    - message: must be a quantity above 0, such as 512Mi or 10Gi
                       rule: isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))
                   storageClassName:
                     description: >-

@@ -28,6 +28,9 @@ spec:
     - jsonPath: .status.running
       name: Running
       type: integer
+    - jsonPath: .status.held
+      name: Held
+      type: integer
     - jsonPath: .status.succeeded
       name: Succeeded
       type: integer
@@ -60,6 +63,28 @@ spec:
                 x-kubernetes-validations:
                 - message: must be lower-case letters, digits and '-', with a letter or digit at each end
                   rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+              after:
+                description: |-
+                  Batches in this namespace that must be Complete before any job starts. Once they have been,
+                  the batch waits no more, whatever becomes of them or of this list.
+                items:
+                  properties:
+                    name:
+                      maxLength: 63
+                      type: string
+                      x-kubernetes-validations:
+                      - message: >-
+                          must be lower-case letters, digits, '-' and '.', with a letter or digit at each
+                          end
+                        rule: self.matches('^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')
+                  required:
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               count:
                 default: 1
                 description: >-
@@ -80,13 +105,62 @@ spec:
                 maxItems: 100000
                 minItems: 1
                 type: array
+              itemsFrom:
+                description: >-
+                  A file of items. Not with `items` or `matrix`. It is read once, and can't
+                  change.
+                properties:
+                  configMapKeyRef:
+                    description: A key of a ConfigMap in this namespace. Not with `upload`.
+                    properties:
+                      key:
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be letters, digits, '-', '_' and '.'
+                          rule: self.matches('^[-._A-Za-z0-9]+$')
+                      name:
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: >-
+                            must be lower-case letters, digits, '-' and '.', with a letter or digit at each
+                            end
+                          rule: self.matches('^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')
+                    required:
+                    - key
+                    - name
+                    type: object
+                  format:
+                    description: |-
+                      `CSV` and `TSV` name the variables in their first row, and `JSONLines` in each object. Each of
+                      plain `Lines` is `$(item)`. Unset: by the key's extension, or else `Lines`.
+                    enum:
+                    - CSV
+                    - TSV
+                    - JSONLines
+                    - Lines
+                    type: string
+                  upload:
+                    description: The hash of a file that `kubectl kondor submit --items` has sent.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a hash that `kubectl kondor submit` has set: 64 lower-case hex digits"
+                      rule: self.matches('^[0-9a-f]{64}$')
+                type: object
+                x-kubernetes-validations:
+                - message: must have either configMapKeyRef or upload
+                  rule: has(self.configMapKeyRef) != has(self.upload)
               job:
                 description: >-
                   What each job runs, and in what container. An edit reaches the attempts that
                   start later.
                 properties:
                   args:
-                    description: Further arguments, in which `$(name)` expands as in `command`.
+                    description: >-
+                      Further arguments, in which `$(name)` expands as in `command`. With neither,
+                      the image's CMD.
                     items:
                       type: string
                     type: array
@@ -105,26 +179,49 @@ spec:
                       rule: self.all(name, size(name) <= 63 && name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
                     - message: names ignore case, so no two may differ only in that
                       rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
-                    - message: "can't have those that Kondor sets: AcctGroup, AcctGroupUser, Cmd, ConcurrencyLimits, ConcurrencyLimitsExpr, DockerImage, ExpectedRuntime, JobBatchName, JobPrio, JobUniverse, MaxRetries, Namespace, Owner, QDate, Rank, RequestCpus, RequestDisk, RequestGPUs, RequestMemory, Requirements, WantDocker, ClusterId, NumJobStarts, ProcId"
+                    - message: "can't have those that Kondor sets: AcctGroup, AcctGroupUser, Cmd, ConcurrencyLimits, ConcurrencyLimitsExpr, DockerImage, ExpectedRuntime, JobBatchName, JobPrio, JobUniverse, MaxRetries, Namespace, Owner, QDate, Rank, RequestCpus, RequestDisk, RequestGPUs, RequestMemory, Requirements, WantDocker, ClusterId, ProcId, NumJobStarts, CompletionDate, EnteredCurrentStatus, ExitBySignal, ExitCode, HoldReason, HoldReasonCode, HoldReasonSubCode, JobCurrentStartDate, JobStatus, LastRemoteHost, MemoryUsage, NumHolds, RemoteHost, RemoteUserCpu, RemoteWallClockTime"
                       rule: >-
                         self.all(name, !(name.lowerAscii() in ['acctgroup', 'acctgroupuser', 'cmd',
                         'concurrencylimits', 'concurrencylimitsexpr', 'dockerimage', 'expectedruntime',
                         'jobbatchname', 'jobprio', 'jobuniverse', 'maxretries', 'namespace', 'owner',
                         'qdate', 'rank', 'requestcpus', 'requestdisk', 'requestgpus', 'requestmemory',
-                        'requirements', 'wantdocker', 'clusterid', 'numjobstarts', 'procid']))
+                        'requirements', 'wantdocker', 'clusterid', 'procid', 'numjobstarts', 'completiondate',
+                        'enteredcurrentstatus', 'exitbysignal', 'exitcode', 'holdreason', 'holdreasoncode',
+                        'holdreasonsubcode', 'jobcurrentstartdate', 'jobstatus', 'lastremotehost',
+                        'memoryusage', 'numholds', 'remotehost', 'remoteusercpu', 'remotewallclocktime']))
                   automountServiceAccountToken:
                     description: Whether the token is mounted, whatever `serviceAccountName` says.
                     type: boolean
+                  checkpoint:
+                    description: What is saved when the job is vacated, and restored when it starts again.
+                    properties:
+                      paths:
+                        description: >-
+                          Files and folders in the job's folder. They are saved if it exits by itself
+                          after SIGTERM.
+                        items:
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a relative name with no empty, . or .. part, and no final slash
+                            rule: "!self.matches('(^|/)[.]{0,2}(/|$)')"
+                        maxItems: 256
+                        minItems: 1
+                        type: array
+                    required:
+                    - paths
+                    type: object
                   command:
+                    default: []
                     description: |-
-                      The program and its first arguments. The image's ENTRYPOINT and CMD are not used.
+                      The program and its first arguments. Unset: the image's ENTRYPOINT, as in a pod.
                       `$(name)` expands an item's variable, `Process`, `Cluster` or an environment variable.
                     items:
                       type: string
                     type: array
                     x-kubernetes-validations:
-                    - message: must name a program
-                      rule: size(self) > 0 && self[0] != ''
+                    - message: must begin with a program
+                      rule: size(self) == 0 || self[0] != ''
                   concurrencyLimits:
                     additionalProperties:
                       format: int64
@@ -316,7 +413,7 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a duration from 1ms to 8760h, such as 10s or 2m30s
                       rule: >-
-                        self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                        self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
                         duration('1ms') && duration(self) <= duration('8760h')
                   image:
                     description: The container image. It needs no shell and no libc.
@@ -346,6 +443,60 @@ spec:
                       - name
                       type: object
                     type: array
+                  inputs:
+                    description: Files and folders that are put in the job's folder before it starts.
+                    items:
+                      properties:
+                        name:
+                          description: "Its name in the job's folder. Unset: the last part of the path or URL."
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a relative name with no empty, . or .. part, and no final slash
+                            rule: "!self.matches('(^|/)[.]{0,2}(/|$)')"
+                        path:
+                          description: |-
+                            A file or folder that `kubectl kondor submit` sends. With a final slash, the folder's
+                            contents. Not with `url`.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a relative name with no .. part, as `kubectl kondor submit` writes it
+                            rule: "!self.matches('^([.]?$|/)|/(/|[.](/|$))') && !('/' + self + '/').contains('/../')"
+                        sha256:
+                          description: The SHA-256 that the URL's content must have, in hex.
+                          maxLength: 64
+                          type: string
+                          x-kubernetes-validations:
+                          - message: "must be a SHA-256: 64 hex digits"
+                            rule: self.matches('^[0-9a-fA-F]{64}$')
+                        url:
+                          description: |-
+                            An `http`, `https` or `s3` URL, fetched in the slot with the job's own `AWS_` variables. An
+                            `s3` URL with a final slash stands for all that is below it.
+                          maxLength: 4096
+                          type: string
+                          x-kubernetes-validations:
+                          - message: >-
+                              must start with http://, https:// or s3:// and a host or bucket, or with a
+                              variable
+                            rule: self.matches('^(https?|s3)://[^/]') || self.startsWith('$(')
+                      type: object
+                      x-kubernetes-validations:
+                      - message: must have either path or url
+                        rule: has(self.path) != has(self.url)
+                      - message: sha256 needs the url of a single file
+                        rule: "!has(self.sha256) || has(self.url) && !self.url.endsWith('/')"
+                    maxItems: 1024
+                    type: array
+                  isolation:
+                    description: |-
+                      `Reuse` runs one job after another in a container, with a clean slate. `Fresh` gives each a
+                      new container with a writable root. Unset: `Reuse`, unless the job asks for root or a writable root.
+                    enum:
+                    - Reuse
+                    - Fresh
+                    type: string
                   maxRetries:
                     default: 0
                     description: >-
@@ -355,6 +506,15 @@ spec:
                     maximum: 1000.0
                     minimum: 0.0
                     type: integer
+                  noRetryExitCodes:
+                    description: The exit codes with which a job fails at once, whatever retries it has left.
+                    items:
+                      format: int32
+                      maximum: 255.0
+                      minimum: 0.0
+                      type: integer
+                    maxItems: 256
+                    type: array
                   nodeSelector:
                     additionalProperties:
                       maxLength: 63
@@ -369,6 +529,43 @@ spec:
                         self.all(key,
                         key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') &&
                         key.indexOf('/') <= 253)
+                  outputDestination:
+                    description: "An `s3://` prefix below which outputs go, as `INDEX/PATH`. Unset: the AccessPoint's spool."
+                    maxLength: 4096
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an S3 prefix, such as s3://bucket/results
+                      rule: self.matches('^s3://[^/]')
+                  outputs:
+                    description: |-
+                      What is kept when the job exits. Unset: the files at the top of its folder that it made or
+                      changed. An empty list keeps nothing.
+                    items:
+                      properties:
+                        optional:
+                          description: Whether it may be missing. Otherwise that holds the job.
+                          type: boolean
+                        path:
+                          description: A file or folder in the job's folder.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a relative name with no empty, . or .. part, and no final slash
+                            rule: "!self.matches('(^|/)[.]{0,2}(/|$)')"
+                        to:
+                          description: |-
+                            The name under which it is fetched, in place of `INDEX/PATH`, or an `s3` URL to send it to.
+                            With a final slash, a folder to put it in.
+                          maxLength: 1024
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be an s3:// URL, or a relative name with no empty, . or .. part
+                            rule: self.matches('^s3://[^/]') || !self.matches('^(/|$)|//|(^|/)[.][.]?(/|$)')
+                      required:
+                      - path
+                      type: object
+                    maxItems: 1024
+                    type: array
                   podMetadata:
                     description: Labels and annotations for the slot pods.
                     properties:
@@ -397,7 +594,7 @@ spec:
                             'app.kubernetes.io/component')
                     type: object
                   podSecurityContext:
-                    description: The pod's security settings, such as `fsGroup`. Root is refused.
+                    description: The pod's security settings, such as `fsGroup`.
                     properties:
                       appArmorProfile:
                         description: >-
@@ -449,9 +646,6 @@ spec:
                           SecurityContext and PodSecurityContext, the value specified in SecurityContext takes
                           precedence.
                         type: boolean
-                        x-kubernetes-validations:
-                        - message: jobs can't run as root
-                          rule: self
                       runAsUser:
                         description: >-
                           The UID to run the entrypoint of the container process. Defaults to user
@@ -460,10 +654,9 @@ spec:
                           SecurityContext takes precedence for that container. Note that this field cannot be set
                           when spec.os.name is windows.
                         format: int64
+                        maximum: 2147483647.0
+                        minimum: 0.0
                         type: integer
-                        x-kubernetes-validations:
-                        - message: jobs can't run as root
-                          rule: self > 0
                       seLinuxChangePolicy:
                         description: |-
                           seLinuxChangePolicy defines how the container's SELinux label is applied to all volumes used by the Pod. It has no effect on nodes that do not support SELinux or to volumes does not support SELinux. Valid values are "MountOption" and "Recursive".
@@ -594,6 +787,35 @@ spec:
                             type: string
                         type: object
                     type: object
+                  policy:
+                    description: ClassAd expressions that hold, release and remove jobs.
+                    properties:
+                      onExitHold:
+                        description: Holds a job that exits, if it is true.
+                        maxLength: 8192
+                        minLength: 1
+                        type: string
+                      onExitRemove:
+                        description: A job that exits is run again if this is false.
+                        maxLength: 8192
+                        minLength: 1
+                        type: string
+                      periodicHold:
+                        description: Holds an idle or running job once it is true.
+                        maxLength: 8192
+                        minLength: 1
+                        type: string
+                      periodicRelease:
+                        description: Releases a held job once it is true, unless a user held it.
+                        maxLength: 8192
+                        minLength: 1
+                        type: string
+                      periodicRemove:
+                        description: Removes a job that has not ended once it is true.
+                        maxLength: 8192
+                        minLength: 1
+                        type: string
+                    type: object
                   priority:
                     description: >-
                       Among one owner's batches, the highest goes first. It is 0 if unset, and may be
@@ -682,10 +904,71 @@ spec:
                         description: "Requests describes the minimum amount of compute resources required. If Requests is omitted for a container, it defaults to Limits if that is explicitly specified, otherwise to an implementation-defined value. Requests cannot exceed Limits. More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/"
                         type: object
                     type: object
+                  retryBackoff:
+                    description: "The pause before the first retry: 1s if unset. It doubles with each, up to 10m."
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 0s to 24h, such as 10s or 2m30s
+                      rule: >-
+                        self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                        duration('0s') && duration(self) <= duration('24h')
+                  retryMemory:
+                    description: |-
+                      Rising amounts of memory. A job that runs out is run again with the next, which uses no
+                      retry. Past the last it is held.
+                    items:
+                      description: |-
+                        Quantity is a fixed-point representation of a number. It provides convenient marshaling/unmarshaling in JSON and YAML, in addition to String() and AsInt64() accessors.
+
+                        The serialization format is:
+
+                        ``` <quantity>        ::= <signedNumber><suffix>
+
+                        	(Note that <suffix> may be empty, from the "" case in <decimalSI>.)
+
+                        <digit>           ::= 0 | 1 | ... | 9 <digits>          ::= <digit> | <digit><digits> <number>          ::= <digits> | <digits>.<digits> | <digits>. | .<digits> <sign>            ::= "+" | "-" <signedNumber>    ::= <number> | <sign><number> <suffix>          ::= <binarySI> | <decimalExponent> | <decimalSI> <binarySI>        ::= Ki | Mi | Gi | Ti | Pi | Ei
+
+                        	(International System of units; See: http://physics.nist.gov/cuu/Units/binary.html)
+
+                        <decimalSI>       ::= m | "" | k | M | G | T | P | E
+
+                        	(Note that 1024 = 1Ki but 1000 = 1k; I didn't choose the capitalization.)
+
+                        <decimalExponent> ::= "e" <signedNumber> | "E" <signedNumber> ```
+
+                        No matter which of the three exponent forms is used, no quantity may represent a number greater than 2^63-1 in magnitude, nor may it have more than 3 decimal places. Numbers larger or more precise will be capped or rounded up. (E.g.: 0.1m will rounded up to 1m.) This may be extended in the future if we require larger or smaller quantities.
+
+                        When a Quantity is parsed from a string, it will remember the type of suffix it had, and will use the same type again when it is serialized.
+
+                        Before serializing, Quantity will be put in "canonical form". This means that Exponent/suffix will be adjusted up or down (with a corresponding increase or decrease in Mantissa) such that:
+
+                        - No precision is lost - No fractional digits will be emitted - The exponent (or suffix) is as large as possible.
+
+                        The sign will be omitted unless the number is negative.
+
+                        Examples:
+
+                        - 1.5 will be serialized as "1500m" - 1.5Gi will be serialized as "1536Mi"
+
+                        Note that the quantity will NEVER be internally represented by a floating point number. That is the whole point of this exercise.
+
+                        Non-canonical values will still parse as long as they are well formed, but will be re-emitted in their canonical form. (So always use canonical form, or don't diff.)
+
+                        This format is intended to make it difficult to use these numbers without writing some sort of special handling code in the hopes that that will cause implementors to also use a fixed point implementation.
+                      maxLength: 32
+                      pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a quantity above 0, such as 512Mi or 10Gi
+                        rule: isQuantity(self) && quantity(self).isGreaterThan(quantity('0'))
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each amount must be larger than the one before it
+                      rule: "!self.all(step, isQuantity(step)) || self.map(step, quantity(step).asApproximateFloat()).isSorted() && self.all(step, self.exists_one(other, quantity(other).compareTo(quantity(step)) == 0))"
                   securityContext:
-                    description: >-
-                      The container's security settings. Root, privileges and a writable root are
-                      refused.
+                    description: The container's security settings. `privileged` is refused.
                     properties:
                       allowPrivilegeEscalation:
                         description: "AllowPrivilegeEscalation controls whether a process can gain more privileges than its parent process. This bool directly controls if the no_new_privs flag will be set on the container process. AllowPrivilegeEscalation is true always when the container is: 1) run as Privileged 2) has CAP_SYS_ADMIN Note that this field cannot be set when spec.os.name is windows."
@@ -753,9 +1036,6 @@ spec:
                           Whether this container has a read-only root filesystem. Default is false. Note
                           that this field cannot be set when spec.os.name is windows.
                         type: boolean
-                        x-kubernetes-validations:
-                        - message: jobs can't have a writable root
-                          rule: self
                       runAsGroup:
                         description: >-
                           The GID to run the entrypoint of the container process. Uses runtime default if
@@ -773,9 +1053,6 @@ spec:
                           SecurityContext and PodSecurityContext, the value specified in SecurityContext takes
                           precedence.
                         type: boolean
-                        x-kubernetes-validations:
-                        - message: jobs can't run as root
-                          rule: self
                       runAsUser:
                         description: >-
                           The UID to run the entrypoint of the container process. Defaults to user
@@ -784,10 +1061,9 @@ spec:
                           SecurityContext takes precedence. Note that this field cannot be set when spec.os.name
                           is windows.
                         format: int64
+                        maximum: 2147483647.0
+                        minimum: 0.0
                         type: integer
-                        x-kubernetes-validations:
-                        - message: jobs can't run as root
-                          rule: self > 0
                       seLinuxOptions:
                         description: >-
                           The SELinux context to be applied to the container. If unspecified, the
@@ -867,6 +1143,38 @@ spec:
                   serviceAccountName:
                     description: The slots' service account. Its token is mounted only if this is set.
                     type: string
+                  shmSize:
+                    description: The size of `/dev/shm`. What is kept there counts as the job's memory.
+                    pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a quantity above 0, such as 512Mi or 10Gi
+                      rule: isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))
+                  stdin:
+                    description: "The file that the job reads as stdin: one of its inputs, or an absolute path."
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an input's name or an absolute path, with no empty, . or .. part
+                      rule: "!(self.startsWith('/') ? self.substring(1) : self).matches('(^|/)[.]{0,2}(/|$)')"
+                  successExitCodes:
+                    description: "The exit codes that mean success. Unset: 0."
+                    items:
+                      format: int32
+                      maximum: 255.0
+                      minimum: 0.0
+                      type: integer
+                    maxItems: 256
+                    type: array
+                  timeLimit:
+                    description: An attempt that runs longer than this is stopped, and has failed.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1ms to 8760h, such as 10s or 2m30s
+                      rule: >-
+                        self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                        duration('1ms') && duration(self) <= duration('8760h')
                   tolerations:
                     description: Taints that these jobs tolerate, beside those that the Pool's node group does.
                     items:
@@ -921,6 +1229,15 @@ spec:
                         rule: self.?operator.orValue('') != 'Exists' || self.?value.orValue('') == ''
                     maxItems: 64
                     type: array
+                  upload:
+                    description: >-
+                      The hash of the upload that holds the inputs with a `path`. `kubectl kondor
+                      submit` sets it.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a hash that `kubectl kondor submit` has set: 64 lower-case hex digits"
+                      rule: self.matches('^[0-9a-f]{64}$')
                   volumeMounts:
                     description: Where the volumes appear. `/kondor` is reserved.
                     items:
@@ -2579,18 +2896,30 @@ spec:
                     maxLength: 4096
                     type: string
                 required:
-                - command
                 - image
                 type: object
                 x-kubernetes-validations:
                 - message: concurrencyLimits and concurrencyLimitsExpr can't be used together
                   rule: "!has(self.concurrencyLimitsExpr) || !has(self.concurrencyLimits) || size(self.concurrencyLimits) == 0"
+                - message: "an input with a path must be sent from your machine, which sets upload: use `kubectl kondor submit` in place of `kubectl apply`"
+                  rule: >-
+                    has(self.upload) || !has(self.inputs) || self.inputs.all(input,
+                    !has(input.path))
+                - message: noRetryExitCodes can't have a code that means success
+                  rule: "!has(self.noRetryExitCodes) || self.noRetryExitCodes.all(code, has(self.successExitCodes) && size(self.successExitCodes) > 0 ? !(code in self.successExitCodes) : code != 0)"
                 - message: each of volumeMounts must name one of volumes
                   rule: "!has(self.volumeMounts) || self.volumeMounts.all(mount, has(self.volumes) && self.volumes.exists(volume, volume.name == mount.name))"
+                - message: shmSize can't be used together with a volume at /dev/shm
+                  rule: "!has(self.shmSize) || !has(self.volumeMounts) || self.volumeMounts.all(mount, !mount.mountPath.matches('^/+dev/+shm/*$'))"
                 - message: >-
                     volumeMounts can put only an emptyDir at /dev/shm, /dev/mqueue,
                     /dev/termination-log or /dev, which are emptied between jobs
                   rule: "!has(self.volumeMounts) || !has(self.volumes) || self.volumeMounts.all(mount, !mount.mountPath.matches('^/+dev(/+(shm|mqueue|termination-log))?/*$') || self.volumes.exists(volume, volume.name == mount.name && has(volume.emptyDir)))"
+                - message: runAsUser 0 can't be used together with runAsNonRoot
+                  rule: >-
+                    self.?securityContext.?runAsUser.or(self.?podSecurityContext.?runAsUser).orValue(1) != 0 || !self.?securityContext.?runAsNonRoot.or(self.?podSecurityContext.?runAsNonRoot).orValue(false)
+                - message: "root and a writable root need a new container for each job: set isolation to Fresh, or leave it out"
+                  rule: "self.?isolation.orValue('') != 'Reuse' || self.?securityContext.?runAsUser.or(self.?podSecurityContext.?runAsUser).orValue(self.?securityContext.?runAsNonRoot.or(self.?podSecurityContext.?runAsNonRoot).orValue(true) ? 1 : 0) != 0 && self.?securityContext.?readOnlyRootFilesystem.orValue(true)"
               matrix:
                 additionalProperties:
                   items:
@@ -2617,12 +2946,26 @@ spec:
                 x-kubernetes-validations:
                 - message: must be letters, digits, '.', '_', '@' and '-'
                   rule: self.matches('^[-A-Za-z0-9._@]+$')
+              pauseAfterFailures:
+                description: If this many jobs fail before any succeeds, those that wait are held.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 1.0
+                type: integer
               suspend:
                 default: false
                 description: >-
                   While true no job starts, and those that run go back to the queue without using
                   a retry.
                 type: boolean
+              ttlSecondsAfterFinished:
+                description: >-
+                  The batch is deleted, with its files and history, this long after its last job
+                  ends.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 0.0
+                type: integer
             required:
             - job
             type: object
@@ -2639,6 +2982,10 @@ spec:
               rule: "!has(self.items) || !has(self.matrix)"
             - message: count and items must give at most 100000000 jobs
               rule: "!has(self.items) || self.count * size(self.items) <= 100000000"
+            - message: itemsFrom is immutable
+              rule: "has(self.itemsFrom) ? has(oldSelf.itemsFrom) && self.itemsFrom == oldSelf.itemsFrom : !has(oldSelf.itemsFrom)"
+            - message: itemsFrom can't be used together with items or matrix
+              rule: "!has(self.itemsFrom) || !has(self.items) && !has(self.matrix)"
           status:
             description: The queue's view of the batch, copied at most once a second.
             properties:
@@ -2652,8 +2999,8 @@ spec:
               conditions:
                 default: []
                 description: |-
-                  `Accepted`, `Blocked`, `Waiting`, `Suspended`, and in the end `Complete` or `Failed`. The
-                  one that says most about the batch comes first.
+                  `Accepted`, `Blocked`, `Waiting`, `Suspended`, `Held`, in the end `Complete` or `Failed`, and
+                  later `Expired`. The one that says most about the batch comes first.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -2709,6 +3056,10 @@ spec:
                 format: int64
                 minimum: 0.0
                 type: integer
+              gated:
+                default: false
+                description: Whether the batch still waits for those in `after`. Once false, it stays so.
+                type: boolean
               held:
                 default: 0
                 description: The jobs that are set aside until they are released.
@@ -2735,7 +3086,7 @@ spec:
                 type: integer
               succeeded:
                 default: 0
-                description: The jobs that exited with code 0.
+                description: The jobs that exited with a code that means success.
                 format: int64
                 minimum: 0.0
                 type: integer

@@ -76,7 +76,7 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a duration from 1s to 8760h, such as 10s or 2m30s
                       rule: >-
-                        self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                        self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
                         duration('1s') && duration(self) <= duration('8760h')
                   maxJobsRunningPerOwner:
                     description: >-
@@ -185,6 +185,13 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                 type: object
+              inputCacheSize:
+                description: "How much of each node's disk keeps inputs for later jobs. Unset: 10Gi."
+                pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be a quantity above 0, such as 512Mi or 10Gi
+                  rule: isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))
               limitSets:
                 additionalProperties:
                   properties:
@@ -282,7 +289,7 @@ spec:
                           x-kubernetes-validations:
                           - message: must be a duration from 0s to 24h, such as 10s or 2m30s
                             rule: >-
-                              self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                              self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
                               duration('0s') && duration(self) <= duration('24h')
                         windows:
                           default: []
@@ -359,7 +366,7 @@ spec:
                           x-kubernetes-validations:
                           - message: must be a duration from 0s to 24h, such as 10s or 2m30s
                             rule: >-
-                              self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                              self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
                               duration('0s') && duration(self) <= duration('24h')
                         maxSlots:
                           description: The most slots and placeholder pods that the group has, taken together.
@@ -569,7 +576,7 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a duration from 1s to 24h, such as 10s or 2m30s
                   rule: >-
-                    self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                    self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
                     duration('1s') && duration(self) <= duration('24h')
               placement:
                 default: Spread
@@ -600,9 +607,29 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a duration from 0s to 8760h, such as 10s or 2m30s
                       rule: >-
-                        self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                        self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
                         duration('0s') && duration(self) <= duration('8760h')
                 type: object
+              registryMirrors:
+                additionalProperties:
+                  maxLength: 1024
+                  type: string
+                  x-kubernetes-validations:
+                  - message: must be an http:// or https:// URL with no user, password or query
+                    rule: >-
+                      self.matches('^https?://[A-Za-z0-9][-.A-Za-z0-9]*(:[0-9]{1,5})?(/[-._/A-Za-z0-9]*)?$')
+                description: |-
+                  Where an image's ENTRYPOINT is looked up, if the nodes pull through mirrors: a URL by registry,
+                  such as `docker.io`, or by `*` for all others. A mirror is asked before the registry itself.
+                maxProperties: 64
+                type: object
+                x-kubernetes-validations:
+                - message: >-
+                    each key must be * or a registry's host, such as docker.io or
+                    registry.example:5000
+                  rule: >-
+                    self.all(name, name == '*' || size(name) <= 253 &&
+                    name.matches('^[A-Za-z0-9][-.A-Za-z0-9]*(:[0-9]{1,5})?$'))
               unusedClaimTimeout:
                 default: 10s
                 description: How long a slot with no job is kept for the next one, such as `10s` or `2m30s`.
@@ -611,7 +638,7 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a duration from 0s to 24h, such as 10s or 2m30s
                   rule: >-
-                    self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
+                    self.matches('^([0-9]{1,8}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >=
                     duration('0s') && duration(self) <= duration('24h')
             required:
             - nodeGroups

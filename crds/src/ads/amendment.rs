@@ -39,6 +39,9 @@ fn check_request(name: &str, amount: &str) -> Result<(), Problem> {
     if !(is_standard || is_extended) || !is_word(name, MAX_RESOURCE_NAME_LENGTH) {
         return Err(Problem::UnknownResource);
     }
+    if amount.len() > quantity::MAX_LENGTH {
+        return Err(Problem::LongAmount);
+    }
     match quantity::parse(amount, 3)? {
         0 if name == "memory" => Err(Problem::Zero),
         thousandths if is_extended && thousandths % 1000 != 0 => Err(Problem::Fraction),

@@ -5,11 +5,15 @@ use std::{collections::BTreeMap, time::Duration};
 use kondor_classad::{Ad, Scope, Value};
 use kube::ResourceExt;
 
-use super::{BadExpression, parse_attributes, per_job::parse_for_matching, requests};
-use crate::{DEFAULT_OWNER, JobBatch};
+use super::{
+    BadExpression, parse, parse_attributes,
+    per_job::{self, parse_for_matching},
+    requests,
+};
+use crate::{DEFAULT_OWNER, JobBatch, JobPolicy};
 
-/// What `job_ad` can set, and then what the schedd adds.
-pub const RESERVED_ATTRIBUTES: [&str; 24] = [
+/// What `job_ad` can set, and the batch's number, which the schedd adds.
+const BATCH_ATTRIBUTES: [&str; 22] = [
     "AcctGroup",
     "AcctGroupUser",
     "Cmd",
@@ -32,17 +36,20 @@ pub const RESERVED_ATTRIBUTES: [&str; 24] = [
     "Requirements",
     "WantDocker",
     "ClusterId",
-    "NumJobStarts",
-    "ProcId",
 ];
 
 /// In HTCondor a docker job is a vanilla one that has `WantDocker`.
 const VANILLA_UNIVERSE: i64 = 5;
 
-/// The ad that all of a batch's jobs share.
+/// Those that Kondor sets, and a batch therefore can't.
+pub fn reserved_attributes() -> Vec<&'static str> {
+    BATCH_ATTRIBUTES.into_iter().chain(per_job::attributes()).collect()
+}
+
+/// The ad that all of a batch's jobs share. An error in any of the batch's expressions is found here.
 pub fn job_ad(batch: &JobBatch) -> Result<Ad, BadExpression> {
     let job = &batch.spec.job;
-    let mut ad = parse_attributes("job.attributes", &job.attributes, &RESERVED_ATTRIBUTES)?;
+    let mut ad = parse_attributes("job.attributes", &job.attributes, &reserved_attributes())?;
     for (name, field, text) in [
         ("Requirements", "job.requirements", &job.requirements),
         ("Rank", "job.rank", &job.rank),
@@ -50,6 +57,11 @@ pub fn job_ad(batch: &JobBatch) -> Result<Ad, BadExpression> {
     ] {
         if let Some(text) = text {
             ad.insert(name, parse_for_matching(field, text, &ad, Scope::My)?);
+        }
+    }
+    for (field, text) in job.policy.iter().flat_map(JobPolicy::expressions) {
+        if let Some(text) = text {
+            parse(&format!("job.policy.{field}"), text)?;
         }
     }
     ad.extend([("RequestDisk", Value::Int(0)), ("RequestGPUs", Value::Int(0))]);

@@ -12,11 +12,14 @@ use std::collections::BTreeMap;
 
 use kondor_classad::{Ad, Expr, ParseError, is_attribute_name};
 
-use crate::{MAX_IMAGE_LENGTH, quantity::BadQuantity};
+use crate::{
+    MAX_IMAGE_LENGTH,
+    quantity::{self, BadQuantity},
+};
 use amendment::MAX_EDITED_REQUESTS;
 pub use amendment::amended_attributes;
-pub(crate) use job::RESERVED_ATTRIBUTES;
 pub use job::job_ad;
+pub(crate) use job::reserved_attributes;
 pub use rules::Rules;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -50,6 +53,8 @@ pub enum Problem {
     UnknownResource,
     #[error("can name at most {MAX_EDITED_REQUESTS} resources")]
     TooManyRequests,
+    #[error("must be at most {} characters", quantity::MAX_LENGTH)]
+    LongAmount,
     #[error("must be above 0")]
     Zero,
     #[error("must be a whole number")]

@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use kondor_classad::{Ad, Expr, Name, Reference, Scope};
+use kondor_protocol::ads::JOB_STATE_ATTRIBUTES;
 
 use super::{BadExpression, Problem, parse};
 
-const PER_JOB: [&str; 2] = ["ProcId", "NumJobStarts"];
+pub fn attributes() -> impl Iterator<Item = &'static str> {
+    ["ProcId", "NumJobStarts"].into_iter().chain(JOB_STATE_ATTRIBUTES.iter().copied())
+}
 
 /// Parses an expression that matching evaluates. `own` holds the attributes that the user has
 /// written beside it, and `job` is the prefix by which it names the job's ad.
@@ -26,7 +29,7 @@ pub fn parse_for_matching(
                     unread.push((definition, Some(name)));
                 }
             } else if (scope == job || scope == Scope::Either)
-                && let Some(attribute) = PER_JOB.into_iter().find(|it| name == Name::from(*it))
+                && let Some(attribute) = attributes().find(|it| name == Name::from(*it))
             {
                 let through = through.map(|it| it.to_string());
                 return Err(BadExpression::new(field, Problem::PerJob { attribute, through }));

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, from_value, json};
 
 use super::*;
-use crate::{JobBatch, NodeGroup, Pool, PoolStatus};
+use crate::{JobBatch, JobPolicy, NodeGroup, Pool, PoolStatus};
 
 fn batch(mut job: Value) -> JobBatch {
     (job["image"], job["command"]) = (json!("a:1"), json!(["sim", "--fast"]));
@@ -63,8 +63,9 @@ fn every_attribute_that_kondor_sets_is_reserved() {
     assert_eq!(ad["Requirements"], "/Expr(TARGET.HasSSD)/");
     assert_eq!(json!([ad["ConcurrencyLimits"], ad["ExpectedRuntime"]]), json!(["db:2,net", 91]));
     let set = ad.as_object().unwrap().keys().map(String::as_str);
-    let set: BTreeSet<_> = set.chain(["ClusterId", "ProcId", "NumJobStarts"]).collect();
-    assert_eq!(set, RESERVED_ATTRIBUTES.into());
+    let set: BTreeSet<_> =
+        set.chain(Vec::from_iter(per_job::attributes())).chain(["ClusterId"]).collect();
+    assert_eq!(set, reserved_attributes().into_iter().collect());
     assert_eq!(
         fault(json!({"attributes": {"requestMEMORY": "1"}})),
         "job.attributes.requestMEMORY: Kondor sets this attribute itself"
@@ -176,6 +177,10 @@ fn a_bad_edit_of_jobs_is_refused_by_its_field() {
         (json!({"requests": {"mem": "1Gi"}}), "requests.mem: is not cpu, memory"),
         (json!({"requests": {"a/\n": "1"}}), r"requests.a/\n: is not cpu, memory"),
         (json!({"requests": {"memory": "1GB"}}), r#"requests.memory: "1GB" is not a quantity"#),
+        (
+            json!({"requests": {"cpu": "1".repeat(33)}}),
+            "requests.cpu: must be at most 32 characters",
+        ),
         (json!({"requests": {"memory": "0"}}), "requests.memory: must be above 0"),
         (json!({"requests": {"a.b/gpu": "0.5"}}), "requests.a.b/gpu: must be a whole number"),
         (json!({"requests": many}), "requests: can name at most 16 resources"),
@@ -183,4 +188,16 @@ fn a_bad_edit_of_jobs_is_refused_by_its_field() {
         let fault = amended_attributes(&from_value(edits).unwrap()).unwrap_err().to_string();
         assert!(fault.starts_with(message), "{fault}");
     }
+}
+
+#[test]
+fn a_policy_may_read_how_a_job_stands_and_matching_may_not() {
+    let text = "JobStatus == 5 && NumHolds < 3";
+    for (field, _) in JobPolicy::default().expressions() {
+        assert!(job_ad(&batch(json!({"policy": {field: text}}))).is_ok(), "{field}");
+        let fault = fault(json!({"policy": {field: "1 +"}}));
+        assert!(fault.starts_with(&format!("job.policy.{field}: ")), "{fault}");
+    }
+    assert!(fault(json!({"requirements": "NumHolds < 3"})).contains("reads NumHolds, which"));
+    assert!(fault(json!({"attributes": {"exitcode": "0"}})).contains("Kondor sets this"));
 }

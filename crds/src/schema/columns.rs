@@ -20,6 +20,7 @@ pub const JOB_BATCH: &[Column] = &[
     number("Total", ".status.total"),
     number("Idle", ".status.idle"),
     number("Running", ".status.running"),
+    number("Held", ".status.held"),
     number("Succeeded", ".status.succeeded"),
     number("Failed", ".status.failed"),
     AGE,

@@ -5,11 +5,12 @@
 use serde_json::json;
 
 use super::{Error, editor::Field};
-use crate::limit::MAX_LIMIT_NAME_LENGTH;
+use crate::{limit::MAX_LIMIT_NAME_LENGTH, quantity};
 
 pub const MAX_LABEL_LENGTH: usize = 63;
 /// Leaves room in a Service's name for a prefix such as `kondor-negotiator-`.
 pub const MAX_DAEMON_NAME_LENGTH: usize = 40;
+pub const MAX_DNS_NAME_LENGTH: usize = 253;
 pub const MAX_ENTRIES: usize = 64;
 
 const DNS_LABEL: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
@@ -18,13 +19,27 @@ const DNS_LABEL_IN_WORDS: &str =
 const LABEL_KEY: &str = "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?\
                          [A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$";
 const LABEL_VALUE: &str = "^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$";
-const MAX_LABEL_PREFIX_LENGTH: usize = 253;
 const LIMIT_NAME: &str = "^[A-Za-z_][A-Za-z0-9_-]*([.][A-Za-z0-9_-]+)?$";
 const QUANTITY: &str = r"^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$";
 
 pub fn dns_label(name: &mut Field, max_length: usize) {
     name.set("maxLength", max_length)
         .rule(&format!("self.matches('{DNS_LABEL}')"), &format!("must be {DNS_LABEL_IN_WORDS}"));
+}
+
+pub fn object_name(name: &mut Field, max_length: usize) {
+    name.set("maxLength", max_length).rule(
+        "self.matches('^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')",
+        "must be lower-case letters, digits, '-' and '.', with a letter or digit at each end",
+    );
+}
+
+/// For the name of an upload.
+pub fn sha256(hash: &mut Field) {
+    hash.set("maxLength", 64).rule(
+        "self.matches('^[0-9a-f]{64}$')",
+        "must be a hash that `kubectl kondor submit` has set: 64 lower-case hex digits",
+    );
 }
 
 /// For a resource whose name becomes part of its daemons' names.
@@ -44,7 +59,7 @@ pub fn quantity(amount: &mut Field) {
         .set("x-kubernetes-preserve-unknown-fields", true)
         .set("description", "An amount, such as 2, 0.5, 500m or 4Gi.")
         .set("pattern", QUANTITY)
-        .set("maxLength", 32)
+        .set("maxLength", quantity::MAX_LENGTH)
         .set("minimum", 0)
         .set("maxItems", 0)
         .set("maxProperties", 0)
@@ -52,10 +67,28 @@ pub fn quantity(amount: &mut Field) {
 }
 
 /// The pattern keeps out what Go can read and the daemons can't.
+pub fn positive_quantity(amount: &mut Field) {
+    above_zero(amount, "string(self)");
+}
+
+/// For the items of a list, where the API server can tell a rule's cost only for a string.
+pub fn positive_quantity_text(amount: &mut Field) {
+    amount.unset("x-kubernetes-int-or-string").set("type", "string");
+    above_zero(amount.set("maxLength", quantity::MAX_LENGTH), "self");
+}
+
+fn above_zero(amount: &mut Field, text: &str) {
+    amount.set("pattern", QUANTITY).rule(
+        &format!("isQuantity({text}) && quantity({text}).isGreaterThan(quantity('0'))"),
+        "must be a quantity above 0, such as 512Mi or 10Gi",
+    );
+}
+
+/// The pattern keeps out what Go can read and the daemons can't.
 pub fn duration(duration: &mut Field, least: &str, most: &str) {
     duration.set("maxLength", 32).rule(
         &format!(
-            "self.matches('^([0-9]{{1,6}}([.][0-9]+)?(ms|s|m|h))+$') \
+            "self.matches('^([0-9]{{1,8}}([.][0-9]+)?(ms|s|m|h))+$') \
              && duration(self) >= duration('{least}') && duration(self) <= duration('{most}')"
         ),
         &format!("must be a duration from {least} to {most}, such as 10s or 2m30s"),
@@ -100,7 +133,7 @@ pub fn labels(map: &mut Field) -> Result<(), Error> {
     map.set("maxProperties", MAX_ENTRIES).rule(
         &format!(
             "self.all(key, key.matches('{LABEL_KEY}') \
-             && key.indexOf('/') <= {MAX_LABEL_PREFIX_LENGTH})"
+             && key.indexOf('/') <= {MAX_DNS_NAME_LENGTH})"
         ),
         "each key must be a label's name, such as team or example.com/team",
     );
@@ -119,7 +152,7 @@ pub fn selector(selector: &mut Field) -> Result<(), Error> {
     let mut expression = selector.at("matchExpressions[]")?;
     expression
         .at("key")?
-        .set("maxLength", MAX_LABEL_PREFIX_LENGTH + 1 + MAX_LABEL_LENGTH)
+        .set("maxLength", MAX_DNS_NAME_LENGTH + 1 + MAX_LABEL_LENGTH)
         .set("pattern", LABEL_KEY);
     label_value(&mut expression.at("values[]")?);
     expression.at("operator")?.set("enum", ["In", "NotIn", "Exists", "DoesNotExist"]);

@@ -4,11 +4,14 @@ use serde_json::json;
 
 use super::{
     Error,
-    common::{self, MAX_DAEMON_NAME_LENGTH},
+    common::{self, MAX_DAEMON_NAME_LENGTH, MAX_DNS_NAME_LENGTH, MAX_ENTRIES},
     editor::Field,
     fair_share::fair_share,
     node_groups::node_groups,
 };
+
+const MAX_CONCURRENT_TRANSFERS: u32 = 10_000;
+const MAX_MIRROR_LENGTH: usize = 1024;
 
 pub fn pool(root: &mut Field) -> Result<(), Error> {
     common::daemon_name(root);
@@ -16,9 +19,28 @@ pub fn pool(root: &mut Field) -> Result<(), Error> {
     common::duration(&mut root.at("spec.unusedClaimTimeout")?, "0s", "24h");
     common::duration(&mut root.at("spec.nodeLostAfter")?, "1s", "24h");
     common::duration(&mut root.at("spec.preemption.guaranteedRuntime")?, "0s", "8760h");
+    common::positive_quantity(&mut root.at("spec.inputCacheSize")?);
+    mirrors(&mut root.at("spec.registryMirrors")?)?;
     limits(&mut root.at("spec")?)?;
     fair_share(&mut root.at("spec.fairShare")?)?;
     node_groups(&mut root.at("spec.nodeGroups")?)
+}
+
+/// They are written into every user's slot pods, so they must hold no password.
+fn mirrors(mirrors: &mut Field) -> Result<(), Error> {
+    const HOST: &str = "[A-Za-z0-9][-.A-Za-z0-9]*(:[0-9]{1,5})?";
+    mirrors.set("maxProperties", MAX_ENTRIES).rule(
+        &format!(
+            "self.all(name, name == '*' \
+             || size(name) <= {MAX_DNS_NAME_LENGTH} && name.matches('^{HOST}$'))"
+        ),
+        "each key must be * or a registry's host, such as docker.io or registry.example:5000",
+    );
+    mirrors.at("*")?.set("maxLength", MAX_MIRROR_LENGTH).rule(
+        &format!("self.matches('^https?://{HOST}(/[-._/A-Za-z0-9]*)?$')"),
+        "must be an http:// or https:// URL with no user, password or query",
+    );
+    Ok(())
 }
 
 fn limits(spec: &mut Field) -> Result<(), Error> {
@@ -43,10 +65,16 @@ pub fn access_point(root: &mut Field) -> Result<(), Error> {
     common::count(&mut root.at("spec.maxJobsRunning")?);
     root.at("spec.storage")?.immutable("storageClassName");
     // Shrinking is left to the claim to refuse, so that a resize which failed can be taken back.
-    root.at("spec.storage.size")?.rule(
-        "isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))",
-        "must be a quantity above 0, such as 10Gi",
-    );
+    common::positive_quantity(&mut root.at("spec.storage.size")?);
+    spool(&mut root.at("spec.spool")?)
+}
+
+fn spool(spool: &mut Field) -> Result<(), Error> {
+    common::positive_quantity(&mut spool.at("namespaceQuota")?);
+    common::duration(&mut spool.at("expireAfter")?, "1s", "87600h");
+    for transfers in ["maxConcurrentUploads", "maxConcurrentDownloads"] {
+        spool.at(transfers)?.set("minimum", 1).set("maximum", MAX_CONCURRENT_TRANSFERS);
+    }
     Ok(())
 }
 

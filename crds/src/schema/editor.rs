@@ -73,6 +73,7 @@ impl<'a> Field<'a> {
                     fields.values_mut().for_each(|field| Field(field).normalize());
                 }
                 ("items" | "additionalProperties", field) => Field(field).normalize(),
+                ("enum", Value::Array(values)) => values.retain(|value| !value.is_null()),
                 _ => {}
             }
         }

@@ -5,7 +5,7 @@ use super::{
     common::{self, MAX_LABEL_LENGTH},
     editor::Field,
 };
-use crate::ads::RESERVED_ATTRIBUTES;
+use crate::{JobPolicy, ads::reserved_attributes};
 
 const MAX_EXPRESSION_LENGTH: usize = 8192;
 
@@ -13,17 +13,21 @@ pub fn of_job(job: &mut Field) -> Result<(), Error> {
     for field in ["requirements", "rank", "concurrencyLimitsExpr"] {
         expression(&mut job.at(field)?);
     }
+    for (field, _) in JobPolicy::default().expressions() {
+        expression(&mut job.at("policy")?.at(field)?);
+    }
     job.rule(
         "!has(self.concurrencyLimitsExpr) || !has(self.concurrencyLimits) \
          || size(self.concurrencyLimits) == 0",
         "concurrencyLimits and concurrencyLimitsExpr can't be used together",
     );
     let mut map = job.at("attributes")?;
-    let reserved = RESERVED_ATTRIBUTES.map(str::to_ascii_lowercase).join("', '");
+    let reserved = reserved_attributes();
+    let lower_case = reserved.join("', '").to_ascii_lowercase();
     attributes(&mut map)?;
     map.rule(
-        &format!("self.all(name, !(name.lowerAscii() in ['{reserved}']))"),
-        &format!("can't have those that Kondor sets: {}", RESERVED_ATTRIBUTES.join(", ")),
+        &format!("self.all(name, !(name.lowerAscii() in ['{lower_case}']))"),
+        &format!("can't have those that Kondor sets: {}", reserved.join(", ")),
     );
     Ok(())
 }

@@ -6,14 +6,15 @@ use super::{
     Error,
     common::{self, MAX_DAEMON_NAME_LENGTH, MAX_ENTRIES, MAX_LABEL_LENGTH},
     editor::Field,
-    expressions,
+    expressions, job_files, job_policy,
 };
-use crate::labels;
+use crate::{MAX_IMAGE_LENGTH, labels};
 
 const MAX_ITEMS: usize = 100_000;
 const MAX_ENV: usize = 1024;
 const MAX_PATH_LENGTH: usize = 4096;
-const MAX_RETRIES: u32 = 1000;
+const MAX_AFTER: usize = 1000;
+const MAX_CONFIG_MAP_KEY_LENGTH: usize = 253;
 
 pub fn job_batch(root: &mut Field) -> Result<(), Error> {
     // Each job has the name as a label.
@@ -26,16 +27,22 @@ pub fn job_batch(root: &mut Field) -> Result<(), Error> {
     spec.immutable("accessPoint");
     common::owner(&mut spec.at("owner")?);
     common::count(&mut spec.at("maxJobsRunning")?);
+    common::count(&mut spec.at("ttlSecondsAfterFinished")?);
+    common::count(spec.at("pauseAfterFailures")?.set("minimum", 1));
+    spec.at("after")?.set("maxItems", MAX_AFTER).keyed_by("name");
+    common::object_name(&mut spec.at("after[].name")?, MAX_LABEL_LENGTH);
     items(&mut spec)?;
+    items_from(&mut spec)?;
 
     let mut job = spec.at("job")?;
-    job.at("maxRetries")?.set("maximum", MAX_RETRIES);
     common::duration(&mut job.at("expectedRuntime")?, "1ms", "8760h");
     common::limit_names(&mut job.at("concurrencyLimits")?);
     job.at("concurrencyLimits.*")?.set("minimum", 1).set("maximum", u32::MAX);
     job.at("priority")?.set("minimum", i32::MIN).set("maximum", i32::MAX);
     expressions::of_job(&mut job)?;
     process(&mut job)?;
+    job_files::files(&mut job)?;
+    job_policy::policy(&mut job)?;
     resources(&mut job.at("resources")?)?;
     volumes(&mut job)?;
     security(&mut job)?;
@@ -57,8 +64,27 @@ fn items(spec: &mut Field) -> Result<(), Error> {
     Ok(())
 }
 
+fn items_from(spec: &mut Field) -> Result<(), Error> {
+    spec.immutable("itemsFrom").rule(
+        "!has(self.itemsFrom) || !has(self.items) && !has(self.matrix)",
+        "itemsFrom can't be used together with items or matrix",
+    );
+    let mut source = spec.at("itemsFrom")?;
+    source.rule(
+        "has(self.configMapKeyRef) != has(self.upload)",
+        "must have either configMapKeyRef or upload",
+    );
+    common::sha256(&mut source.at("upload")?);
+    common::object_name(&mut source.at("configMapKeyRef.name")?, common::MAX_DNS_NAME_LENGTH);
+    source
+        .at("configMapKeyRef.key")?
+        .set("maxLength", MAX_CONFIG_MAP_KEY_LENGTH)
+        .rule("self.matches('^[-._A-Za-z0-9]+$')", "must be letters, digits, '-', '_' and '.'");
+    Ok(())
+}
+
 fn process(job: &mut Field) -> Result<(), Error> {
-    job.at("command")?.rule("size(self) > 0 && self[0] != ''", "must name a program");
+    job.at("command")?.rule("size(self) == 0 || self[0] != ''", "must begin with a program");
     job.at("workingDir")?.set("maxLength", MAX_PATH_LENGTH);
     job.at("env")?.set("maxItems", MAX_ENV).items().rule(
         "!has(self.valueFrom) || self.?value.orValue('') == ''",
@@ -100,6 +126,12 @@ fn volumes(job: &mut Field) -> Result<(), Error> {
          has(self.volumes) && self.volumes.exists(volume, volume.name == mount.name))",
         "each of volumeMounts must name one of volumes",
     );
+    common::positive_quantity(&mut job.at("shmSize")?);
+    job.rule(
+        "!has(self.shmSize) || !has(self.volumeMounts) \
+         || self.volumeMounts.all(mount, !mount.mountPath.matches('^/+dev/+shm/*$'))",
+        "shmSize can't be used together with a volume at /dev/shm",
+    );
     refuse_to_wipe_data(job)
 }
 
@@ -120,27 +152,36 @@ fn refuse_to_wipe_data(job: &mut Field) -> Result<(), Error> {
     Ok(())
 }
 
-/// A slot is reused, so a job must not be able to leave what the starter can't remove.
 fn security(job: &mut Field) -> Result<(), Error> {
-    const ROOT: &str = "jobs can't run as root";
-    const PRIVILEGES: &str = "jobs can't have or gain privileges";
-    for (path, rule, message) in [
-        ("securityContext.runAsUser", "self > 0", ROOT),
-        ("securityContext.runAsNonRoot", "self", ROOT),
-        ("podSecurityContext.runAsUser", "self > 0", ROOT),
-        ("podSecurityContext.runAsNonRoot", "self", ROOT),
-        ("securityContext.privileged", "!self", PRIVILEGES),
-        ("securityContext.allowPrivilegeEscalation", "!self", PRIVILEGES),
-        ("securityContext.readOnlyRootFilesystem", "self", "jobs can't have a writable root"),
-    ] {
-        job.at(path)?.rule(rule, message);
+    for path in ["securityContext.privileged", "securityContext.allowPrivilegeEscalation"] {
+        job.at(path)?.rule("!self", "jobs can't have or gain privileges");
     }
+    for path in ["securityContext.runAsUser", "podSecurityContext.runAsUser"] {
+        job.at(path)?.set("minimum", 0).set("maximum", i32::MAX);
+    }
+    let in_force =
+        |field| format!("self.?securityContext.?{field}.or(self.?podSecurityContext.?{field})");
+    let (user, non_root) = (in_force("runAsUser"), in_force("runAsNonRoot"));
+    job.rule(
+        &format!("{user}.orValue(1) != 0 || !{non_root}.orValue(false)"),
+        "runAsUser 0 can't be used together with runAsNonRoot",
+    );
+    // As in `JobTemplate::is_fresh`: such a job could leave what the starter can't remove.
+    job.rule(
+        &format!(
+            "self.?isolation.orValue('') != 'Reuse' \
+             || {user}.orValue({non_root}.orValue(true) ? 1 : 0) != 0 \
+             && self.?securityContext.?readOnlyRootFilesystem.orValue(true)"
+        ),
+        "root and a writable root need a new container for each job: set isolation to Fresh, or \
+         leave it out",
+    );
     Ok(())
 }
 
 fn pod(job: &mut Field) -> Result<(), Error> {
     job.at("image")?
-        .set("maxLength", 1024)
+        .set("maxLength", MAX_IMAGE_LENGTH)
         .rule("self.matches('^[!-~]+$')", "must name an image, with no spaces");
     job.at("imagePullPolicy")?.set("enum", ["Always", "IfNotPresent", "Never"]);
     common::labels(&mut job.at("nodeSelector")?)?;

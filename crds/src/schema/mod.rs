@@ -9,6 +9,8 @@ mod editor;
 mod expressions;
 mod fair_share;
 mod job_batch;
+mod job_files;
+mod job_policy;
 mod node_groups;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
@@ -112,7 +114,16 @@ mod tests {
         let spec: AccessPointSpec = serde_json::from_value(json!({})).unwrap();
         assert_eq!(
             json!(spec),
-            json!({"pool": "default", "namespaceSelector": {}, "storage": {"size": "10Gi"}})
+            json!({
+                "pool": "default",
+                "namespaceSelector": {},
+                "storage": {"size": "10Gi"},
+                "spool": {
+                    "expireAfter": "864000s",
+                    "maxConcurrentUploads": 100,
+                    "maxConcurrentDownloads": 100,
+                },
+            })
         );
     }
 }
