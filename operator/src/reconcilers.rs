@@ -15,9 +15,10 @@ use k8s_openapi::api::{
     apps::v1::{DaemonSet, Deployment},
     core::v1::{PersistentVolumeClaim, Service},
 };
-use kondor_crds::labels;
+use kondor_crds::{JobBatch, labels};
 use kube::{
     Api, Resource, ResourceExt,
+    core::DeserializeGuard,
     runtime::watcher::{Config, Event},
 };
 
@@ -49,17 +50,28 @@ pub async fn run(context: &Arc<Context>) -> Infallible {
             })
             .boxed(),
         batches
-            .follow(client, |change| {
-                if !matches!(change, Change::Edited { .. }) {
-                    sweep.notify_one();
-                }
-            })
+            .follow_indexed(
+                client,
+                |event| on_batch_event(context, event),
+                |change| {
+                    if !matches!(change, Change::Edited { .. }) {
+                        sweep.notify_one();
+                    }
+                },
+            )
             .boxed(),
         follow_workloads(context).boxed(),
         reconcile(context).boxed(),
     ];
     join_all(tasks).await;
     std::future::pending().await
+}
+
+fn on_batch_event(context: &Context, event: &Event<DeserializeGuard<JobBatch>>) {
+    let concerned = control::lock(&context.pipelines).absorb(event);
+    for (namespace, name) in concerned {
+        context.batches.wake(Some(&namespace), &name);
+    }
 }
 
 fn on_node_change(context: &Arc<Context>, change: Change<Host>) {

@@ -36,7 +36,7 @@ image: {{ include "kondor.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 command: [kondor-operator]
 resources:
-  requests: {cpu: 100m, memory: 64Mi}
+  requests: {cpu: 100m, memory: 128Mi}
 terminationMessagePolicy: FallbackToLogsOnError
 securityContext:
   allowPrivilegeEscalation: false

@@ -14,6 +14,14 @@ rules:
 - apiGroups: [kondor.dev]
   resources: [pools, accesspoints, jobbatches]
   verbs: [get, list, watch]
+# For ttlSecondsAfterFinished.
+- apiGroups: [kondor.dev]
+  resources: [jobbatches]
+  verbs: [delete]
+# For itemsFrom.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get]
 - apiGroups: [kondor.dev]
   resources: [pools/status, accesspoints/status, jobbatches/status]
   verbs: [patch]

@@ -1,7 +1,11 @@
 //! What an AccessPoint should have, and what its status should say.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
-use kondor_crds::{AccessPoint, AccessPointStatus, Storage, labels};
+use kondor_crds::{
+    AccessPoint, AccessPointSpec, AccessPointStatus, Spool, Storage, labels, quantity,
+};
 use kondor_protocol::address;
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
@@ -37,7 +41,10 @@ impl Workloads {
             owner: access_point.controller_owner_ref(&()).unwrap_or_default(),
             owner_label: labels::ACCESS_POINT,
         };
-        let args = ["--access-point", &name, "--pool", &access_point.spec.pool, "--data", DATA];
+        let spool = spool_flags(&access_point.spec);
+        let mut args =
+            vec!["--access-point", &name, "--pool", &access_point.spec.pool, "--data", DATA];
+        args.extend(spool.iter().flat_map(|(flag, value)| [*flag, value]));
         let mut container = schedd.container(&args, json!({"cpu": "100m", "memory": "128Mi"}));
         container["volumeMounts"] = json!([{"name": "queue", "mountPath": DATA}]);
         let mut pod = schedd.pod(container);
@@ -49,6 +56,22 @@ impl Workloads {
             claim: claim(&schedd, &access_point.spec.storage),
         }
     }
+}
+
+/// The CRD admits only quantities that can be read.
+fn spool_flags(spec: &AccessPointSpec) -> [(&'static str, String); 4] {
+    let Spool { namespace_quota, expire_after, max_concurrent_uploads, max_concurrent_downloads } =
+        &spec.spool;
+    let quota = match namespace_quota {
+        Some(quota) => quantity::bytes(quota),
+        None => quantity::bytes(&spec.storage.size).map(|size| size.div_ceil(2)),
+    };
+    [
+        ("--expire-after-secs", Duration::from(*expire_after).as_secs().to_string()),
+        ("--namespace-quota-bytes", quota.unwrap_or_default().to_string()),
+        ("--max-concurrent-uploads", max_concurrent_uploads.to_string()),
+        ("--max-concurrent-downloads", max_concurrent_downloads.to_string()),
+    ]
 }
 
 /// It has no owner: the queue outlives its AccessPoint, and the next of that name takes it up.
@@ -124,6 +147,25 @@ mod tests {
         assert_eq!(it.schedd["metadata"]["ownerReferences"][0]["uid"], "u");
         assert_eq!(it.claim["metadata"].get("ownerReferences"), None);
         assert_eq!(it.claim["spec"]["storageClassName"], "fast");
+    }
+
+    #[test]
+    fn the_schedd_is_told_the_spools_settings() {
+        let values = |spec| {
+            let spec = serde_json::from_value(spec).unwrap();
+            let it = Workloads::new(&AccessPoint { spec, ..access_point() }, &installation(), "d");
+            let args = &it.schedd["spec"]["template"]["spec"]["containers"][0]["args"];
+            json!(args.as_array().unwrap().iter().skip(7).step_by(2).collect::<Vec<_>>())
+        };
+        let by_default = values(json!({"storage": {"size": "4G"}}));
+        assert_eq!(by_default, json!(["864000", "2000000000", "100", "100"]));
+        let spool = json!({
+            "expireAfter": "1m",
+            "namespaceQuota": "1Ki",
+            "maxConcurrentUploads": 2,
+            "maxConcurrentDownloads": 3,
+        });
+        assert_eq!(values(json!({"spool": spool})), json!(["60", "1024", "2", "3"]));
     }
 
     #[test]

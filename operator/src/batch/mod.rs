@@ -1,5 +1,8 @@
 //! A JobBatch is submitted to its schedd once, and its counts are copied back.
 
+mod after;
+mod check;
+mod items;
 mod plan;
 mod request;
 mod status;
@@ -7,27 +10,41 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 mod throttle;
+mod ttl;
 
-use std::sync::Arc;
+use std::{
+    ops::ControlFlow::{self, Break, Continue},
+    sync::Arc,
+    time::Duration,
+};
 
 use jiff::Timestamp;
-use kondor_classad::Ad;
 use kondor_crds::JobBatch;
 use kondor_daemon::link::Link;
 use kondor_protocol::{
     BatchUid,
     v1::{BatchSummary, ListJobsRequest, PutBatchRequest, queue_client::QueueClient},
 };
-use kube::{ResourceExt, core::DeserializeGuard, runtime::controller::Action};
+use kube::{Resource, ResourceExt, core::DeserializeGuard, runtime::controller::Action};
 use serde_json::json;
 use tokio::time::Instant;
 use tonic::Code;
 
-use crate::control::{self, Context, Error, conditions::ACCEPTED, lock};
+use crate::control::{self, Context, Error, conditions::ACCEPTED, events::Notice, lock};
+pub use after::Pipelines;
+pub use items::Readers;
+use items::Reading;
 use plan::{Observed, Step};
+use request::Terms;
 use status::{Rejection, Standing};
 pub use sweep::sweep;
 pub use throttle::Throttle;
+
+const SHORTEST_RECHECK: Duration = Duration::from_secs(1);
+const LONGEST_RECHECK: Duration = Duration::from_secs(30);
+
+/// How the batch stands, or else when to look again.
+type Settled = ControlFlow<Action, Standing>;
 
 pub async fn reconcile(
     guard: Arc<DeserializeGuard<JobBatch>>,
@@ -41,26 +58,58 @@ pub async fn reconcile(
         }
     };
     let uid = BatchUid::from(batch.uid().unwrap_or_default());
-    let Some(standing) = settle(&context, batch, &uid).await? else {
-        return Ok(Action::await_change());
+    let gate = lock(&context.pipelines).obstacle(batch);
+    let standing = match settle(&context, batch, &uid, gate.is_some()).await? {
+        Continue(standing) => standing,
+        Break(action) => return Ok(action),
     };
+    let (ended, recheck) = (ended(&standing), recheck(batch, &standing, Timestamp::now()));
     let before = batch.status.clone().unwrap_or_default();
-    let after = status::status(batch, standing, Timestamp::now());
-    if after != before {
-        if let Some(wait) = lock(&context.batch_writes).admit(&uid, Instant::now()) {
-            return Ok(Action::requeue(wait));
-        }
-        control::status::write(&context, &*guard, &before.conditions, json!(after)).await?;
+    let after = status::status(batch, standing, gate, Timestamp::now());
+    if after == before {
+        return match recheck {
+            Some(pause) => Ok(Action::requeue(pause)),
+            None => ttl::enforce(&context, batch, ended).await,
+        };
+    }
+    if let Some(wait) = lock(&context.batch_writes).admit(&uid, Instant::now()) {
+        return Ok(Action::requeue(wait));
+    }
+    if control::status::write(&context, &*guard, &before.conditions, json!(after)).await? {
+        Notice::record_all(status::notices(&before, &after), &context, &batch.object_ref(&()))
+            .await;
     }
     Ok(Action::await_change())
 }
 
-/// Takes the planned step. None if there is nothing to report until a cache has caught up.
+fn ended(standing: &Standing) -> Option<Timestamp> {
+    let summary = match standing {
+        Ok(summary) => summary,
+        Err(Rejection::InvalidEdit(_, summary)) => summary,
+        Err(_) => return None,
+    };
+    Timestamp::from_millisecond(summary.ended_unix_millis?).ok()
+}
+
+/// No watch tells when items arrive or a ConfigMap is mended, so it is looked at again: the sooner,
+/// the newer the batch.
+fn recheck(batch: &JobBatch, standing: &Standing, now: Timestamp) -> Option<Duration> {
+    let may_be_mended = match standing {
+        Err(Rejection::ItemsNotFound(_)) => true,
+        Err(Rejection::InvalidSpec(_)) => batch.spec.items_from.as_ref()?.upload.is_none(),
+        _ => false,
+    };
+    let age = now.duration_since(batch.creation_timestamp()?.0).unsigned_abs();
+    may_be_mended.then(|| (age / 4).clamp(SHORTEST_RECHECK, LONGEST_RECHECK))
+}
+
+/// Takes the planned step.
 async fn settle(
     context: &Context,
     batch: &JobBatch,
     uid: &BatchUid,
-) -> Result<Option<Standing>, Error> {
+    must_wait: bool,
+) -> Result<Settled, Error> {
     let access_point = context.access_points.get(None, &batch.spec.access_point);
     let namespace = context.namespaces.get(None, &batch.namespace().unwrap_or_default());
     let observed = Observed {
@@ -69,32 +118,48 @@ async fn settle(
         schedd: context.schedds.look(&batch.spec.access_point, |queue| {
             (queue.client.clone(), queue.batches.get(uid).cloned())
         }),
+        must_wait,
     };
-    match plan::next_step(batch, observed) {
-        Step::Wait => Ok(None),
-        Step::Report(standing) => Ok(Some(standing)),
-        Step::Submit(schedd, ad) => {
-            let answer = put(schedd, request::submission(batch, &ad)?).await?;
-            Ok(Some(answer.map_err(Rejection::InvalidSpec)))
-        }
-        Step::Edit(schedd, ad, summary) => {
-            let answer = put(schedd, request::edit(batch, &ad)?).await?;
-            Ok(Some(answer.map_err(|why| Rejection::InvalidEdit(why, Box::new(summary)))))
+    Ok(match plan::next_step(batch, observed) {
+        Step::Wait => Break(Action::await_change()),
+        Step::Report(standing) => Continue(standing),
+        Step::Outlive(ended) => Break(ttl::enforce(context, batch, Some(ended)).await?),
+        Step::Submit(schedd, terms) => submit(context, batch, schedd, &terms).await?,
+        Step::Edit(schedd, terms, summary) => {
+            let answer = put(schedd, request::edit(batch, &terms)?).await?;
+            Continue(answer.map_err(|why| Rejection::InvalidEdit(why, Box::new(summary))))
         }
         Step::Suspend(schedd, why, summary) => {
-            // No job starts from this template, and only a good spec replaces it, so it needs no ad.
-            let answer = put(schedd, request::edit(batch, &Ad::default())?).await?;
-            Ok(Some(Err(Rejection::InvalidEdit(why, Box::new(answer.unwrap_or(summary))))))
+            let answer = put(schedd, request::suspension(batch, summary.is_gated)?).await?;
+            Continue(Err(Rejection::InvalidEdit(why, Box::new(answer.unwrap_or(summary)))))
         }
         Step::ConfirmLoss(mut schedd) => {
             let probe = ListJobsRequest { uid: uid.to_string(), limit: 1, ..Default::default() };
             match schedd.list_jobs(probe).await {
-                Ok(_) => Ok(None),
-                Err(it) if it.code() == Code::NotFound => Ok(Some(Err(Rejection::QueueLost))),
-                Err(status) => Err(status.into()),
+                Ok(_) => Break(Action::await_change()),
+                Err(it) if it.code() == Code::NotFound => Continue(Err(Rejection::QueueLost)),
+                Err(status) => return Err(status.into()),
             }
         }
-    }
+    })
+}
+
+async fn submit(
+    context: &Context,
+    batch: &JobBatch,
+    schedd: QueueClient<Link>,
+    terms: &Terms,
+) -> Result<Settled, Error> {
+    let (table, _permit) = match &batch.spec.items_from {
+        None => (None, None),
+        Some(from) => match items::read(context, batch, from).await? {
+            Reading::Read(table, permit) => (Some(table), permit),
+            Reading::Refused(why) => return Ok(Continue(Err(why))),
+            Reading::Busy => return Ok(Break(Action::requeue(SHORTEST_RECHECK))),
+        },
+    };
+    let answer = put(schedd, request::submission(batch, terms, table)?).await?;
+    Ok(Continue(answer.map_err(Rejection::InvalidSpec)))
 }
 
 /// The inner error is why the schedd refuses the request for good.

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use kondor_classad::Ad;
-use kondor_crds::{AccessPoint, JobBatch, ads::job_ad};
+use jiff::Timestamp;
+use kondor_crds::{AccessPoint, JobBatch};
 use kondor_protocol::v1::BatchSummary;
 use kube::core::{DeserializeGuard, Selector, SelectorExt};
 
-use super::status::{Rejection, Standing};
+use super::{
+    check::check,
+    request::Terms,
+    status::{Rejection, Standing},
+};
 use crate::control::{
     Sight,
-    conditions::{self, COMPLETE, FAILED},
+    conditions::{COMPLETE, FAILED},
 };
 
 /// `S` is a way to call the schedd.
@@ -18,15 +22,19 @@ pub struct Observed<'a, S> {
     pub access_point: Option<&'a DeserializeGuard<AccessPoint>>,
     pub namespace_labels: Option<&'a BTreeMap<String, String>>,
     pub schedd: Sight<(S, Option<BatchSummary>)>,
+    /// Some batch in its `after` is not Complete.
+    pub must_wait: bool,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Step<S> {
     Wait,
     Report(Standing),
-    Submit(S, Ad),
-    /// With the summary to report if the schedd refuses.
-    Edit(S, Ad, BatchSummary),
+    /// It ended at this time, and its queue is gone.
+    Outlive(Timestamp),
+    Submit(S, Terms),
+    /// Sends a new spec or opens the gate. With the summary to report if the schedd refuses.
+    Edit(S, Terms, BatchSummary),
     /// The spec has this error, and asks for the jobs to stop all the same.
     Suspend(S, String, BatchSummary),
     /// The batch was queued, but is not among the summaries. They may just be behind.
@@ -35,14 +43,15 @@ pub enum Step<S> {
 
 pub fn next_step<S>(batch: &JobBatch, observed: Observed<S>) -> Step<S> {
     let was_queued = batch.status.as_ref().is_some_and(|status| status.cluster.is_some());
-    let finished = batch.status.as_ref().is_some_and(|status| {
-        [COMPLETE, FAILED].iter().any(|kind| conditions::holds(&status.conditions, kind))
-    });
+    let mut conditions = batch.status.iter().flat_map(|status| &status.conditions);
+    let ended = conditions
+        .find(|it| [COMPLETE, FAILED].contains(&it.type_.as_str()) && it.status == "True")
+        .map(|it| it.last_transition_time.0);
     // A batch that has ended keeps its result, whatever becomes of its queue.
-    let reject = |why| if finished { Step::Wait } else { Step::Report(Err(why)) };
+    let reject = |why| if ended.is_some() { Step::Wait } else { Step::Report(Err(why)) };
 
     let access_point = match observed.access_point.map(|guard| &guard.0) {
-        None => return reject(Rejection::AccessPointNotFound),
+        None => return ended.map_or_else(|| reject(Rejection::AccessPointNotFound), Step::Outlive),
         Some(Err(unreadable)) => {
             return reject(Rejection::AccessPointUnavailable(unreadable.error.clone()));
         }
@@ -53,24 +62,28 @@ pub fn next_step<S>(batch: &JobBatch, observed: Observed<S>) -> Step<S> {
             .is_ok_and(|selector| selector.matches(labels))
     });
     match observed.schedd {
-        Sight::Up((schedd, Some(summary))) => follow(batch, schedd, summary),
-        _ if finished => Step::Wait,
+        Sight::Up((schedd, Some(summary))) => follow(batch, schedd, summary, observed.must_wait),
+        Sight::Up(_) if let Some(ended) = ended => Step::Outlive(ended),
+        _ if ended.is_some() => Step::Wait,
         _ if !was_queued && selected == Some(false) => reject(Rejection::NamespaceNotSelected),
         Sight::Down(why) => reject(Rejection::AccessPointUnavailable(why)),
         Sight::Up((schedd, None)) if was_queued => Step::ConfirmLoss(schedd),
-        Sight::Up((schedd, None)) if selected == Some(true) => match job_ad(batch) {
-            Ok(ad) => Step::Submit(schedd, ad),
+        Sight::Up((schedd, None)) if selected == Some(true) => match check(batch) {
+            Ok(ad) => Step::Submit(schedd, Terms { ad, is_gated: observed.must_wait }),
             Err(fault) => reject(Rejection::InvalidSpec(fault.to_string())),
         },
         Sight::Up(_) | Sight::Unknown => Step::Wait,
     }
 }
 
-/// For a batch that is in the queue.
-fn follow<S>(batch: &JobBatch, schedd: S, summary: BatchSummary) -> Step<S> {
+/// For a batch that is in the queue. A spec with an error opens no gate.
+fn follow<S>(batch: &JobBatch, schedd: S, summary: BatchSummary, must_wait: bool) -> Step<S> {
     let is_edited = Some(summary.generation) < batch.metadata.generation;
-    match job_ad(batch).map_err(|fault| fault.to_string()) {
-        Ok(ad) if is_edited => Step::Edit(schedd, ad, summary),
+    let is_gated = summary.is_gated && must_wait;
+    match check(batch).map_err(|fault| fault.to_string()) {
+        Ok(ad) if is_edited || is_gated != summary.is_gated => {
+            Step::Edit(schedd, Terms { ad, is_gated }, summary)
+        }
         Ok(_) => Step::Report(Ok(summary)),
         Err(why) if is_edited && batch.spec.suspend => Step::Suspend(schedd, why, summary),
         Err(why) => Step::Report(Err(Rejection::InvalidEdit(why, Box::new(summary)))),

@@ -1,12 +1,18 @@
 //! A JobBatch's status, from where it stands with its schedd.
 
 use jiff::Timestamp;
-use kondor_crds::{INVALID_SPEC, JobBatch, JobBatchStatus};
-use kondor_protocol::v1::{BatchSummary, Counts};
+use kondor_crds::{
+    INVALID_SPEC, JobBatch, JobBatchStatus,
+    reasons::{AFTER, ITEMS_NOT_FOUND},
+};
+use kondor_protocol::v1::{BatchSummary, Counts, Obstacle};
 use kube::ResourceExt;
 
-use crate::control::conditions::{
-    self, ACCEPTED, BLOCKED, COMPLETE, FAILED, Finding, SUSPENDED, WAITING,
+use crate::control::{
+    conditions::{
+        self, ACCEPTED, BLOCKED, COMPLETE, EXPIRED, FAILED, Finding, HELD, SUSPENDED, WAITING,
+    },
+    events::Notice,
 };
 
 const NOTHING_IN_THE_WAY: &str = "NothingInTheWay";
@@ -18,17 +24,24 @@ pub enum Rejection {
     AccessPointNotFound,
     AccessPointUnavailable(String),
     NamespaceNotSelected,
+    ItemsNotFound(String),
     InvalidSpec(String),
     /// The batch is in the queue as it was before the edit.
     InvalidEdit(String, Box<BatchSummary>),
     QueueLost,
 }
 
-pub fn status(batch: &JobBatch, standing: Standing, now: Timestamp) -> JobBatchStatus {
+/// `gate` is what the batch waits for, if it is still gated.
+pub fn status(
+    batch: &JobBatch,
+    standing: Standing,
+    gate: Option<Obstacle>,
+    now: Timestamp,
+) -> JobBatchStatus {
     let before = batch.status.clone().unwrap_or_default();
     let stamp = |it: Finding| it.stamp(&before.conditions, batch.metadata.generation, now);
     let acceptance = acceptance(batch, standing.as_ref().err());
-    let summary = match standing {
+    let mut summary = match standing {
         Ok(summary) => summary,
         Err(Rejection::InvalidEdit(_, summary)) => *summary,
         Err(_) => {
@@ -37,6 +50,9 @@ pub fn status(batch: &JobBatch, standing: Standing, now: Timestamp) -> JobBatchS
             return JobBatchStatus { conditions, ..before };
         }
     };
+    if summary.is_gated && summary.ended_unix_millis.is_none() {
+        summary.obstacle = gate;
+    }
     let Counts { total, idle, running, held, succeeded, failed, removed } =
         summary.counts.unwrap_or_default();
     JobBatchStatus {
@@ -48,21 +64,18 @@ pub fn status(batch: &JobBatch, standing: Standing, now: Timestamp) -> JobBatchS
         succeeded,
         failed,
         removed,
+        gated: summary.is_gated,
         conditions: findings(batch, summary, acceptance).into_iter().map(stamp).collect(),
     }
 }
 
 /// The one that says most comes first, for `kubectl get` to show.
 fn findings(batch: &JobBatch, summary: BatchSummary, acceptance: Finding) -> Vec<Finding> {
-    let Counts { total, idle, running, held, succeeded, failed, .. } =
-        summary.counts.unwrap_or_default();
-    let ending = ([idle, running, held] == [0; 3]).then(|| match failed {
-        0 => Finding::yes(COMPLETE, "Completed", format!("{succeeded} of {total} jobs succeeded")),
-        _ => {
-            let message =
-                format!("{failed} of {total} jobs failed; first {}", summary.first_failure);
-            Finding::yes(FAILED, "JobsFailed", message)
-        }
+    let (ending, held) = (ending(&summary), held(batch, &summary));
+    let expired = summary.is_expired.then(|| {
+        let message =
+            "its files and logs are no longer kept, as the spool's expireAfter has passed";
+        Finding::yes(EXPIRED, "FilesExpired", message)
     });
     let suspended = suspension(batch, summary.generation, acceptance.holds);
     let blocked = match summary.obstacle.as_ref().filter(|obstacle| !obstacle.is_turn) {
@@ -75,14 +88,62 @@ fn findings(batch: &JobBatch, summary: BatchSummary, acceptance: Finding) -> Vec
         None => Finding::no(WAITING, NOTHING_IN_THE_WAY, ""),
     };
     let mut findings: Vec<_> =
-        ending.into_iter().chain(suspended).chain([blocked, acceptance, waiting]).collect();
+        [ending, expired, suspended, Some(blocked), held, Some(acceptance), Some(waiting)]
+            .into_iter()
+            .flatten()
+            .collect();
     findings.sort_by_key(|finding| match (finding.kind, finding.holds) {
         (COMPLETE | FAILED, _) => 0,
         (ACCEPTED, false) => 1,
+        (WAITING, true) if finding.reason != AFTER => 4,
+        (ACCEPTED, true) => 3,
         (_, true) => 2,
-        (_, false) => 3,
+        (_, false) => 5,
     });
     findings
+}
+
+fn ending(summary: &BatchSummary) -> Option<Finding> {
+    let Counts { total, idle, running, held, succeeded, failed, removed } =
+        summary.counts.unwrap_or_default();
+    ([idle, running, held] == [0; 3]).then(|| match (failed, removed) {
+        (0, 0) => {
+            Finding::yes(COMPLETE, "Completed", format!("{succeeded} of {total} jobs succeeded"))
+        }
+        (0, _) => {
+            Finding::yes(FAILED, "JobsRemoved", format!("{removed} of {total} jobs were removed"))
+        }
+        _ => {
+            let message =
+                format!("{failed} of {total} jobs failed; first {}", summary.first_failure);
+            Finding::yes(FAILED, "JobsFailed", message)
+        }
+    })
+}
+
+/// A batch that has never had a held job lacks the condition.
+fn held(batch: &JobBatch, summary: &BatchSummary) -> Option<Finding> {
+    let Counts { total, held, .. } = summary.counts.unwrap_or_default();
+    if held > 0 {
+        let message = format!("{held} of {total} jobs are held: {}", summary.hold_reason);
+        return Some(Finding::yes(HELD, "JobsHeld", message));
+    }
+    let has_been = batch.status.as_ref()?.conditions.iter().any(|it| it.type_ == HELD);
+    has_been.then(|| Finding::no(HELD, "NoJobHeld", "no job is held"))
+}
+
+/// The changes that no condition tells of.
+pub fn notices(before: &JobBatchStatus, after: &JobBatchStatus) -> Vec<Notice> {
+    let has_failed = |status: &JobBatchStatus| conditions::holds(&status.conditions, FAILED);
+    let mut notices = Vec::new();
+    if before.gated && !after.gated {
+        notices
+            .push(Notice::normal("AfterComplete", "it waits for no other batch any more".into()));
+    }
+    if has_failed(before) && !has_failed(after) {
+        notices.push(Notice::normal("Retried", "jobs that had failed are run again".into()));
+    }
+    notices
 }
 
 /// A refused edit resumes nothing, so the spec then doesn't say whether the batch is suspended.
@@ -117,6 +178,7 @@ fn acceptance(batch: &JobBatch, rejection: Option<&Rejection>) -> Finding {
                 batch.namespace().unwrap_or_default()
             ),
         ),
+        Rejection::ItemsNotFound(why) => (ITEMS_NOT_FOUND, format!("itemsFrom: {why}")),
         Rejection::InvalidSpec(why) => (INVALID_SPEC, why.clone()),
         Rejection::InvalidEdit(why, _) => (
             INVALID_SPEC,

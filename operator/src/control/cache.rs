@@ -105,7 +105,25 @@ impl<K: Cached> Cache<K> {
     }
 
     pub async fn follow_some(&self, api: Api<K>, config: Config, on_change: impl Fn(Change<K>)) {
-        let mut events = objects::events(api, config);
+        self.absorb(objects::events(api, config), on_change).await;
+    }
+
+    /// As `follow`, but `index` hears of each event first, changes of status included.
+    pub async fn follow_indexed(
+        &self,
+        client: &Client,
+        index: impl Fn(&Event<K>),
+        on_change: impl Fn(Change<K>),
+    ) {
+        let events = objects::events(Api::all(client.clone()), Config::default());
+        self.absorb(events.inspect(index), on_change).await;
+    }
+
+    async fn absorb(
+        &self,
+        mut events: impl Stream<Item = Event<K>> + Unpin,
+        on_change: impl Fn(Change<K>),
+    ) {
         while let Some(mut event) = events.next().await {
             let before = match &mut event {
                 Event::Apply(object) | Event::InitApply(object) => {

@@ -11,6 +11,8 @@ pub const ACCEPTED: &str = "Accepted";
 pub const BLOCKED: &str = "Blocked";
 pub const WAITING: &str = "Waiting";
 pub const SUSPENDED: &str = "Suspended";
+pub const HELD: &str = "Held";
+pub const EXPIRED: &str = "Expired";
 pub const COMPLETE: &str = "Complete";
 pub const FAILED: &str = "Failed";
 pub const INVALID_POLICY: &str = "InvalidPolicy";
@@ -83,7 +85,7 @@ pub fn news(before: &[Condition], condition: &Condition) -> Option<EventType> {
     }
     match (kind, condition.status == "True") {
         (READY | ACCEPTED, false)
-        | (BLOCKED | FAILED | INVALID_POLICY | INVALID_SCHEDULE, true)
+        | (BLOCKED | HELD | FAILED | INVALID_POLICY | INVALID_SCHEDULE, true)
         | (CATCH_ALL_AFTER_BORROW | GROUP_SHADOWED, true) => Some(EventType::Warning),
         // It comes and goes as turns do, and `Blocked` tells of the rest.
         (WAITING, _) => None,

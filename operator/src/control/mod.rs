@@ -26,7 +26,7 @@ use tokio::sync::Notify;
 
 use crate::{
     access_point::Queue,
-    batch::Throttle,
+    batch::{Pipelines, Readers, Throttle},
     credentials::Credentials,
     digest,
     membership::{DaemonPod, Host, Refuge},
@@ -54,6 +54,8 @@ pub enum Error {
     Json(#[from] serde_json::Error),
     #[error("no answer in time")]
     Timeout(#[from] tokio::time::error::Elapsed),
+    #[error(transparent)]
+    Task(#[from] tokio::task::JoinError),
 }
 
 impl Error {
@@ -89,6 +91,8 @@ pub struct Context {
     /// Signalled when a schedd may hold a batch whose JobBatch is gone.
     pub sweep: Notify,
     pub batch_writes: Mutex<Throttle>,
+    pub pipelines: Mutex<Pipelines>,
+    pub item_readers: Readers,
     pub pool_memos: Mutex<HashMap<String, Memo>>,
     /// Counts what has been seen to happen to the workloads.
     pub workload_changes: AtomicU64,
@@ -121,6 +125,8 @@ impl Context {
             schedds: Peers::new(),
             sweep: Notify::new(),
             batch_writes: Mutex::default(),
+            pipelines: Mutex::default(),
+            item_readers: Readers::default(),
             pool_memos: Mutex::default(),
             workload_changes: AtomicU64::default(),
             refuge: Mutex::default(),

@@ -6,7 +6,10 @@ use futures::{StreamExt, stream::BoxStream};
 use kondor_daemon::Backoff;
 use kube::{
     Api, Client, Resource,
-    api::{ApiResource, DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams},
+    api::{
+        ApiResource, DeleteParams, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams,
+        PostParams, Preconditions,
+    },
     runtime::watcher::{Config, Event, watcher},
 };
 use serde::de::DeserializeOwned;
@@ -49,6 +52,16 @@ impl Objects {
     /// False if there is no such object.
     pub async fn delete(&self, name: &str) -> kube::Result<bool> {
         found(self.api.delete(name, &DeleteParams::default()).await)
+    }
+
+    /// False if the object has changed since it was read, or is gone.
+    pub async fn delete_if_unchanged(&self, read: &ObjectMeta) -> kube::Result<bool> {
+        let ObjectMeta { name, uid, resource_version, .. } = read.clone();
+        let params = DeleteParams::default().preconditions(Preconditions { resource_version, uid });
+        match self.api.delete(&name.unwrap_or_default(), &params).await {
+            Err(kube::Error::Api(status)) if status.is_conflict() => Ok(false),
+            answer => found(answer),
+        }
     }
 
     pub async fn create(&self, name: &str, body: Value) -> kube::Result<DynamicObject> {

@@ -1,6 +1,6 @@
 //! What a Pool should have.
 
-use kondor_crds::{NodeGroup, Pool, labels, tenure::Kind};
+use kondor_crds::{NodeGroup, Pool, PoolSpec, labels, quantity, tenure::Kind};
 use kondor_protocol::address;
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
@@ -9,6 +9,8 @@ use crate::workload::{Daemon, Installation, placement};
 
 /// The chart makes it.
 const NEGOTIATOR_ACCOUNT: &str = "kondor-negotiator";
+const CACHE: &str = "/var/cache/kondor";
+const DEFAULT_CACHE_BYTES: u64 = 10 << 30;
 
 pub struct Workloads {
     pub negotiator: Value,
@@ -35,7 +37,7 @@ impl Workloads {
         Self {
             negotiator: negotiator.deployment(negotiator_pod(&negotiator, &name)),
             negotiator_service: negotiator.service(),
-            startd: startd.daemon_set(startd_pod(&startd, &name, &pool.spec.node_groups)),
+            startd: startd.daemon_set(startd_pod(&startd, &name, &pool.spec)),
             startd_service,
         }
     }
@@ -52,11 +54,17 @@ fn negotiator_pod(negotiator: &Daemon, pool: &str) -> Value {
     pod
 }
 
-fn startd_pod(startd: &Daemon, pool: &str, groups: &[NodeGroup]) -> Value {
-    let args = ["--pool", pool, "--node", "$(NODE_NAME)"];
-    let mut pod = startd.pod(startd.container(&args, json!({"cpu": "50m", "memory": "32Mi"})));
+fn startd_pod(startd: &Daemon, pool: &str, spec: &PoolSpec) -> Value {
+    let size = spec.input_cache_size.as_ref().and_then(|it| quantity::bytes(it).ok());
+    let size = size.unwrap_or(DEFAULT_CACHE_BYTES).to_string();
+    let args = ["--pool", pool, "--node", "$(NODE_NAME)", "--cache", CACHE, "--cache-bytes", &size];
+    let mut container = startd.container(&args, json!({"cpu": "50m", "memory": "64Mi"}));
+    container["volumeMounts"] = json!([{"name": "cache", "mountPath": CACHE}]);
+    let mut pod = startd.pod(container);
+    // The startd keeps to the size itself. Past a `sizeLimit` the kubelet would evict it.
+    pod["volumes"] = json!([{"name": "cache", "emptyDir": {}}]);
     let members = json!([{"key": labels::POOL, "operator": "In", "values": [pool]}]);
-    let bursting = groups.iter().filter(|it| it.kind() == Kind::Burst).map(node_to_be);
+    let bursting = spec.node_groups.iter().filter(|it| it.kind() == Kind::Burst).map(node_to_be);
     // For a node that is still starting, Karpenter reads only the first term.
     pod["affinity"] = placement::any_of(bursting.chain([members]));
     pod["nodeSelector"] = json!({"kubernetes.io/os": "linux"});
@@ -122,6 +130,17 @@ mod tests {
         let firsts: Vec<_> =
             terms.as_array().unwrap().iter().map(|it| &it["matchExpressions"][0]["key"]).collect();
         assert_eq!(firsts, ["cloud", labels::POOL]);
+    }
+
+    #[test]
+    fn the_startd_is_told_the_size_of_its_cache() {
+        let size = |size: Value| {
+            let mut pool = pool();
+            pool.spec.input_cache_size = serde_json::from_value(size).unwrap();
+            let mut startd = Workloads::new(&pool, &installation(), "digest").startd;
+            startd["spec"]["template"]["spec"]["containers"][0]["args"][7].take()
+        };
+        assert_eq!([size(Value::Null), size(json!("2M"))], ["10737418240", "2000000"]);
     }
 
     #[test]

@@ -1,8 +1,10 @@
-use std::time::Duration;
+mod ending;
+mod gate;
+mod template;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kondor_crds::{JobBatchStatus, ads::job_ad};
-use kondor_protocol::v1::{Attribute, Counts, Obstacle, Variable};
+use kondor_protocol::v1::{Counts, Obstacle};
 use serde_json::Value;
 
 use super::*;
@@ -27,14 +29,14 @@ fn summary(idle: u32, succeeded: u32, failed: u32) -> BatchSummary {
 }
 
 fn reported(batch: &JobBatch, standing: Standing) -> JobBatchStatus {
-    status::status(batch, standing, Timestamp::now())
+    status::status(batch, standing, None, Timestamp::now())
 }
 
 fn queued(summary: BatchSummary) -> JobBatch {
     JobBatch { status: Some(reported(&fresh(), Ok(summary))), ..fresh() }
 }
 
-/// The AccessPoint selects the namespaces of the team `ours`.
+/// The AccessPoint selects the namespaces of the team `ours`, and no batch in `after` is Complete.
 fn step(batch: &JobBatch, team: Option<&str>, schedd: Sight<Option<BatchSummary>>) -> Step<()> {
     let spec = json!({"namespaceSelector": {"matchLabels": {"team": "ours"}}});
     let access_point = serde_json::from_value(json!({"metadata": {}, "spec": spec})).unwrap();
@@ -43,12 +45,18 @@ fn step(batch: &JobBatch, team: Option<&str>, schedd: Sight<Option<BatchSummary>
         access_point: Some(&access_point),
         namespace_labels: labels.as_ref(),
         schedd: schedd.map(|summary| ((), summary.clone())),
+        must_wait: !batch.spec.after.is_empty(),
     };
     plan::next_step(batch, observed)
 }
 
 fn step_without_access_point(batch: &JobBatch) -> Step<()> {
-    let observed = Observed { access_point: None, namespace_labels: None, schedd: Sight::Unknown };
+    let observed = Observed {
+        access_point: None,
+        namespace_labels: None,
+        schedd: Sight::Unknown,
+        must_wait: false,
+    };
     plan::next_step(batch, observed)
 }
 
@@ -69,6 +77,10 @@ fn badly_edited() -> JobBatch {
     batch
 }
 
+fn terms(batch: &JobBatch, is_gated: bool) -> Terms {
+    Terms { ad: job_ad(batch).unwrap(), is_gated }
+}
+
 fn rejected(why: Rejection) -> Step<()> {
     Step::Report(Err(why))
 }
@@ -76,7 +88,7 @@ fn rejected(why: Rejection) -> Step<()> {
 #[test]
 fn a_new_batch_is_submitted_only_from_a_namespace_known_to_be_selected() {
     let from = |team| step(&fresh(), team, Sight::Up(None));
-    assert_eq!(from(Some("ours")), Step::Submit((), job_ad(&fresh()).unwrap()));
+    assert_eq!(from(Some("ours")), Step::Submit((), terms(&fresh(), false)));
     assert_eq!(from(Some("theirs")), rejected(Rejection::NamespaceNotSelected));
     assert_eq!(from(None), Step::Wait);
 }
@@ -109,9 +121,10 @@ fn a_batch_that_was_queued_is_never_submitted_again() {
 #[test]
 fn a_finished_batch_outlives_its_queue() {
     for batch in [queued(summary(0, 1, 0)), queued(summary(0, 0, 1))] {
-        assert_eq!(step(&batch, Some("ours"), Sight::Up(None)), Step::Wait);
+        let ended = batch.status.as_ref().unwrap().conditions[0].last_transition_time.0;
+        assert_eq!(step(&batch, Some("ours"), Sight::Up(None)), Step::Outlive(ended));
         assert_eq!(step(&batch, Some("ours"), Sight::Down("why".into())), Step::Wait);
-        assert_eq!(step_without_access_point(&batch), Step::Wait);
+        assert_eq!(step_without_access_point(&batch), Step::Outlive(ended));
     }
 }
 
@@ -119,10 +132,10 @@ fn a_finished_batch_outlives_its_queue() {
 fn an_edit_is_sent_without_items() {
     let mut batch = queued(summary(1, 0, 0));
     batch.metadata.generation = Some(2);
-    let ad = job_ad(&batch).unwrap();
-    let edit = request::edit(&batch, &ad).unwrap();
+    let terms = terms(&batch, false);
+    let edit = request::edit(&batch, &terms).unwrap();
     assert_eq!((edit.generation, edit.items), (2, None));
-    assert_eq!(step_in_queue(&batch, summary(1, 0, 0)), Step::Edit((), ad, summary(1, 0, 0)));
+    assert_eq!(step_in_queue(&batch, summary(1, 0, 0)), Step::Edit((), terms, summary(1, 0, 0)));
 }
 
 #[test]
@@ -160,7 +173,7 @@ fn a_batch_with_a_bad_edit_is_suspended_at_once_and_resumed_when_mended() {
     let mut batch = badly_edited();
     (batch.spec.suspend, batch.metadata.generation) = (true, Some(3));
     assert_eq!(step_in_queue(&batch, at(1)), Step::Suspend((), FAULT.into(), at(1)));
-    assert!(request::edit(&batch, &Ad::default()).unwrap().template.unwrap().suspended);
+    assert!(request::suspension(&batch, false).unwrap().template.unwrap().suspended);
 
     for (suspend, generation) in [(true, 3), (false, 4)] {
         (batch.spec.suspend, batch.metadata.generation) = (suspend, Some(generation));
@@ -188,19 +201,6 @@ fn any_obstacle_is_waited_for_but_a_turn_does_not_block() {
 }
 
 #[test]
-fn a_template_has_the_ad_the_priority_and_the_cap_and_its_shape_the_owner() {
-    let job = json!({"image": "a:1", "command": ["x"], "priority": -3, "rank": "Memory"});
-    let batch = batch_of(json!({"owner": "ann", "maxJobsRunning": 4, "job": job}));
-    let template = request::edit(&batch, &job_ad(&batch).unwrap()).unwrap().template.unwrap();
-    assert_eq!((template.priority, template.max_jobs_running), (-3, Some(4)));
-    for (name, expression) in [("Rank", "Memory"), ("Owner", r#""ann""#), ("JobPrio", "-3")] {
-        assert!(template.attributes.contains(&Attribute::new(name, expression)), "{name}");
-    }
-    let spec: Value = serde_json::from_str(&template.shape.unwrap().spec).unwrap();
-    assert_eq!(spec["owner"], "ann");
-}
-
-#[test]
 fn the_first_condition_says_most() {
     let headline = |batch: &JobBatch, summary| reported(batch, Ok(summary)).conditions.remove(0);
     let obstacle = Some(Obstacle { reason: "NoMatchingNode".into(), ..Default::default() });
@@ -220,26 +220,8 @@ fn the_first_condition_says_most() {
 #[test]
 fn the_same_summary_gives_the_same_status_later() {
     let batch = queued(summary(1, 2, 0));
-    let later = status::status(&batch, Ok(summary(1, 2, 0)), Timestamp::MAX);
+    let later = status::status(&batch, Ok(summary(1, 2, 0)), None, Timestamp::MAX);
     assert_eq!(Some(later), batch.status);
-}
-
-#[test]
-fn a_submission_splits_the_process_from_the_shape() {
-    let secret = json!({"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}});
-    let env = json!([{"name": "A", "value": "$(y)"}, secret, {"name": "EMPTY"}]);
-    let job = json!({"image": "a:1", "command": ["x"], "args": ["1"], "env": env});
-    let batch = batch_of(json!({"matrix": {"y": ["1"], "x": ["2"]}, "job": job}));
-    let PutBatchRequest { items, template, .. } =
-        request::submission(&batch, &Ad::default()).unwrap();
-    let (items, template) = (items.unwrap(), template.unwrap());
-    let (process, shape) = (template.process.unwrap(), template.shape.unwrap());
-
-    assert_eq!(items.axes.iter().map(|it| &it.name).collect::<Vec<_>>(), ["x", "y"]);
-    assert_eq!(process.argv, ["x", "1"]);
-    assert_eq!(process.env, [Variable::new("A", "$(y)"), Variable::new("EMPTY", "")]);
-    assert_eq!(serde_json::from_str::<Value>(&shape.spec).unwrap()["job"]["env"], json!([secret]));
-    assert_eq!(shape.key.len(), 32);
 }
 
 #[test]
