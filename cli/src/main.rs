@@ -13,7 +13,7 @@ mod selection;
 mod standing;
 mod time;
 
-use std::{env, io::ErrorKind, path::Path, process::ExitCode};
+use std::{io::ErrorKind, process::ExitCode};
 
 use clap::Parser;
 
@@ -43,9 +43,8 @@ async fn main() -> ExitCode {
 }
 
 async fn run() -> Result<(), Error> {
-    let mut words = env::args_os().map(|word| word.to_string_lossy().into_owned());
-    if words.next().is_some_and(|program| Path::new(&program).ends_with(completion::COMPLETER)) {
-        return completion::answer_kubectl(words.collect()).await;
+    if let Some(words) = completion::request() {
+        return completion::answer(words).await;
     }
     let Cli { command, connection } = Cli::parse();
     command.run(&connection).await

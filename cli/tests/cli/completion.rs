@@ -1,4 +1,4 @@
-use std::os::unix::process::CommandExt;
+use std::{os::unix::process::CommandExt, path::Path, process::Command};
 
 use crate::{batches::*, script::*};
 
@@ -36,9 +36,13 @@ fn batch_names_come_from_the_namespace_on_the_line() {
 }
 
 #[test]
-fn each_shell_has_a_script() {
-    for shell in ["bash", "zsh", "fish"] {
-        let outcome = Script::new([]).run(&format!("completion {shell}"));
-        assert!(outcome.text().contains("keep-waiting"), "{shell}");
-    }
+fn bash_completes_with_the_script() {
+    let program = Path::new(env!("CARGO_BIN_EXE_kubectl-kondor"));
+    let steps = r#"PATH=$1; eval "$(kubectl-kondor completion bash)"
+        for COMP_LINE in 'kubectl-kondor wa' 'kubectl-kondor q --state=H' 'kubectl-kondor ad '; do
+            COMP_POINT=${#COMP_LINE}; _kubectl_kondor; echo "${COMPREPLY[*]}"
+        done"#;
+    let mut bash = Command::new("bash");
+    let outcome = Outcome::of(bash.args(["-c", steps, "bash"]).arg(program.parent().unwrap()));
+    assert_eq!(outcome.text(), "watch wait\nHeld\nnode batch help\n");
 }

@@ -1,10 +1,12 @@
-//! `kubectl kondor completion`, and the answers to kubectl's own completion.
+//! `kubectl kondor completion`, and the answers that its scripts and kubectl's own completion ask for.
 
 mod words;
 
 use std::{
+    env,
     io::{self, Write},
     iter,
+    path::Path,
     time::Duration,
 };
 
@@ -16,7 +18,9 @@ use crate::{Cli, connection::Connection, error::Error};
 use words::Offer;
 
 /// kubectl runs a program of this name to complete the words after `kubectl kondor`.
-pub const COMPLETER: &str = "kubectl_complete-kondor";
+const COMPLETER: &str = "kubectl_complete-kondor";
+/// The first word with which the scripts ask the same of this program.
+const REQUEST: &str = "__complete";
 const PROGRAM: &str = "kubectl-kondor";
 /// Somebody is waiting at a prompt.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -38,19 +42,23 @@ enum Shell {
 }
 
 pub fn run(args: Args) -> Result<(), Error> {
-    let shell = match args.shell {
-        Shell::Bash => clap_complete::Shell::Bash,
-        Shell::Zsh => clap_complete::Shell::Zsh,
-        Shell::Fish => clap_complete::Shell::Fish,
+    let script = match args.shell {
+        Shell::Bash => include_str!("script.bash"),
+        Shell::Zsh => include_str!("script.zsh"),
+        Shell::Fish => include_str!("script.fish"),
     };
-    // The library would panic at a closed pipe.
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), PROGRAM, &mut script);
-    Ok(io::stdout().write_all(&script)?)
+    Ok(io::stdout().write_all(script.as_bytes())?)
+}
+
+/// The words to complete, if that is what the program was started for.
+pub fn request() -> Option<Vec<String>> {
+    let mut words = env::args_os().map(|word| word.to_string_lossy().into_owned());
+    let is_request = Path::new(&words.next()?).ends_with(COMPLETER) || words.next()? == REQUEST;
+    is_request.then(|| words.collect())
 }
 
 /// Takes the words so far, of which the last is unfinished.
-pub async fn answer_kubectl(words: Vec<String>) -> Result<(), Error> {
+pub async fn answer(words: Vec<String>) -> Result<(), Error> {
     let (unfinished, finished) = words.split_last().map_or(("", &[][..]), |(a, b)| (a, b));
     let (lines, ending) = match words::offer(Cli::command(), finished, unfinished) {
         Offer::Words(words) => (words, WITHOUT_FILES),
