@@ -179,9 +179,12 @@ impl<'a> Follower<'a> {
     }
 
     fn is_over(&self) -> bool {
-        self.batches.values().all(|batch| match batch.outlook(Instant::now()) {
-            Outlook::Going => false,
-            Outlook::Stuck(_) => !self.keep_waiting,
+        let outlooks = || self.batches.values().map(|it| (it, it.outlook(Instant::now())));
+        let gives_up = !self.keep_waiting && outlooks().any(|it| matches!(it.1, Outlook::Stuck(_)));
+        outlooks().all(|(tracked, outlook)| match outlook {
+            // It may be the stuck one that it comes after.
+            Outlook::Going => gives_up && tracked.batch.status.gated,
+            Outlook::Stuck(_) => gives_up,
             Outlook::Ended(_) => true,
         })
     }

@@ -49,7 +49,7 @@ impl Pace {
             _ if per_second * 60.0 >= 1.0 => (per_second * 60.0, "min"),
             _ => (per_second * 3600.0, "h"),
         };
-        let left = millis((f64::from(remaining) / per_second * 1000.0) as u64);
+        let left = millis(((f64::from(remaining) / per_second).ceil() * 1000.0) as u64);
         Some(format!("{rate:.1} jobs/{unit}, {left} left"))
     }
 }

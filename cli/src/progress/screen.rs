@@ -12,7 +12,7 @@ use kondor_crds::queue::printable;
 use super::tracked::Tracked;
 use crate::{output::note, standing::State};
 
-const BAR: &str = "{prefix} [{bar:20}] {pos}/{len}  {wide_msg}";
+const BAR: &str = "{prefix} [{bar:20}] {wide_msg}";
 
 pub enum Screen {
     Bars(MultiProgress, BTreeMap<String, ProgressBar>),
@@ -42,22 +42,20 @@ impl Screen {
             let (standing, total) = (&batch.standing, batch.standing.counts.total);
             let details = [Some(batch.headline()), batch.forecast(now), standing.reason.clone()];
             let details = printable(&Vec::from_iter(details.into_iter().flatten()).join("; "));
+            let details = format!("{}/{total}  {details}", standing.ended_jobs());
             match self {
                 Self::Bars(screen, bars) => {
                     let bar = bars.entry(name.clone()).or_insert_with(|| screen.add(new_bar()));
-                    bar.update(|bar| {
-                        // A bar of no length is drawn full.
-                        bar.set_len(total.max(1).into());
-                        bar.set_pos(standing.ended_jobs().into());
-                    });
+                    // A bar of no length is drawn full.
+                    bar.set_length(total.max(1).into());
+                    bar.set_position(standing.ended_jobs().into());
                     bar.set_prefix(format!("{name:width$}"));
                     bar.set_message(details);
                 }
                 Self::Changes(shown) => {
                     let gist = format!("{} {:?}", batch.headline(), standing.reason);
                     if is_new(shown, name, gist) {
-                        let ended = standing.ended_jobs();
-                        writeln!(io::stdout(), "{name:width$}  {ended}/{total}  {details}")?;
+                        writeln!(io::stdout(), "{name:width$}  {details}")?;
                     }
                 }
                 Self::Obstacles(shown) => {
@@ -103,6 +101,7 @@ fn obstacle(batch: &Tracked) -> Option<String> {
         (state @ (State::Pending | State::Blocked | State::Held), Some(reason)) => {
             Some(format!("{state}: {reason}"))
         }
+        (state, Some(reason)) if batch.batch.status.gated => Some(format!("{state}: {reason}")),
         (state @ (State::Suspended | State::Held), _) => Some(state.to_string()),
         _ => None,
     }

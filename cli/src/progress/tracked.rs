@@ -56,6 +56,10 @@ impl Tracked {
     }
 
     pub fn update(&mut self, batch: BatchOutline, now: Instant) {
+        // The time before its jobs could start says nothing about their pace.
+        if self.standing.counts.running == 0 && batch.status.running > 0 {
+            self.pace.restart();
+        }
         (self.standing, self.batch, self.is_deleted) = (Standing::of(&batch), batch, false);
         self.take_stock(now);
     }
@@ -63,10 +67,6 @@ impl Tracked {
     fn take_stock(&mut self, now: Instant) {
         self.is_in_doubt = self.standing.state == State::Failed || self.standing.is_all_held();
         self.refused_since = self.refusal().and(self.refused_since.or(Some(now)));
-        // The time before its jobs could start says nothing about their pace.
-        if self.standing.counts.running == 0 && self.standing.state != State::Idle {
-            self.pace.restart();
-        }
         self.pace.record(self.standing.ended_jobs(), now);
     }
 
@@ -157,6 +157,18 @@ mod tests {
         let mut tracked = Tracked::new(batch.clone(), now);
         tracked.update(batch, now + GRACE / 2);
         [now, now + GRACE].map(|time| matches!(tracked.outlook(time), Outlook::Stuck(_)))
+    }
+
+    #[test]
+    fn the_time_in_the_queue_does_not_lower_the_rate() {
+        let start = Instant::now();
+        let at = |second| start + Duration::from_secs(second);
+        let mut tracked = Tracked::new(batch(json!({"cluster": 1, "idle": 30}), &[]), start);
+        for (second, idle, succeeded) in [(3600, 29, 0), (3605, 19, 10)] {
+            let status = json!({"cluster": 1, "idle": idle, "running": 1, "succeeded": succeeded});
+            tracked.update(batch(status, &[]), at(second));
+        }
+        assert_eq!(tracked.forecast(at(3605)).unwrap(), "2.0 jobs/s, 10s left");
     }
 
     #[test]

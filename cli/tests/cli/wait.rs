@@ -97,6 +97,17 @@ fn held_jobs_and_a_refusal_end_the_wait_unless_it_is_to_go_on() {
 }
 
 #[test]
+fn a_pipeline_whose_first_stage_is_held_ends_the_wait() {
+    let mut next = batch("next", [1, 0, 0, 0, 0]);
+    next["status"]["gated"] = json!(true);
+    next["status"]["conditions"] = json!([condition("Waiting", "True", "After", "sweep")]);
+    let outcome =
+        Script::new([list(&[sweep(HELD), next]), object(&report(HELD))]).run("wait sweep next");
+    outcome.assert_error(1, "Waiting: next is Idle: After: sweep");
+    outcome.assert_error(1, "all that is left of sweep is 2 held jobs");
+}
+
+#[test]
 fn a_timeout_says_how_the_batch_stood() {
     let outcome = unchanging(RUNNING, &[]).run("wait sweep --timeout 1s");
     outcome.assert_error(1, "timed out after 1s; sweep is Running: 1 idle, 2 running");
