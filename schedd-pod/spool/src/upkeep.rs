@@ -2,6 +2,7 @@
 
 use std::{
     pin::pin,
+    sync::Arc,
     time::{Duration, SystemTime},
 };
 
@@ -31,7 +32,7 @@ impl Spool {
     }
 
     /// Never ends. What fails is tried again with the next news or the next sweep.
-    pub async fn keep_tidy(&self) {
+    pub async fn keep_tidy(self: Arc<Self>) {
         let mut news = self.batches.subscribe();
         let mut sweeps = tokio::time::interval(SWEEP_INTERVAL);
         loop {

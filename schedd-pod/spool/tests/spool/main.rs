@@ -1,0 +1,8 @@
+//! The spool through its two services, on loopback.
+#![cfg(test)]
+
+mod rig;
+mod saves;
+mod turns;
+mod upkeep;
+mod uploads;
