@@ -2,7 +2,7 @@
 
 use kondor_protocol::{
     AccessPointName, ClaimId, address,
-    v1::{FromSlot, from_slot::Message},
+    v1::{Attach, FromSlot, OpenFiles, from_slot::Message},
 };
 
 use crate::closed::Closed;
@@ -11,8 +11,14 @@ const MAX_LABEL_BYTES: usize = 63;
 const MAX_POD_NAME_BYTES: usize = 253;
 
 pub fn admit(first: &FromSlot) -> Result<(AccessPointName, ClaimId), Closed> {
-    let Some(Message::Attach(attach)) = &first.message else { return Err(Closed::OutOfOrder) };
-    let (access_point, claim) = (attach.access_point.as_str(), attach.claim.as_str());
+    let Some(
+        Message::Attach(Attach { access_point, claim, .. })
+        | Message::OpenFiles(OpenFiles { access_point, claim }),
+    ) = &first.message
+    else {
+        return Err(Closed::OutOfOrder);
+    };
+    let (access_point, claim) = (access_point.as_str(), claim.as_str());
     if !is_label(access_point) || !is_label(&address::schedd(access_point)) {
         return Err(Closed::BadName("access point"));
     }
@@ -30,8 +36,6 @@ fn is_label(name: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use kondor_protocol::v1::Attach;
-
     use super::*;
 
     fn admits(access_point: &str, claim: &str) -> bool {

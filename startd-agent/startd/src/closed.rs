@@ -9,7 +9,7 @@ pub enum Closed {
     Broken(#[from] io::Error),
     #[error("a message was malformed: {0}")]
     Malformed(#[from] prost::DecodeError),
-    #[error("Attach must come first, and only once")]
+    #[error("a message came out of order")]
     OutOfOrder,
     #[error("the {0} has no valid name")]
     BadName(&'static str),
@@ -23,6 +23,8 @@ pub enum Closed {
     Superseded,
     #[error("there is no stream to the schedd")]
     NoStream,
+    #[error("the claim of this link for files is not attached")]
+    NotAttached,
 }
 
 impl Closed {
@@ -37,6 +39,7 @@ impl Closed {
             Self::Full(_) => "full",
             Self::Superseded => "superseded",
             Self::NoStream => "no_stream",
+            Self::NotAttached => "not_attached",
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Kondor's agent on each node: a relay that carries its starters' messages over one stream to each
 //! schedd. It keeps nothing that they can't repeat, so its remedy for any doubt is to close a
-//! connection. It also measures the node's load, and holds running jobs to the node's policy.
+//! connection. It also passes files on and caches inputs, measures the node's load, and holds
+//! running jobs to the node's policy.
 
 mod admission;
 mod closed;
 pub mod cpu;
+mod files;
+mod frames;
 pub mod heartbeat;
 mod machine;
 mod metrics;
@@ -15,8 +18,9 @@ mod warden;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use files::Files;
 pub use metrics::Metrics;
-pub use schedds::Schedds;
+pub use schedds::{ScheddClients, Schedds};
 pub use warden::Warden;
 
 /// A panic ends the process, so no lock is ever found poisoned.

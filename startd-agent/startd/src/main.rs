@@ -1,10 +1,10 @@
-use std::net::Ipv4Addr;
+use std::{net::Ipv4Addr, path::PathBuf};
 
 use anyhow::Context;
 use clap::Parser;
 use kondor_daemon::{Daemon, DaemonArgs};
 use kondor_protocol::{NodeName, address::PEER_PORT};
-use kondor_startd::{Metrics, Schedds, Warden, cpu, heartbeat, starters};
+use kondor_startd::{Files, Metrics, ScheddClients, Schedds, Warden, cpu, heartbeat, starters};
 use tokio::net::TcpListener;
 
 /// Relays between a node's starters and their schedds, reports to the negotiator, and applies the
@@ -17,6 +17,12 @@ struct Args {
     /// The name of this Node.
     #[arg(long)]
     node: NodeName,
+    /// The folder in which inputs are kept for later jobs.
+    #[arg(long)]
+    cache: PathBuf,
+    /// The most that is kept there.
+    #[arg(long)]
+    cache_bytes: u64,
     #[command(flatten)]
     daemon: DaemonArgs,
 }
@@ -37,13 +43,17 @@ async fn run(args: Args) -> anyhow::Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, PEER_PORT))
         .await
         .with_context(|| format!("could not listen on port {PEER_PORT}"))?;
-    let schedds =
-        Schedds::new(args.node.clone(), metrics.clone(), move |name| token.relay(name.as_str()));
+    let schedds = Schedds::new(args.node.clone(), metrics.clone(), move |name| {
+        let name = name.as_str();
+        Ok(ScheddClients { relay: token.relay(name)?, spool: token.transfers(name)? })
+    });
+    let files = Files::new(schedds.clone(), &args.cache, args.cache_bytes, metrics.clone())
+        .with_context(|| format!("could not empty the cache in {}", args.cache.display()))?;
     let (warden, limits) = (Warden::new(metrics.clone()), starters::Limits::default());
     readiness.set(true);
     // There is nothing to drain: starters keep their results, and attach again.
     tokio::select! {
-        () = starters::serve(listener, schedds, warden.clone(), metrics.clone(), limits) => {}
+        () = starters::serve(listener, schedds, files, warden.clone(), metrics.clone(), limits) => {}
         () = heartbeat::maintain(negotiator, args.node, warden.clone(), metrics) => {}
         () = cpu::sample(warden) => {}
         () = shutdown.cancelled() => {}

@@ -13,6 +13,10 @@ pub struct Metrics {
     pub(crate) heartbeats: IntCounter,
     pub(crate) suspended: IntGauge,
     pub(crate) preemptions: IntCounter,
+    pub(crate) cache_hits: IntCounter,
+    pub(crate) cache_misses: IntCounter,
+    pub(crate) cache_bypasses: IntCounter,
+    pub(crate) cache_bytes: IntGauge,
 }
 
 impl Metrics {
@@ -23,10 +27,16 @@ impl Metrics {
             &["to"],
             registry
         )?;
+        let inputs = register_int_counter_vec_with_registry!(
+            "kondor_startd_inputs_total",
+            "Input files that slots asked for, by what the cache did.",
+            &["cache"],
+            registry
+        )?;
         Ok(Self {
             starters: register_int_gauge_with_registry!(
                 "kondor_startd_starters",
-                "Open connections from starters.",
+                "Open connections from starters, links for files included.",
                 registry
             )?,
             closed: register_int_counter_vec_with_registry!(
@@ -55,6 +65,14 @@ impl Metrics {
             preemptions: register_int_counter_with_registry!(
                 "kondor_startd_policy_preemptions_total",
                 "Orders of the node's policy to preempt a job.",
+                registry
+            )?,
+            cache_hits: inputs.with_label_values(&["hit"]),
+            cache_misses: inputs.with_label_values(&["miss"]),
+            cache_bypasses: inputs.with_label_values(&["bypass"]),
+            cache_bytes: register_int_gauge_with_registry!(
+                "kondor_startd_cache_bytes",
+                "The room that cached inputs take.",
                 registry
             )?,
         })

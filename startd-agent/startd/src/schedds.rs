@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     convert::Infallible,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
@@ -12,7 +12,8 @@ use kondor_daemon::link::Link;
 use kondor_protocol::{
     AccessPointName, ClaimId, NodeName,
     v1::{
-        Detached, FromNode, FromSlot, ToNode, ToSlot, from_node::Event, relay_client::RelayClient,
+        AttemptId, Detached, FromNode, FromSlot, ToNode, ToSlot, from_node::Event,
+        relay_client::RelayClient, to_slot::Message as Order, transfers_client::TransfersClient,
     },
 };
 use tokio::{
@@ -41,7 +42,13 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(20);
 /// A failed try is held this long, so that a dead schedd is not dialled once for every starter.
 const REDIAL_PAUSE: Duration = Duration::from_millis(500);
 
-type Dial = dyn Fn(&AccessPointName) -> Result<RelayClient<Link>, transport::Error> + Send + Sync;
+type Dial = dyn Fn(&AccessPointName) -> Result<ScheddClients, transport::Error> + Send + Sync;
+
+/// Each has a connection of its own, so that no transfer holds up a job's start or end.
+pub struct ScheddClients {
+    pub relay: RelayClient<Link>,
+    pub spool: TransfersClient<Link>,
+}
 
 pub struct Schedds {
     node: NodeName,
@@ -53,12 +60,16 @@ pub struct Schedds {
 struct Relay {
     outbox: mpsc::Sender<FromNode>,
     switchboard: Mutex<Switchboard<Line>>,
+    /// Set once the schedd has answered.
+    spool: OnceLock<TransfersClient<Link>>,
     ended: CancellationToken,
 }
 
 struct Line {
     messages: mpsc::Sender<ToSlot>,
     cut: oneshot::Sender<Closed>,
+    /// The last that the slot was given, or said that it held.
+    attempt: Option<AttemptId>,
 }
 
 impl Line {
@@ -83,7 +94,7 @@ pub(crate) struct Inbox {
 impl Schedds {
     pub fn new<D>(node: NodeName, metrics: Metrics, dial: D) -> Arc<Self>
     where
-        D: Fn(&AccessPointName) -> Result<RelayClient<Link>, transport::Error>,
+        D: Fn(&AccessPointName) -> Result<ScheddClients, transport::Error>,
         D: Send + Sync + 'static,
     {
         Arc::new(Self { node, metrics, dial: Box::new(dial), relays: Mutex::default() })
@@ -93,16 +104,34 @@ impl Schedds {
         self: &Arc<Self>,
         access_point: AccessPointName,
         claim: ClaimId,
+        attempt: Option<AttemptId>,
     ) -> Result<(Seat, Inbox), Closed> {
         let relay = self.relay(access_point)?;
         let (sender, messages) = mpsc::channel(UNSENT_TO_STARTER);
         let (cutter, cut) = oneshot::channel();
-        let line = Line { messages: sender, cut: cutter };
+        let line = Line { messages: sender, cut: cutter, attempt };
         let (id, earlier) = lock(&relay.switchboard).attach(claim, line);
         if let Some(earlier) = earlier {
             earlier.cut(Closed::Superseded);
         }
         Ok((Seat { relay, id }, Inbox { messages, cut }))
+    }
+
+    pub(crate) fn is_attached(&self, access_point: &AccessPointName, claim: &ClaimId) -> bool {
+        let relays = lock(&self.relays);
+        relays.get(access_point).is_some_and(|it| lock(&it.switchboard).line_of(claim).is_some())
+    }
+
+    /// Only for a slot that is attached with this attempt.
+    pub(crate) fn spool_for(
+        &self,
+        access_point: &AccessPointName,
+        claim: &ClaimId,
+        attempt: AttemptId,
+    ) -> Option<TransfersClient<Link>> {
+        let relay = lock(&self.relays).get(access_point)?.clone();
+        let held = lock(&relay.switchboard).line_of(claim)?.attempt?;
+        relay.spool.get().filter(|_| held == attempt).cloned()
     }
 
     fn relay(self: &Arc<Self>, access_point: AccessPointName) -> Result<Arc<Relay>, Closed> {
@@ -115,7 +144,8 @@ impl Schedds {
         }
         let (outbox, unsent) = mpsc::channel(UNSENT_TO_SCHEDD);
         let ended = CancellationToken::new();
-        let relay = Arc::new(Relay { outbox, switchboard: Mutex::default(), ended });
+        let (switchboard, spool) = Default::default();
+        let relay = Arc::new(Relay { outbox, switchboard, spool, ended });
         relays.insert(access_point.clone(), relay.clone());
         tokio::spawn(self.clone().carry(access_point, relay.clone(), unsent));
         Ok(relay)
@@ -130,7 +160,8 @@ impl Schedds {
     ) {
         let (release, released) = oneshot::channel();
         match self.open(&access_point, released).await {
-            Ok(stream) => {
+            Ok((stream, spool)) => {
+                relay.spool.get_or_init(|| spool);
                 tracing::info!(%access_point, "reached the schedd");
                 // If the stream has already broken, reading it says why.
                 let _ = release.send(ReceiverStream::new(unsent));
@@ -154,14 +185,15 @@ impl Schedds {
         &self,
         access_point: &AccessPointName,
         released: oneshot::Receiver<ReceiverStream<FromNode>>,
-    ) -> Result<Streaming<ToNode>, Status> {
-        let mut client = (self.dial)(access_point).map_err(|it| Status::from_error(it.into()))?;
+    ) -> Result<(Streaming<ToNode>, TransfersClient<Link>), Status> {
+        let ScheddClients { mut relay, spool } =
+            (self.dial)(access_point).map_err(|it| Status::from_error(it.into()))?;
         let hello = FromNode { connection: 0, event: Some(Event::Hello(self.node.to_string())) };
         let rest = released.map(stream::iter).flatten_stream().flatten();
-        let opened = timeout(OPEN_TIMEOUT, client.open(stream::iter([hello]).chain(rest))).await;
-        Ok(opened
-            .map_err(|_| Status::deadline_exceeded("it did not answer in time"))??
-            .into_inner())
+        let opened = timeout(OPEN_TIMEOUT, relay.open(stream::iter([hello]).chain(rest))).await;
+        let opened =
+            opened.map_err(|_| Status::deadline_exceeded("it did not answer in time"))??;
+        Ok((opened.into_inner(), spool))
     }
 }
 
@@ -176,6 +208,9 @@ impl Relay {
             let id = ConnectionId(connection);
             let mut switchboard = lock(&self.switchboard);
             let Some(line) = switchboard.line(id) else { continue };
+            if let Some(ToSlot { message: Some(Order::Run(run)) }) = &slot {
+                line.attempt = run.attempt;
+            }
             let why = match slot.map(|message| line.messages.try_send(message).is_ok()) {
                 Some(true) => continue,
                 Some(false) => Closed::Slow,

@@ -3,35 +3,26 @@
 use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use futures::{SinkExt, StreamExt};
-use kondor_protocol::{
-    limits::{MAX_CHUNK_BYTES, MAX_FRAME_BYTES},
-    v1::{FromSlot, Ruling, SlotStatus, ToSlot, from_slot, to_slot},
-};
+use futures::SinkExt;
+use kondor_protocol::v1::{FromSlot, Ruling, SlotStatus, ToSlot, from_slot, to_slot};
 use prost::Message;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::{
-    net::{
-        TcpListener, TcpStream,
-        tcp::{OwnedReadHalf, OwnedWriteHalf},
-    },
+    net::{TcpListener, TcpStream, tcp::OwnedWriteHalf},
     sync::{Semaphore, mpsc},
     time::{sleep, timeout},
 };
-use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 use tracing::Instrument;
 
 use crate::{
-    Metrics, Schedds, Warden,
+    Files, Metrics, Schedds, Warden,
     admission::admit,
     closed::Closed,
+    frames::{self, Frames, read},
     schedds::{Inbox, Seat},
     warden::Watch,
 };
 
-/// A starter's largest message is a chunk of output, or as much of a job's ad. Anyone may connect,
-/// so no more is buffered.
-const MAX_INBOUND_BYTES: usize = MAX_CHUNK_BYTES + 4096;
 const KEEPALIVE: Duration = Duration::from_secs(5);
 /// How long data or a keepalive probe may go unacknowledged.
 const USER_TIMEOUT: Duration = Duration::from_secs(20);
@@ -40,10 +31,9 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// A report that is read this late still counts before its second's load is given.
 const HARMLESS_WAIT: Duration = Duration::from_millis(500);
 
-type Frames = FramedRead<OwnedReadHalf, LengthDelimitedCodec>;
-
 #[derive(Clone, Copy)]
 pub struct Limits {
+    /// A slot that moves files has two.
     pub connections: usize,
     pub attach_timeout: Duration,
 }
@@ -57,12 +47,13 @@ impl Default for Limits {
 pub async fn serve(
     listener: TcpListener,
     schedds: Arc<Schedds>,
+    files: Files,
     warden: Warden,
     metrics: Metrics,
     limits: Limits,
 ) {
     let places = Arc::new(Semaphore::new(limits.connections));
-    let server = Arc::new(Server { schedds, warden, metrics, limits });
+    let server = Arc::new(Server { schedds, files, warden, metrics, limits });
     loop {
         let (socket, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
@@ -91,6 +82,7 @@ pub async fn serve(
 
 struct Server {
     schedds: Arc<Schedds>,
+    files: Files,
     warden: Warden,
     metrics: Metrics,
     limits: Limits,
@@ -106,15 +98,18 @@ impl Server {
         options.set_tcp_user_timeout(Some(USER_TIMEOUT))?;
 
         let (reader, writer) = socket.into_split();
-        let mut frames =
-            LengthDelimitedCodec::builder().max_frame_length(MAX_INBOUND_BYTES).new_read(reader);
+        let mut frames = frames::inbound(reader);
         let first = timeout(self.limits.attach_timeout, read(&mut frames)).await;
-        let attach = first.map_err(|_| Closed::Silent)??;
-        let (access_point, claim) = admit(&attach)?;
+        let first = first.map_err(|_| Closed::Silent)??;
+        let (access_point, claim) = admit(&first)?;
+        let Some(from_slot::Message::Attach(attach)) = &first.message else {
+            return self.files.serve(access_point, claim, frames, writer).await;
+        };
         tracing::debug!(%access_point, claim = claim.as_str(), "attaching");
         let watch = self.warden.watch(claim.clone());
         let (rule, rulings) = mpsc::channel(1);
-        let (seat, Inbox { messages, cut }) = self.schedds.join(access_point, claim)?;
+        let (seat, Inbox { messages, cut }) =
+            self.schedds.join(access_point, claim, attach.holding)?;
 
         let why = tokio::select! {
             // A connection that has been cut must say no more.
@@ -122,7 +117,7 @@ impl Server {
             Ok(why) = cut => why,
             () = seat.stream_ended() => Closed::NoStream,
             Err(why) = self.pass_down(messages, rulings, writer) => why,
-            Err(why) = self.pass_up(attach, frames, &seat, watch, rule) => why,
+            Err(why) = self.pass_up(first, frames, &seat, watch, rule) => why,
         };
         seat.leave().await;
         Err(why)
@@ -148,7 +143,9 @@ impl Server {
                 self.metrics.to_schedds.inc();
             }
             said = read(&mut frames).await?;
-            if matches!(said.message, Some(from_slot::Message::Attach(_))) {
+            if let Some(from_slot::Message::Attach(_) | from_slot::Message::OpenFiles(_)) =
+                said.message
+            {
                 return Err(Closed::OutOfOrder);
             }
         }
@@ -169,8 +166,7 @@ impl Server {
         mut rulings: mpsc::Receiver<Ruling>,
         writer: OwnedWriteHalf,
     ) -> Result<Infallible, Closed> {
-        let mut frames =
-            LengthDelimitedCodec::builder().max_frame_length(MAX_FRAME_BYTES).new_write(writer);
+        let mut frames = frames::outbound(writer);
         loop {
             let message = tokio::select! {
                 biased;
@@ -188,8 +184,10 @@ impl Server {
     fn note(&self, why: &Closed) {
         self.metrics.closed.with_label_values(&[why.reason()]).inc();
         match why {
-            // The first is routine, and the second is logged once for the whole stream.
-            Closed::HungUp | Closed::NoStream => tracing::debug!(%why, "closed"),
+            // The first is routine, and the others are logged once for the whole stream or the slot.
+            Closed::HungUp | Closed::NoStream | Closed::NotAttached => {
+                tracing::debug!(%why, "closed")
+            }
             _ => tracing::warn!(%why, "closed"),
         }
     }
@@ -202,8 +200,4 @@ fn split(mut said: FromSlot) -> (Option<SlotStatus>, Option<FromSlot>) {
         Some(from_slot::Message::Attach(ref mut attach)) => (attach.status.take(), Some(said)),
         _ => (None, Some(said)),
     }
-}
-
-async fn read(frames: &mut Frames) -> Result<FromSlot, Closed> {
-    Ok(FromSlot::decode(frames.next().await.ok_or(Closed::HungUp)??)?)
 }

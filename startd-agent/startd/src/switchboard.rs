@@ -38,8 +38,12 @@ impl<Line> Switchboard<Line> {
         Some(line)
     }
 
-    pub fn line(&self, id: ConnectionId) -> Option<&Line> {
-        self.lines.get(&id).map(|(_, line)| line)
+    pub fn line(&mut self, id: ConnectionId) -> Option<&mut Line> {
+        self.lines.get_mut(&id).map(|(_, line)| line)
+    }
+
+    pub fn line_of(&self, claim: &ClaimId) -> Option<&Line> {
+        self.lines.get(self.claims.get(claim)?).map(|(_, line)| line)
     }
 }
 
@@ -56,8 +60,8 @@ mod tests {
         assert_eq!(displaced, Some("old"));
         assert_eq!(board.detach(old), None);
         assert_eq!(
-            [old, other, new].map(|id| board.line(id)),
-            [None, Some(&"other"), Some(&"new")]
+            [old, other, new].map(|id| board.line(id).copied()),
+            [None, Some("other"), Some("new")]
         );
         assert_eq!(board.attach("a".into(), "newest").1, Some("new"));
     }

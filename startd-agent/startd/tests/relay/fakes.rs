@@ -19,14 +19,16 @@ use kondor_protocol::{
         relay_client::RelayClient,
         relay_server::{Relay, RelayServer},
         to_slot::Message as Order,
+        transfers_client::TransfersClient,
     },
 };
 use kondor_startd::{
-    Metrics, Schedds, Warden, heartbeat,
+    Files, Metrics, ScheddClients, Schedds, Warden, heartbeat,
     starters::{self, Limits},
 };
 use prometheus::{Registry, TextEncoder};
 use prost::Message;
+use tempfile::TempDir;
 use tokio::{
     io::AsyncWriteExt,
     net::{TcpListener, TcpSocket, TcpStream},
@@ -40,15 +42,20 @@ use tonic::{
     transport::{Endpoint, Server, server::TcpIncoming},
 };
 
-const LOOPBACK: &str = "127.0.0.1:0";
+pub const LOOPBACK: &str = "127.0.0.1:0";
 
-async fn soon<T>(future: impl Future<Output = T>) -> T {
+pub async fn soon<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(60), future).await.expect("waited in vain")
 }
 
-fn link(address: SocketAddr) -> Link {
+pub fn link(address: SocketAddr) -> Link {
     let channel = Endpoint::from_shared(format!("http://{address}")).unwrap().connect_lazy();
     Link::new(channel, "token".parse().unwrap())
+}
+
+pub fn metric(registry: &Registry, name: &str) -> u64 {
+    let page = TextEncoder.encode_to_string(&registry.gather()).unwrap();
+    page.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap()
 }
 
 pub fn attach(access_point: &str, claim: &str) -> Said {
@@ -71,10 +78,16 @@ pub struct Node {
     registry: Registry,
     metrics: Metrics,
     pub warden: Warden,
+    pub cache: TempDir,
 }
 
 impl Node {
     pub async fn start(limits: Limits) -> Self {
+        Self::with_spool(limits, None, 0).await
+    }
+
+    /// With no address, the spool is out of reach.
+    pub async fn with_spool(limits: Limits, spool: Option<SocketAddr>, cache_bytes: u64) -> Self {
         let schedd = Peer::serve(|calls| Routes::new(RelayServer::new(calls))).await;
         let dead = TcpSocket::new_v4().unwrap();
         dead.bind(LOOPBACK.parse().unwrap()).unwrap();
@@ -83,11 +96,13 @@ impl Node {
         let (log, alive) = (dialled.clone(), schedd.address);
         let dial = move |name: &AccessPointName| {
             log.lock().unwrap().push(name.to_string());
-            Ok(RelayClient::new(link(match name.as_str() {
-                "dead" => dead.local_addr().unwrap(),
+            let dead = dead.local_addr().unwrap();
+            let relay = RelayClient::new(link(match name.as_str() {
+                "dead" => dead,
                 "frozen" => frozen.local_addr().unwrap(),
                 _ => alive,
-            })))
+            }));
+            Ok(ScheddClients { relay, spool: TransfersClient::new(link(spool.unwrap_or(dead))) })
         };
         let listener = TcpListener::bind(LOOPBACK).await.unwrap();
         let address = listener.local_addr().unwrap();
@@ -95,8 +110,18 @@ impl Node {
         let metrics = Metrics::register(&registry).unwrap();
         let schedds = Schedds::new("node1".into(), metrics.clone(), dial);
         let warden = Warden::new(metrics.clone());
-        tokio::spawn(starters::serve(listener, schedds, warden.clone(), metrics.clone(), limits));
-        Self { address, schedd, dialled, registry, metrics, warden }
+        let cache = TempDir::new().unwrap();
+        let files =
+            Files::new(schedds.clone(), cache.path(), cache_bytes, metrics.clone()).unwrap();
+        tokio::spawn(starters::serve(
+            listener,
+            schedds,
+            files,
+            warden.clone(),
+            metrics.clone(),
+            limits,
+        ));
+        Self { address, schedd, dialled, registry, metrics, warden, cache }
     }
 
     /// Starts a fake negotiator, and the heartbeats to it.
@@ -109,8 +134,7 @@ impl Node {
     }
 
     pub fn metric(&self, name: &str) -> u64 {
-        let page = TextEncoder.encode_to_string(&self.registry.gather()).unwrap();
-        page.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap()
+        metric(&self.registry, name)
     }
 
     pub fn dialled(&self) -> Vec<String> {
@@ -154,8 +178,11 @@ pub struct Starter(Framed<TcpStream, LengthDelimitedCodec>);
 
 impl Starter {
     pub async fn say(&mut self, said: Said) {
-        let body = FromSlot { message: Some(said) }.encode_to_vec();
-        self.0.send(bytes::Bytes::from(body)).await.unwrap();
+        self.send(FromSlot { message: Some(said) }).await;
+    }
+
+    pub async fn send(&mut self, message: impl Message) {
+        soon(self.0.send(bytes::Bytes::from(message.encode_to_vec()))).await.unwrap();
     }
 
     pub async fn write(&mut self, bytes: &[u8]) {
@@ -164,8 +191,11 @@ impl Starter {
 
     /// Nothing once the startd has closed the connection.
     pub async fn next(&mut self) -> Option<Order> {
-        let frame = soon(self.0.next()).await?.ok()?;
-        Some(ToSlot::decode(frame).unwrap().message.unwrap())
+        Some(self.receive::<ToSlot>().await?.message.unwrap())
+    }
+
+    pub async fn receive<T: Message + Default>(&mut self) -> Option<T> {
+        Some(T::decode(soon(self.0.next()).await?.ok()?).unwrap())
     }
 }
 
@@ -206,7 +236,7 @@ impl<In, Out> Call<In, Out> {
     }
 }
 
-type RelayCall = Call<FromNode, ToNode>;
+pub type RelayCall = Call<FromNode, ToNode>;
 
 impl RelayCall {
     pub async fn event(&mut self) -> (u64, Event) {

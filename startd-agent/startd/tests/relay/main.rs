@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod fakes;
+mod files;
 mod policy;
 
 use std::time::Duration;
@@ -88,7 +89,7 @@ async fn a_starter_that_does_not_read_is_closed_and_holds_up_no_other() {
     let mut node = Node::start(Limits::default()).await;
     let (_slow, mut stream, slow_id) = node.attach_first("a").await;
     let (mut quick, quick_id) = node.attach_next(&mut stream, "a", "quick").await;
-    let process = Some(Process { argv: vec!["x".repeat(1 << 20)], ..Process::default() });
+    let process = Some(Process { command: vec!["x".repeat(1 << 20)], ..Process::default() });
     for _ in 0..64 {
         stream
             .tell(slow_id, Some(Order::Run(Run { process: process.clone(), ..Run::default() })))
