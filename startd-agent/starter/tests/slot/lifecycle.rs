@@ -49,7 +49,7 @@ fn a_job_that_ignores_a_stop_is_killed_and_the_slot_goes_on() {
 #[test]
 fn the_kubelets_term_vacates_a_job_even_if_it_exits_with_0() {
     let mut container = Container::start();
-    container.begin_until_output("trap 'echo saved; exit 0' TERM; echo ready; sleep 1000 & wait");
+    container.begin_until_output("sleep 1000 & trap 'echo saved; exit 0' TERM; echo ready; wait");
     container.signal(Signal::SIGTERM);
     assert_eq!(container.receive(), Said::Leaving(Leaving {}));
     let report = container.report();
@@ -79,7 +79,7 @@ fn a_jobs_signals_do_nothing_to_the_starter() {
 #[test]
 fn at_vacate_time_a_shells_child_is_told_and_may_outlive_the_shell() {
     let mut container = Container::start();
-    let child = "trap 'sleep 0.2; echo saved; exit' TERM; echo ready; sleep 1000 & wait";
+    let child = "sleep 1000 & trap 'sleep 0.2; echo saved; exit' TERM; echo ready; wait";
     container.begin_until_output(&format!("setsid sh -c \"{child}\"; echo unreached"));
     container.close(Duration::from_millis(50), Duration::from_secs(3600));
     let report = container.report();

@@ -129,7 +129,7 @@ fn a_job_that_has_exited_keeps_its_success_through_an_eviction_only_with_its_out
 
 fn vacate(container: &mut Container, on_term: &str, grace_millis: u32) {
     let checkpoint_paths = ["state", "log", "nonesuch"].map(String::from).into();
-    let script = format!("touch other; trap '{on_term}' TERM; sleep 1000 & echo ready; wait");
+    let script = format!("touch other; sleep 1000 & trap '{on_term}' TERM; echo ready; wait");
     container.begin(with_files(&script, Files { checkpoint_paths, ..Files::default() }));
     container.await_output();
     container.stop(grace_millis);

@@ -17,7 +17,8 @@ const FAMILY: &str = "
     echo ready
     until [ -s one ] && [ -s two ]; do sleep 0.01; done";
 
-const SAVES_ON_TERM: &str = "trap 'echo saved; exit 0' TERM; sleep 1000 & echo ready; wait";
+/// The child comes first: one that inherits the trap can lose a signal before its `exec`.
+const SAVES_ON_TERM: &str = "sleep 1000 & trap 'echo saved; exit 0' TERM; echo ready; wait";
 
 /// Gives the number of stopped processes.
 fn suspend(container: &mut Container) -> usize {

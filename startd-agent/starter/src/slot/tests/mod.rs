@@ -1,13 +1,14 @@
 mod closings;
 mod files;
 mod policy;
+mod streams;
 mod time_limit;
 
 use std::iter::from_fn;
 
 use kondor_protocol::v1::{AttemptId, Finished, Outcome, Output, Saved, Stop};
 
-use super::{contact::*, transcript::*, *};
+use super::{contact::*, *};
 
 const EPOCH: i64 = 1_800_000_000_000;
 const NOTHING: AttemptId = AttemptId { batch: 0, index: 0, number: 0 };
@@ -171,56 +172,6 @@ fn after(runtime: Duration, mut result: Message) -> Message {
 
 fn exited(code: i32) -> Message {
     finished(FIRST, Outcome::Exited, Some(code), "")
-}
-
-#[test]
-fn a_short_jobs_output_goes_with_its_result() {
-    let mut bench = Bench::running();
-    bench.slot.job_wrote(Stream::Stderr, b"oops", bench.now);
-    assert_eq!((bench.action(), bench.messages()), (None, vec![]));
-    assert_eq!(bench.end(exit(2)), [output(Stream::Stderr, 0, "oops"), exited(2)]);
-    bench.offer(SECOND);
-    assert_eq!(bench.action(), Some(Action::Prepare(run(SECOND).into())));
-}
-
-#[test]
-fn output_is_streamed_and_all_is_repeated_until_it_is_settled() {
-    let mut bench = Bench::running();
-    for (offset, text) in [(0, "ab"), (2, "c")] {
-        bench.slot.job_wrote(Stream::Stdout, text.as_bytes(), bench.now);
-        bench.now += OUTPUT_DELAY;
-        assert_eq!(bench.slot.deadline(), Some(bench.now));
-        assert_eq!(bench.action(), None);
-        assert_eq!(bench.messages(), [output(Stream::Stdout, offset, text)]);
-    }
-    bench.slot.disconnected(bench.now);
-    assert_eq!(bench.end(exit(0)), []);
-    let result = after(bench.now - bench.began, exited(0));
-    for settled in [NOTHING, SECOND, FIRST] {
-        let all = [attach(Some(FIRST), false), output(Stream::Stdout, 0, "abc"), result.clone()];
-        assert_eq!(bench.connect(), all);
-        bench.settle(settled);
-        bench.slot.disconnected(bench.now);
-    }
-    assert_eq!(bench.connect(), [attach(None, false)]);
-}
-
-#[test]
-fn output_goes_at_once_until_a_job_is_chatty_and_again_after_a_pause() {
-    let mut bench = Bench::running();
-    let delay = |bench: &mut Bench| {
-        let written = bench.now;
-        bench.slot.job_wrote(Stream::Stdout, b"x", written);
-        while bench.messages().is_empty() {
-            bench.now = bench.slot.deadline().unwrap();
-            assert_eq!(bench.action(), None);
-        }
-        bench.now - written
-    };
-    let delays: Vec<_> = (0..100).map(|_| delay(&mut bench)).collect();
-    assert_eq!((&delays[..20], delays[99]), (&[OUTPUT_DELAY; 20][..], BULK_INTERVAL));
-    bench.now += HEAD_START;
-    assert_eq!(delay(&mut bench), OUTPUT_DELAY);
 }
 
 #[test]
