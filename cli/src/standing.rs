@@ -76,7 +76,8 @@ impl Standing {
         } else if batch.status.cluster.is_none() {
             (State::Pending, None)
         } else {
-            (if running > 0 { State::Running } else { State::Idle }, quote("Waiting", true))
+            let reason = quote("Held", true).or_else(|| quote("Waiting", true));
+            (if running > 0 { State::Running } else { State::Idle }, reason)
         };
         Self { state, reason, counts }
     }
@@ -158,7 +159,7 @@ pub mod tests {
         };
         let (blocked, refused) = (("Blocked", "True", "B"), ("Accepted", "False", "A"));
         assert_eq!(stands(0, 0, &[("Blocked", "False", "B")]), (Idle, None));
-        assert_eq!(stands(2, 1, &[]), (Running, None));
+        assert_eq!(stands(2, 1, &[("Held", "True", "H")]), (Running, Some("H: why".into())));
         assert_eq!(stands(2, 0, &[("Waiting", "True", "W")]), (Running, Some("W: why".into())));
         assert_eq!(stands(2, 0, &[blocked]), (Blocked, Some("B: why".into())));
         assert_eq!(stands(0, 1, &[("Held", "True", "H")]), (Held, Some("H: why".into())));

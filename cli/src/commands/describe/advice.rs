@@ -45,7 +45,7 @@ fn hold_code(trouble: &Trouble) -> Option<HoldCode> {
 
 /// Memory and disk have one hold code.
 fn is_about_memory(trouble: &Trouble) -> bool {
-    trouble.cause.contains("memory")
+    trouble.cause.contains("out of memory")
 }
 
 /// The arguments that choose a trouble's jobs, as nearly as a report allows.
@@ -53,7 +53,7 @@ fn choice(trouble: &Trouble) -> String {
     if trouble.jobs as usize == trouble.indexes.len() {
         return Vec::from_iter(trouble.indexes.iter().map(u32::to_string)).join(",");
     }
-    let exit_code = trouble.cause.strip_prefix("exit code ").and_then(|it| it.parse::<i32>().ok());
+    let exit_code = trouble.cause.strip_prefix("exit code ").and_then(|it| it.parse::<u32>().ok());
     let constraint = match (trouble.hold_code, exit_code) {
         (Some(code), _) if hold_code(trouble) == Some(HoldCode::Resources) => {
             let relation = if is_about_memory(trouble) { "==" } else { "!=" };
