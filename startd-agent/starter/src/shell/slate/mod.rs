@@ -19,6 +19,7 @@ pub use ads::AdFiles;
 use folders::Folder;
 use heritage::Heritage;
 use inode::Inode;
+use ipc::IpcTables;
 use mounts::Mounts;
 
 const RUNTIME_FOLDERS: [&str; 2] = ["/dev/shm", "/dev/mqueue"];
@@ -28,6 +29,7 @@ const MOUNT_TABLE: &str = "/proc/self/mountinfo";
 pub struct Slate {
     first: FirstProcess,
     heritage: Heritage,
+    ipc: IpcTables,
     folders: Vec<Folder>,
     termination_log: Option<Inode>,
 }
@@ -53,6 +55,7 @@ impl Slate {
         Ok(Self {
             first,
             heritage: Heritage::record().to("read the starter's limits")?,
+            ipc: IpcTables::open().to("open the lists of System V IPC")?,
             folders,
             termination_log: if_present(log).to(format_args!("open {TERMINATION_LOG}"))?,
         })
@@ -61,7 +64,7 @@ impl Slate {
     /// No other process may be alive. After an error the slot is unfit for another job.
     pub fn restore(&self) -> Result<(), Error> {
         self.heritage.restore().to("restore what jobs inherit from the starter")?;
-        ipc::clear(self.first).to("clear System V IPC")?;
+        self.ipc.clear(self.first).to("clear System V IPC")?;
         for folder in &self.folders {
             folder.empty().to(format_args!("empty {}", folder.path().display()))?;
         }
