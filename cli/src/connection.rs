@@ -58,6 +58,11 @@ impl Connection {
         Cluster::new(config, namespace)
     }
 
+    /// Whether the namespace comes from `-n`, and not from the context.
+    pub fn names_namespace(&self) -> bool {
+        self.namespace.is_some()
+    }
+
     /// For a command that names a batch.
     pub async fn open_in_namespace(&self) -> Result<Cluster, Error> {
         if self.all_namespaces {

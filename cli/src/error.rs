@@ -5,7 +5,10 @@ use jiff::Timestamp;
 use kondor_crds::queue::NOT_QUEUED;
 use kube::core::Status;
 
-use crate::time::local;
+use crate::{
+    commands::{fetch, submit},
+    time::local,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,6 +19,10 @@ pub enum Error {
     Unmet(String),
     #[error(transparent)]
     Objection(#[from] Objection),
+    #[error(transparent)]
+    Submit(#[from] submit::Fault),
+    #[error(transparent)]
+    Fetch(#[from] fetch::Fault),
     #[error("cannot use the kubeconfig: {0}")]
     Kubeconfig(String),
     #[error("cannot reach the cluster at {server}: {why}")]

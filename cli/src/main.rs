@@ -12,12 +12,17 @@ mod progress;
 mod selection;
 mod standing;
 mod time;
+mod transfer;
 
 use std::{io::ErrorKind, process::ExitCode};
 
 use clap::Parser;
 
-use crate::{commands::{Command, completion}, connection::Connection, error::Error};
+use crate::{
+    commands::{Command, completion},
+    connection::Connection,
+    error::Error,
+};
 
 /// Submits, watches and mends Kondor's jobs, shows its Pools, and lends and reclaims nodes.
 #[derive(Parser)]

@@ -1,6 +1,7 @@
 //! Calls to the API server, which passes those for the queue API on.
 
 mod batches;
+mod files;
 mod jobs;
 mod matching;
 mod nodes;
@@ -20,6 +21,7 @@ use tokio::time::timeout;
 
 use crate::error::{Error, innermost};
 pub use batches::BatchChange;
+pub use files::Spool;
 
 /// Longer than the API server's own limit, whose error says more.
 const CALL_TIMEOUT: Duration = Duration::from_secs(70);

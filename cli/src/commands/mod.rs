@@ -5,12 +5,14 @@ mod ad;
 pub mod completion;
 mod describe;
 mod eval;
+pub mod fetch;
 mod history;
 mod lend;
 mod logs;
 mod q;
 mod reclaim;
 mod status;
+pub mod submit;
 mod userprio;
 mod wait;
 mod watch;
@@ -22,6 +24,8 @@ use crate::{connection::Connection, error::Error};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Create a batch from a manifest or from flags, and send its files
+    Submit(Box<submit::Args>),
     /// List the batches, or the jobs of one batch
     Q(q::Args),
     /// Show the progress of batches until they end
@@ -34,6 +38,8 @@ pub enum Command {
     History(history::Args),
     /// Print a job's output
     Logs(logs::Args),
+    /// Copy the files that a batch's jobs have left into a folder
+    Fetch(fetch::Args),
     /// Say why the jobs of a batch wait, or one of them
     Why(why::Args),
     /// Set idle and running jobs aside until they are released
@@ -65,12 +71,14 @@ pub enum Command {
 impl Command {
     pub async fn run(self, connection: &Connection) -> Result<(), Error> {
         match self {
+            Self::Submit(args) => submit::run(*args, connection).await,
             Self::Q(args) => q::run(args, connection).await,
             Self::Watch(args) => watch::run(args, connection).await,
             Self::Wait(args) => wait::run(args, connection).await,
             Self::Describe(args) => describe::run(args, connection).await,
             Self::History(args) => history::run(args, connection).await,
             Self::Logs(args) => logs::run(args, connection).await,
+            Self::Fetch(args) => fetch::run(args, connection).await,
             Self::Why(args) => why::run(args, connection).await,
             Self::Hold(args) => act::run(Verb::Hold, args, connection).await,
             Self::Release(args) => act::run(Verb::Release, args, connection).await,

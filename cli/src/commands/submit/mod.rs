@@ -1,0 +1,224 @@
+//! `submit`: sends a batch's files, and creates it.
+
+mod batch;
+mod fault;
+mod fields;
+mod flags;
+mod inputs;
+mod items;
+mod manifest;
+mod tree;
+mod upload;
+mod variables;
+
+use std::{
+    io::{self, ErrorKind, Write},
+    path::PathBuf,
+};
+
+use clap::{ArgGroup, builder::NonEmptyStringValueParser};
+use http::StatusCode;
+use kondor_crds::queue::dns_subdomain;
+use serde_json::Value;
+
+pub use self::fault::Fault;
+use self::{batch::Batch, flags::JobFlags, items::ItemFlags, manifest::Manifest};
+use crate::{
+    cluster::Cluster,
+    connection::Connection,
+    error::Error,
+    output::{BATCH_PREFIX, Encoding, say},
+    progress::{self, Patience},
+};
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("source").args(["file", "filename", "image"]).required(true))]
+pub struct Args {
+    /// A manifest of JobBatches, in YAML or JSON. - is stdin
+    file: Option<PathBuf>,
+    /// The same as FILE
+    #[arg(short, long, value_name = "FILE")]
+    filename: Option<PathBuf>,
+    #[command(flatten)]
+    additions: Additions,
+    /// Wait for the jobs to end, and fail unless all succeed
+    #[arg(long, conflicts_with_all = ["dry_run", "upload_only"])]
+    wait: bool,
+    #[command(flatten)]
+    patience: Patience,
+    /// Print the JobBatch, and neither send nor create anything
+    #[arg(long, value_name = "WHERE", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "client")]
+    dry_run: Option<DryRun>,
+    /// Send the files, and print a manifest that `kubectl apply` takes
+    #[arg(long, conflicts_with = "dry_run")]
+    upload_only: bool,
+    /// How to print the JobBatch
+    #[arg(short = 'o', value_name = "FORMAT")]
+    format: Option<Format>,
+    #[command(flatten)]
+    job: JobFlags,
+}
+
+/// What goes with `--image` and with a manifest alike.
+#[derive(clap::Args)]
+struct Additions {
+    /// The batch's name [default: the manifest's, or one made from the image's]
+    #[arg(long, value_parser = dns_subdomain)]
+    name: Option<String>,
+    #[command(flatten)]
+    items: ItemFlags,
+    /// A file, a folder or a URL to put in each job's folder. May be repeated
+    #[arg(long = "input", value_name = "PATH|URL", value_parser = NonEmptyStringValueParser::new())]
+    inputs: Vec<String>,
+    /// Send what a link in an input folder leads to, even if that is outside the folder
+    #[arg(long)]
+    follow_links: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum DryRun {
+    /// Needs no cluster
+    Client,
+    /// Has the API server check it
+    Server,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Json,
+    Yaml,
+    Name,
+}
+
+pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
+    if !args.wait && (args.patience.timeout.is_some() || args.patience.keep_waiting) {
+        return Err(Error::Usage("--timeout and --keep-waiting need --wait"));
+    }
+    let mut batches = args.read_batches()?;
+    let only_prints = args.dry_run.is_some() || args.upload_only;
+    let mut printer = Printer::new(args.format.or(only_prints.then_some(Format::Yaml)));
+    if args.dry_run == Some(DryRun::Client) {
+        for batch in &mut batches {
+            batch.pack().await?;
+            printer.print(&batch.manifest)?;
+        }
+        return Ok(());
+    }
+
+    let cluster = open(connection, &mut batches).await?;
+    // A refusal should come before hours of uploading, and before half of a pipeline is created.
+    if batches.len() > 1 || batches.iter().any(Batch::has_files) {
+        for batch in &batches {
+            match create(&cluster, batch, true).await {
+                Err(error) if !args.upload_only || is_invalid(&error) => return Err(error),
+                _ => {}
+            }
+        }
+    }
+    for batch in &mut batches {
+        let cargo = batch.pack().await?;
+        if args.dry_run.is_none() {
+            cargo.send(&cluster.spool(&batch.access_point)).await?;
+        }
+    }
+    if args.upload_only {
+        return batches.iter().try_for_each(|batch| printer.print(&batch.manifest));
+    }
+
+    let mut names = Vec::new();
+    for batch in &batches {
+        let created = create(&cluster, batch, args.dry_run.is_some()).await?;
+        printer.print(&created)?;
+        names.push(name_of(&created).to_owned());
+    }
+    if args.wait { progress::wait(&cluster, &names, args.patience).await } else { Ok(()) }
+}
+
+impl Args {
+    /// Does all the checks that need no cluster.
+    fn read_batches(&self) -> Result<Vec<Batch>, Error> {
+        let Additions { name, items, inputs, .. } = &self.additions;
+        let manifests = match self.file.as_ref().or(self.filename.as_ref()) {
+            Some(file) if manifest::is_stdin(file) && items.reads_stdin() => {
+                return Err(Error::Usage("the manifest and the items can't both come from stdin"));
+            }
+            Some(file) => manifest::read(file)?,
+            None => vec![Manifest::new(self.job.document()?, "the flags".into(), ".".into())?],
+        };
+        if manifests.len() > 1 && (name.is_some() || items.is_given() || !inputs.is_empty()) {
+            return Err(Error::Usage("--name, --items and --input need a manifest of one batch"));
+        }
+        let batch = |manifest| Batch::new(manifest, &self.additions, self.job.stdin.as_ref());
+        Ok(manifests.into_iter().map(batch).collect::<Result<_, _>>()?)
+    }
+}
+
+/// Settles the namespace, which as with kubectl is the manifest's if it names one.
+async fn open(connection: &Connection, batches: &mut [Batch]) -> Result<Cluster, Error> {
+    let cluster = connection.open_in_namespace().await?;
+    let default = cluster.namespace().unwrap_or_default();
+    let mut namespaces = (batches.iter().map(|batch| batch.namespace().unwrap_or(default)))
+        .chain(connection.names_namespace().then_some(default));
+    let namespace = namespaces.next().unwrap_or(default).to_owned();
+    if let Some(other) = namespaces.find(|other| *other != namespace) {
+        return Err(Fault::TwoNamespaces(namespace, other.into()).into());
+    }
+    for batch in batches {
+        batch.manifest["metadata"]["namespace"] = namespace.as_str().into();
+    }
+    Ok(cluster.in_namespace(namespace))
+}
+
+async fn create(cluster: &Cluster, batch: &Batch, is_dry_run: bool) -> Result<Value, Error> {
+    cluster.create_batch(&batch.manifest, is_dry_run).await.map_err(|error| match error {
+        Error::Refused { reason, .. } if reason == "AlreadyExists" => {
+            Fault::Exists { name: name_of(&batch.manifest).into(), scope: cluster.scope() }.into()
+        }
+        error => error,
+    })
+}
+
+/// Other refusals don't concern `--upload-only`: someone else will apply the manifest.
+fn is_invalid(error: &Error) -> bool {
+    let invalid = [StatusCode::BAD_REQUEST, StatusCode::UNPROCESSABLE_ENTITY];
+    matches!(error, Error::Refused { code, .. } if invalid.contains(code))
+}
+
+fn name_of(object: &Value) -> &str {
+    let metadata = &object["metadata"];
+    metadata["name"].as_str().or(metadata["generateName"].as_str()).unwrap_or_default()
+}
+
+struct Printer {
+    format: Option<Format>,
+    has_begun: bool,
+}
+
+impl Printer {
+    fn new(format: Option<Format>) -> Self {
+        Self { format, has_begun: false }
+    }
+
+    /// A reader that has gone must not stop the batches that follow, nor hide how they end.
+    fn print(&mut self, object: &Value) -> Result<(), Error> {
+        let out = &mut io::stdout().lock();
+        let separator = if self.has_begun { "---\n" } else { "" };
+        self.has_begun = true;
+        let written = match self.format {
+            None => {
+                say(format_args!("{BATCH_PREFIX}{} created", name_of(object)));
+                Ok(())
+            }
+            Some(Format::Name) => writeln!(out, "{BATCH_PREFIX}{}", name_of(object)),
+            Some(Format::Json) => Encoding::Json.write(out, object),
+            Some(Format::Yaml) => {
+                write!(out, "{separator}").and_then(|()| Encoding::Yaml.write(out, object))
+            }
+        };
+        match written {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! What `$(name)` in an input's path will stand for, as far as that is known before the jobs run.
+
+use kondor_crds::JobBatchSpec;
+use kondor_protocol::{limits::MAX_BATCH_JOBS, v1::Table};
+
+use super::fault::{BadInput, Fault};
+
+/// In place of a value that only the job will know. No path has it.
+pub const ANY: char = '\0';
+
+pub struct Variables<'a> {
+    spec: &'a JobBatchSpec,
+    table: Option<&'a Table>,
+    jobs: usize,
+}
+
+/// A stretch of a path, over all the jobs.
+enum Column<'a> {
+    Fixed(String),
+    Index,
+    /// Each value serves `stride` jobs in turn.
+    Values {
+        values: Vec<&'a str>,
+        stride: usize,
+    },
+}
+
+impl<'a> Variables<'a> {
+    /// `table` stands in for the spec's own items.
+    pub fn new(spec: &'a JobBatchSpec, table: Option<&'a Table>) -> Result<Self, Fault> {
+        let rows = table.map(kondor_items::rows).or(spec.items.as_ref().map(Vec::len));
+        let axes = spec.matrix.iter().flat_map(|matrix| matrix.values().map(Vec::len));
+        let jobs = rows.into_iter().chain(axes).fold(spec.count as usize, usize::saturating_mul);
+        if jobs > MAX_BATCH_JOBS as usize {
+            return Err(Fault::TooManyJobs);
+        }
+        Ok(Self { spec, table, jobs })
+    }
+
+    pub fn gives_url(&self, text: &str) -> bool {
+        let first = self.expansions(text).ok().and_then(|mut all| all.next());
+        first.as_deref().unwrap_or(text).contains("://")
+    }
+
+    /// Every text that a job makes of the template, some perhaps more than once.
+    pub fn expansions(&self, template: &str) -> Result<impl Iterator<Item = String>, BadInput> {
+        let columns = pieces(template).into_iter().map(|piece| match piece {
+            Piece::Text(text) => Ok(Column::Fixed(text.into())),
+            Piece::Variable(name) => self.column(name),
+        });
+        let columns: Vec<_> = columns.collect::<Result<_, _>>()?;
+        // Jobs between two steps, or past the longest period, give nothing new.
+        let rhythms = columns.iter().filter_map(|column| match column {
+            Column::Fixed(_) => None,
+            Column::Index => Some((1, self.jobs)),
+            Column::Values { values, stride } => {
+                Some((*stride, stride.saturating_mul(values.len())))
+            }
+        });
+        let (step, period) = rhythms.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((1, 1));
+        Ok((0..period.min(self.jobs)).step_by(step.max(1)).map(move |index| {
+            let mut text = String::new();
+            for column in &columns {
+                match column {
+                    Column::Fixed(fixed) => text.push_str(fixed),
+                    Column::Index => text.push_str(&index.to_string()),
+                    Column::Values { values, stride } => {
+                        text.push_str(values[index / stride % values.len()]);
+                    }
+                }
+            }
+            text
+        }))
+    }
+
+    fn column(&self, name: &str) -> Result<Column<'a>, BadInput> {
+        let JobBatchSpec { items_from, job, .. } = self.spec;
+        let is_index = matches!(name, "Process" | "KONDOR_INDEX" | "JOB_COMPLETION_INDEX");
+        let may_be_set = is_index
+            || matches!(name, "Cluster" | "KONDOR_NODE")
+            || items_from.is_some()
+            || !job.env_from.is_empty()
+            || job.env.iter().any(|variable| variable.name == name);
+        match self.of_items(name) {
+            _ if is_index && items_from.is_none() => Ok(Column::Index),
+            Some(column) if name != "Cluster" => Ok(column),
+            _ if may_be_set => Ok(Column::Fixed(ANY.into())),
+            _ => Err(BadInput::UnknownVariable(name.into())),
+        }
+    }
+
+    /// `None` unless every item has the variable.
+    fn of_items(&self, name: &str) -> Option<Column<'a>> {
+        let mut stride = self.spec.count as usize;
+        let values = if let Some(Table { names, cells }) = self.table {
+            let column = names.iter().position(|it| it == name)?;
+            let cells = str::from_utf8(cells).ok()?.split_terminator('\0');
+            cells.skip(column).step_by(names.len()).collect()
+        } else if let Some(items) = &self.spec.items {
+            items.iter().map(|item| item.get(name).map(String::as_str)).collect::<Option<_>>()?
+        } else {
+            let matrix = self.spec.matrix.as_ref()?;
+            let faster = matrix.iter().filter(|(other, _)| other.as_str() > name);
+            stride = faster.map(|(_, values)| values.len()).fold(stride, usize::saturating_mul);
+            matrix.get(name)?.iter().map(String::as_str).collect()
+        };
+        Some(Column::Values { values, stride })
+    }
+}
+
+/// The text that a template stands for if it has no variable.
+pub fn fixed_text(template: &str) -> Option<String> {
+    let text = |piece| match piece {
+        Piece::Text(text) => Some(text),
+        Piece::Variable(_) => None,
+    };
+    pieces(template).into_iter().map(text).collect()
+}
+
+enum Piece<'a> {
+    Text(&'a str),
+    Variable(&'a str),
+}
+
+fn pieces(mut template: &str) -> Vec<Piece<'_>> {
+    let mut pieces = Vec::new();
+    while let Some((text, rest)) = template.split_once('$') {
+        let variable = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+        let (piece, rest) = match variable {
+            Some((name, rest)) => (Piece::Variable(name), rest),
+            None => (Piece::Text("$"), rest.strip_prefix('$').unwrap_or(rest)),
+        };
+        pieces.extend([Piece::Text(text), piece]);
+        template = rest;
+    }
+    pieces.push(Piece::Text(template));
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+
+    fn expand(mut spec: Value, template: &str) -> Result<String, BadInput> {
+        spec["job"] = json!({"image": "a", "env": [{"name": "SET"}]});
+        let spec = from_value(spec).unwrap();
+        let variables = Variables::new(&spec, None).unwrap();
+        let texts = Vec::from_iter(variables.expansions(template)?);
+        Ok(texts.join(" ").replace(ANY, "*"))
+    }
+
+    #[test]
+    fn a_path_is_expanded_as_each_job_will() {
+        let matrix = json!({"count": 2, "matrix": {"b": ["x", "y"], "a": ["1", "2"]}});
+        for (template, expected) in [
+            ("$$(a)$x$(", "$(a)$x$("),
+            ("$(a)", "1 2"),
+            ("$(b)", "x y"),
+            ("$(b)/$(a)", "x/1 y/1 x/2 y/2"),
+            ("$(Process)$(b)", "0x 1x 2y 3y 4x 5x 6y 7y"),
+            ("$(a)-$(SET)-$(Cluster)", "1-*-* 2-*-*"),
+        ] {
+            assert_eq!(expand(matrix.clone(), template).unwrap(), expected);
+        }
+        assert_eq!(expand(matrix, "$(c)"), Err(BadInput::UnknownVariable("c".into())));
+    }
+
+    #[test]
+    fn items_that_are_elsewhere_may_be_anything() {
+        let spec = json!({"itemsFrom": {"configMapKeyRef": {"name": "a", "key": "b"}}});
+        assert_eq!(expand(spec, "$(x).$(Process)").unwrap(), "*.*");
+    }
+
+    #[test]
+    fn a_batch_of_no_jobs_names_no_file() {
+        for spec in [json!({"count": 0, "matrix": {"a": ["1"]}}), json!({"matrix": {"a": []}})] {
+            assert_eq!(expand(spec, "$(a)$(Process)").unwrap(), "");
+        }
+    }
+}
