@@ -3,6 +3,7 @@
 
 pub mod ledger;
 pub mod observe;
+mod reference;
 pub mod resources;
 pub mod shell;
 pub mod slot_pod;

@@ -66,6 +66,11 @@ impl Resources {
         self.standard[0]
     }
 
+    /// Rounded up, and at least 1.
+    pub fn whole_cores(&self) -> i64 {
+        (self.cpu().saturating_add(999) / 1000).max(1)
+    }
+
     pub fn bulk(&self) -> Bulk {
         Bulk([self.standard[0], self.standard[1]])
     }

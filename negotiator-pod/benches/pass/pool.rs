@@ -11,7 +11,7 @@ use kondor_negotiator::{
 };
 use kondor_protocol::{
     AccessPointName, ClaimId, NodeName,
-    v1::{Attribute, ClaimUse, Demand, Needs, Shape, Use},
+    v1::{Attribute, ClaimUse, Demand, ImagePin, Needs, Shape, Use},
 };
 use serde_json::{from_value, json};
 
@@ -20,6 +20,7 @@ pub const SHAPES: usize = 1000;
 pub const OWNERS: usize = 100;
 pub const PLACEHOLDERS: u32 = 500;
 const NAMESPACES: usize = 10;
+const DIGEST: &str = "sha256:5d41402abc4b2a76b9719d911017c5925d41402abc4b2a76b9719d911017c592";
 const START: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
 pub struct Pool {
@@ -58,7 +59,7 @@ fn shape(index: usize) -> Result<Shape> {
     let (cores, memory) = ([1, 1, 1, 2, 4][index / OWNERS % 5], 512 + index);
     let mut job = json!({
         "image": "image:1",
-        "command": [],
+        "command": ["true"],
         "resources": {"requests": {"cpu": cores.to_string(), "memory": format!("{memory}Mi")}},
     });
     if index % 10 == index / OWNERS {
@@ -73,7 +74,8 @@ fn shape(index: usize) -> Result<Shape> {
     let mut attributes =
         vec![Attribute::new("Requirements", requirements), Attribute::new("RequestMemory", memory)];
     attributes.extend(index.is_multiple_of(3).then(|| Attribute::new("Rank", "TARGET.Cpus")));
-    Ok(Shape { key: format!("{index:032x}"), spec: serde_json::to_string(&spec)?, attributes })
+    let (key, spec) = (format!("{index:032x}"), serde_json::to_string(&spec)?);
+    Ok(Shape { key, spec, attributes, ..Shape::default() })
 }
 
 impl Pool {
@@ -102,8 +104,12 @@ impl Pool {
         pool.ledger.observe(Fact::AccessPoint(pool.queue.clone(), Some(Default::default())));
         pool.ledger.schedd_connected(&pool.queue);
         let idle_jobs = pool.idle_jobs / SHAPES as u64;
-        let demand =
-            |index| Ok(Demand { shape: Some(shape(index)?), idle_jobs, ..Demand::default() });
+        let pin =
+            ImagePin { architecture: "amd64".into(), digest: DIGEST.into(), ..ImagePin::default() };
+        let demand = |index| {
+            let (shape, pins) = (Some(shape(index)?), vec![pin.clone()]);
+            Ok(Demand { shape, idle_jobs, pins, ..Demand::default() })
+        };
         let demands = (0..SHAPES).map(demand).collect::<Result<_>>()?;
         pool.ledger.schedd_said(&pool.queue, Needs { demands, ..Needs::default() });
         pool.report(pool.pods.keys().cloned().collect(), Use::Busy);
@@ -167,7 +173,18 @@ impl Pool {
     fn start(&mut self, order: Order) -> Result<()> {
         let Order { claim, customer, spec, node, node_uid, units, tolerations, .. } = order;
         let (owner, phase) = (spec.owner.clone().unwrap_or_default(), Phase::Running);
-        let slot = SlotFacts { customer, owner, node_uid, units, tolerations, phase, grace: None };
+        let slot = SlotFacts {
+            customer,
+            owner,
+            node_uid,
+            units,
+            tolerations,
+            role: Role::Worker,
+            image: Some(format!("docker.io/library/image@{DIGEST}")),
+            phase,
+            has_succeeded: false,
+            grace: None,
+        };
         let requests = Resources::parse(&spec.job.requests())?.with(PODS, 1);
         let name = ObjectName { namespace: spec.namespace.clone(), name: claim.to_string() };
         let pod = PodFacts { node, requests, slot: Some(slot) };

@@ -10,6 +10,8 @@ pub struct Agenda {
     pub cohorts: BTreeSet<CohortId>,
     /// Reviewed, and not yet offered to the jobs that wait.
     pub unoffered: BTreeSet<HostId>,
+    /// They have room that is kept for a cohort which awaits its image. Each pass tries them again.
+    pub deferred: BTreeSet<HostId>,
     /// Their reason for waiting may have changed.
     pub untold: BTreeSet<CohortId>,
     /// When the clock alone will change something about a host.

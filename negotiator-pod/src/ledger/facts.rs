@@ -5,9 +5,11 @@ use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{NodeSelector, Taint, Toleration};
 use kondor_crds::Pool;
-use kondor_protocol::{AccessPointName, NodeName, ShapeKey, v1::Ending};
+use kondor_protocol::{AccessPointName, NodeName, ShapeKey, image_lookup::ImageLookup, v1::Ending};
 
 use crate::resources::Resources;
+
+pub const ARCH: &str = "kubernetes.io/arch";
 
 /// An object's latest state. `None` says that it is gone, or of no concern.
 #[derive(Clone, Debug)]
@@ -59,6 +61,12 @@ pub struct NodeFacts {
     pub cordoned: bool,
 }
 
+impl NodeFacts {
+    pub fn architecture(&self) -> &str {
+        self.labels.get(ARCH).map_or("", String::as_str)
+    }
+}
+
 /// A pod as it was admitted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodFacts {
@@ -75,9 +83,21 @@ pub struct SlotFacts {
     pub node_uid: String,
     pub units: Units,
     pub tolerations: Vec<Toleration>,
+    pub role: Role,
+    /// What it runs, as exactly as that is known: a reference with a digest, or a runtime's ID.
+    pub image: Option<String>,
     pub phase: Phase,
+    /// It has ended because its work was done.
+    pub has_succeeded: bool,
     /// Once the pod is being deleted: how long it has to stop.
     pub grace: Option<Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    Worker,
+    /// It runs no job, and only looks the image up. With its answer, once it has one.
+    Scout(Option<Box<ImageLookup>>),
 }
 
 /// What a slot holds of each concurrency limit, by its name in lower case.
@@ -113,14 +133,26 @@ pub struct Trouble {
     pub message: String,
 }
 
+impl Trouble {
+    /// Whether the kubelet has failed to pull, and will try again.
+    pub fn is_of_a_pull(&self) -> bool {
+        matches!(self.kind, TroubleKind::NotPulled | TroubleKind::Throttled)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TroubleKind {
     Refused,
     Unschedulable,
     NotProvisioned,
     NotPrepared,
+    NotLookedUp,
     NotPulled,
+    Throttled,
+    NoPlatform,
     NotStarted,
+    /// The runtime has tried, and given up.
+    CannotStart,
     NotAttached,
 }
 

@@ -10,7 +10,8 @@ use super::{
     ads::MachineAd,
     cohorts::Demand,
     facts::{
-        Fact, NodeFacts, ObjectName, Phase, PodFacts, PoolFacts, SlotFacts, Trouble, TroubleKind,
+        Fact, NodeFacts, ObjectName, Phase, PodFacts, PoolFacts, Role, SlotFacts, Trouble,
+        TroubleKind,
     },
     hosts::{
         Contact, HostId, STARTD_SILENCE, STARTD_START, Slot, SlotId, Standing, Startd, Termination,
@@ -164,7 +165,9 @@ impl Ledger {
         let slot = self.hosts[id.host].slot_mut(&id.claim)?;
         if let (Phase::Ordered, Some(demand)) = (&slot.phase, &mut self.cohorts[slot.cohort].demand)
         {
-            demand.set_requests(&pod.requests);
+            if facts.role == Role::Worker {
+                demand.set_requests(&pod.requests);
+            }
             if slot.is_probe && demand.was_refused() {
                 demand.setback = None;
                 slot.is_probe = false;
@@ -175,6 +178,9 @@ impl Ledger {
         slot.price.units = facts.units;
         slot.requests = pod.requests;
         slot.tolerations = facts.tolerations;
+        slot.role = facts.role;
+        slot.image = slot.image.take().or(facts.image);
+        slot.has_succeeded = facts.has_succeeded;
         slot.enter(facts.phase, now);
         if let Some(grace) = facts.grace
             && slot.termination.is_none_or(|it| it.grace != grace)

@@ -11,6 +11,7 @@ mod clock;
 mod cohorts;
 pub mod facts;
 mod hosts;
+mod images;
 mod inputs;
 mod matching;
 mod needs;
@@ -24,6 +25,7 @@ use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{NodeSelector, Toleration};
+use kondor_classad::Ad;
 use kondor_crds::{Pool, SlotSpec, tenure::Kind};
 use kondor_protocol::{AccessPointName, ClaimId, NodeName, v1::Grants};
 
@@ -32,6 +34,7 @@ pub use burst::PlaceholderOrder;
 pub use clock::Moment;
 use facts::{AccessPointFacts, Customer, ObjectName, QuotaFacts, Units, VolumeClaimFacts};
 use hosts::HostId;
+pub use images::Launch;
 pub use inputs::OrderFailure;
 use matching::{Promise, PromiseId};
 use policy::Policy;
@@ -48,6 +51,24 @@ pub struct Order {
     pub units: Units,
     /// The node group's and the job's.
     pub tolerations: Vec<Toleration>,
+    pub task: Task,
+}
+
+#[derive(Clone, Debug)]
+pub enum Task {
+    Work(Work),
+    /// Only look the image up, by way of the Pool's `registryMirrors`.
+    Scout {
+        mirrors: BTreeMap<String, String>,
+    },
+}
+
+/// What a starter is told that is not in the spec.
+#[derive(Clone, Debug, Default)]
+pub struct Work {
+    pub launch: Launch,
+    pub cpus: i64,
+    pub machine_ad: Ad,
 }
 
 /// A pod to delete.
@@ -93,6 +114,7 @@ pub struct Ledger {
     claims: BTreeMap<ClaimId, HostId>,
     other_pods: BTreeMap<ObjectName, HostId>,
     cohorts: cohorts::Cohorts,
+    pulled: images::Pulled,
     promises: BTreeMap<PromiseId, Promise>,
     last_promise: PromiseId,
     books: books::Books,

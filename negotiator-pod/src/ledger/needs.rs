@@ -1,9 +1,11 @@
 //! What the schedds say. Each input is only recorded, and put on the agenda.
 
+use std::mem::take;
+
 use kondor_crds::DEFAULT_OWNER;
 use kondor_protocol::{
     AccessPointName,
-    v1::{self, ClaimUse, Needs, Shape, Use},
+    v1::{self, ClaimUse, HoldCode, Needs, Shape, Use},
 };
 
 use super::{
@@ -19,6 +21,11 @@ impl Ledger {
     pub fn schedd_connected(&mut self, access_point: &AccessPointName) {
         self.schedd_lost(access_point);
         self.schedds.insert(access_point.clone(), Schedd::default());
+        for id in self.agenda.cohorts.clone() {
+            if self.cohorts[id].customer.access_point == *access_point {
+                self.repeat_proposals(id);
+            }
+        }
         for id in self.agenda.hosts.clone() {
             let slots = self.hosts[id].slots.iter_mut();
             for slot in
@@ -76,6 +83,10 @@ impl Ledger {
             return;
         };
         self.agenda.cohorts.insert(id);
+        // The demand that ends a wait is bare.
+        if is_news {
+            self.note_pins(id, take(&mut said.pins), self.cohorts[id].idle_jobs() == 0);
+        }
         let cohort = &mut self.cohorts[id];
         let Some(demand) = &mut cohort.demand else { return };
         let (runtime, priority) =
@@ -98,8 +109,10 @@ impl Ledger {
     }
 
     fn learn(&mut self, customer: &Customer, shape: &Shape) -> Option<CohortId> {
-        let demand =
-            Demand::new(shape).map_err(|error| self.fail_jobs(customer, error.to_string()));
+        let demand = Demand::new(shape, &self.pulled).map_err(|error| {
+            let reason = format!("{error}. Mend the batch's spec, and release the jobs");
+            self.fail_shape(customer, HoldCode::CannotStart, reason);
+        });
         let mut demand = demand.ok()?;
         let owner = demand.spec.owner.as_deref().unwrap_or(DEFAULT_OWNER);
         let id = self.cohort_of(customer, &demand.spec.namespace, owner);
@@ -131,14 +144,24 @@ impl Ledger {
             return;
         }
         self.agenda.hosts.insert(id.host);
+        let demand = self.cohorts[slot.cohort].demand.as_ref();
+        // It can come, run its one job and leave between two reports.
+        if said.r#use() == Use::Released
+            && slot.is_open()
+            && slot.is_cleared
+            && demand.is_some_and(|it| it.spec.job.is_fresh())
+        {
+            slot.attached_at.get_or_insert(self.clock.now);
+        }
+        let was_open = slot.is_open();
         slot.set_use(said.r#use(), self.clock.now);
         if slot.attached_at.is_none() {
             return;
         }
-        if std::mem::take(&mut slot.is_probe) {
+        if take(&mut slot.is_probe) {
             self.cohorts[slot.cohort].demand.iter_mut().for_each(|demand| demand.setback = None);
         }
-        if slot.tests_its_node && slot.is_open() && starts_no_slots {
+        if slot.tests_its_node && was_open && starts_no_slots {
             self.edit_machine(id.host).aside = None;
         }
     }

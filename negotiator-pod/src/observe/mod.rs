@@ -1,5 +1,6 @@
 //! Kubernetes' objects, cut down to what the ledger needs.
 
+mod image;
 mod phase;
 mod pod;
 mod quota;

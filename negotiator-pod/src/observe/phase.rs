@@ -5,6 +5,7 @@ use k8s_openapi::api::core::v1::{
 };
 use kondor_protocol::v1::{Cause, Ending};
 
+use super::image::pull_failure;
 use crate::{
     ledger::facts::{Phase, Trouble, TroubleKind},
     slot_pod::SLOT_CONTAINER,
@@ -12,6 +13,7 @@ use crate::{
 
 const PULL_FAILURES: [&str; 4] =
     ["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"];
+const START_FAILURES: [&str; 2] = ["StartError", "ContainerCannotRun"];
 const ORDINARY_WAITS: [&str; 2] = ["ContainerCreating", "PodInitializing"];
 const VOLUME_WAITS: [&str; 2] = ["ephemeral volume controller", "unbound immediate"];
 /// An eviction for the pod's own use of the disk says one of these.
@@ -25,7 +27,9 @@ pub fn phase(pod: &Pod) -> Phase {
     let has_exited = state.is_some_and(|it| it.terminated.is_some());
     // An eviction is named only once the whole pod has ended, but a sidecar would put that off.
     let has_sidecar = status.container_statuses.as_ref().is_some_and(|all| all.len() > 1);
-    if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"))
+    if let Some(trouble) = state.and_then(|it| it.terminated.as_ref()).and_then(never_ran) {
+        Phase::Stuck(trouble)
+    } else if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"))
         || (has_exited && has_sidecar)
     {
         Phase::Ended(ending(status))
@@ -40,7 +44,7 @@ pub fn phase(pod: &Pod) -> Phase {
     }
 }
 
-fn containers(status: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
+pub fn containers(status: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
     status.init_container_statuses.iter().chain(&status.container_statuses).flatten()
 }
 
@@ -64,12 +68,23 @@ fn stuck(container: &ContainerStatus) -> Option<Trouble> {
     let reason = waiting.reason.as_deref().filter(|it| !ORDINARY_WAITS.contains(it))?;
     let cause = waiting.message.as_deref().unwrap_or(reason);
     // Kondor's own image is not the job's affair.
-    Some(if container.name == SLOT_CONTAINER && PULL_FAILURES.contains(&reason) {
-        let message = format!("could not pull {}: {cause}", container.image);
-        Trouble { kind: TroubleKind::NotPulled, message }
-    } else {
-        Trouble { kind: TroubleKind::NotStarted, message: cause.to_owned() }
-    })
+    if container.name != SLOT_CONTAINER || !PULL_FAILURES.contains(&reason) {
+        return Some(Trouble { kind: TroubleKind::NotStarted, message: cause.to_owned() });
+    }
+    // A kubelet pauses after any failure, and an older one does not say again what that was.
+    let cause = match reason {
+        "ImagePullBackOff" => cause.split_once("\": ")?.1.trim_start_matches("ErrImagePull: "),
+        _ => cause,
+    };
+    let message = format!("could not pull {}: {cause}", container.image);
+    Some(Trouble { kind: pull_failure(cause), message })
+}
+
+fn never_ran(exit: &ContainerStateTerminated) -> Option<Trouble> {
+    let reason = exit.reason.as_deref().filter(|it| START_FAILURES.contains(it))?;
+    let cause = exit.message.as_deref().map_or(reason, str::trim);
+    let message = format!("could not start the container: {cause}");
+    Some(Trouble { kind: TroubleKind::CannotStart, message })
 }
 
 fn ending(status: &PodStatus) -> Ending {

@@ -7,6 +7,7 @@ use kondor_crds::{DEFAULT_OWNER, labels};
 
 use super::{
     amounts,
+    image::{image, role},
     phase::{phase, unschedulable},
 };
 use crate::{
@@ -47,7 +48,13 @@ fn slot(pod: &Pod, pool: &str) -> Option<SlotFacts> {
         units: facts::units(&units.unwrap_or_default()),
         owner: annotation(OWNER).map_or(DEFAULT_OWNER, String::as_str).to_owned(),
         tolerations: pod.spec.as_ref()?.tolerations.clone().unwrap_or_default(),
+        role: role(pod),
+        image: image(pod),
         phase: phase(pod),
+        has_succeeded: pod
+            .status
+            .as_ref()
+            .is_some_and(|it| it.phase.as_deref() == Some("Succeeded")),
         grace: grace.map(|seconds| Duration::from_secs(seconds.unsigned_abs())),
     })
 }

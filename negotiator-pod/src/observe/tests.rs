@@ -1,10 +1,18 @@
 use k8s_openapi::api::core::v1::Pod;
-use kondor_protocol::v1::{Cause, Ending};
+use kondor_protocol::{
+    image_lookup::{ImageLookup, LookupFailure},
+    v1::{Cause, Ending},
+};
 use serde_json::{Value, json};
 
-use super::{guest, phase::phase, pod, quota};
+use super::{
+    guest,
+    image::{image, role},
+    phase::phase,
+    pod, quota,
+};
 use crate::{
-    ledger::facts::{Phase, Trouble, TroubleKind},
+    ledger::facts::{Phase, Role, Trouble, TroubleKind},
     resources::{CPU, PODS, Resources},
 };
 
@@ -74,6 +82,12 @@ fn a_status_gives_the_phase() {
             json!({"initContainerStatuses": in_state("install-starter", unpulled)}),
             stuck(TroubleKind::NotStarted, "not found"),
         ),
+        (
+            over(
+                json!({"terminated": {"exitCode": 128, "reason": "StartError", "message": "why"}}),
+            ),
+            stuck(TroubleKind::CannotStart, "could not start the container: why"),
+        ),
         (slot(json!({"running": {}})), Phase::Running),
         (slot(json!({"terminated": {"exitCode": 0}})), Phase::Running),
         (
@@ -92,6 +106,61 @@ fn a_status_gives_the_phase() {
     ] {
         assert_eq!(phase(&from(json!({"status": status}))), expected, "{status}");
     }
+}
+
+#[test]
+fn a_failed_pull_is_known_by_its_cause() {
+    use TroubleKind::{NoPlatform, NotPulled, Throttled};
+    let back_off = r#"Back-off pulling image "app:1""#;
+    for (reason, message, kind) in [
+        ("ErrImagePull", "app@sha256:a429b: not found".to_owned(), Some(NotPulled)),
+        ("InvalidImageName", "invalid reference format".into(), Some(NotPulled)),
+        ("ErrImagePull", "unexpected status: 429 Too Many Requests".into(), Some(Throttled)),
+        ("ErrImagePull", "pull QPS exceeded".into(), Some(Throttled)),
+        ("ErrImagePull", "no match for platform in manifest: not found".into(), Some(NoPlatform)),
+        ("ImagePullBackOff", format!("{back_off}: ErrImagePull: toomanyrequests"), Some(Throttled)),
+        ("ImagePullBackOff", format!("{back_off}: ErrImagePull: access denied"), Some(NotPulled)),
+        ("ImagePullBackOff", back_off.into(), None),
+    ] {
+        let statuses = in_state("slot", json!({"waiting": {"reason": reason, "message": message}}));
+        let found = match phase(&from(json!({"status": {"containerStatuses": statuses}}))) {
+            Phase::Stuck(trouble) => Some(trouble.kind),
+            _ => None,
+        };
+        assert_eq!(found, kind, "{message}");
+    }
+}
+
+#[test]
+fn a_slots_image_is_the_digest_that_it_asked_for_or_else_what_its_runtime_says() {
+    for (asked, reported, expected) in [
+        ("app:1", "", None),
+        ("app:1", "sha256:b", Some("sha256:b")),
+        ("app@sha256:a", "alias@sha256:b", Some("app@sha256:a")),
+    ] {
+        let pod = json!({
+            "spec": {"containers": [{"name": "slot", "image": asked}]},
+            "status": {"containerStatuses": [{"name": "slot", "imageID": reported}]},
+        });
+        assert_eq!(image(&from(pod)).as_deref(), expected);
+    }
+}
+
+#[test]
+fn a_scouts_answer_is_its_termination_message() {
+    let answer = |state| {
+        let spec = json!({"initContainers": [{"name": "look-up-image"}], "containers": []});
+        let status = json!({"initContainerStatuses": in_state("look-up-image", state)});
+        role(&from(json!({"spec": spec, "status": status})))
+    };
+    let ended = |code, message: &str| json!({"terminated": {"exitCode": code, "message": message}});
+    let found =
+        ImageLookup::Found { digest: "d".into(), entrypoint: vec!["e".into()], cmd: vec![] };
+    assert_eq!(answer(ended(0, &json!(found).to_string())), Role::Scout(Some(found.into())));
+    assert_eq!(answer(json!({"running": {}})), Role::Scout(None));
+    assert_eq!(answer(ended(137, "")), Role::Scout(None));
+    let Role::Scout(Some(cut_short)) = answer(ended(0, "{\"Fou")) else { unreachable!() };
+    assert!(matches!(*cut_short, ImageLookup::Failed { cause: LookupFailure::Unreachable, .. }));
 }
 
 #[test]

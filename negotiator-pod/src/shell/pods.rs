@@ -4,13 +4,16 @@
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
-use kube::{Api, Client, ResourceExt, api::DeleteParams};
+use kube::{
+    Api, Client, ResourceExt,
+    api::{DeleteParams, PostParams},
+};
 use tokio::time::timeout;
 
 use super::engine::{Inbox, Request};
 use crate::{
-    ledger::{Deletion, Order, OrderFailure, PlaceholderOrder, facts::ObjectName},
-    slot_pod::{self, Limits, Site},
+    ledger::{Deletion, Order, OrderFailure, PlaceholderOrder, Task, facts::ObjectName},
+    slot_pod::{self, Limits, Site, scout},
 };
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -29,15 +32,15 @@ impl Pods {
         let api = Api::namespaced(self.client.clone(), &order.spec.namespace);
         let inbox = self.inbox.clone();
         tokio::spawn(async move {
-            let created = match create(&api, slot_pod::build(&site, &order, Limits::Hard)).await {
+            let created = match carry_out(&api, &site, &order, Limits::Hard).await {
                 Err(OrderFailure::Refused(why)) if Limits::are_called_for_by(&why) => {
-                    create(&api, slot_pod::build(&site, &order, Limits::All)).await
+                    carry_out(&api, &site, &order, Limits::All).await
                 }
                 created => created,
             };
             let (claim, namespace) = (order.claim, &order.spec.namespace);
             match created {
-                Ok(()) => tracing::debug!(%claim, namespace, node = %order.node, "made a slot"),
+                Ok(_) => tracing::debug!(%claim, namespace, node = %order.node, "made a slot"),
                 Err(failure) => {
                     tracing::info!(namespace, ?failure, "could not make a slot");
                     drop(inbox.send(Request::OrderFailed(claim, failure)).await);
@@ -51,7 +54,7 @@ impl Pods {
         let pod = slot_pod::placeholder::build(site, order);
         let (inbox, name) = (self.inbox.clone(), order.name.clone());
         tokio::spawn(async move {
-            if let Err(failure) = create(&api, pod).await {
+            if let Err(failure) = create(&api, &PostParams::default(), pod).await {
                 tracing::warn!(?failure, "could not make a placeholder");
                 drop(inbox.send(Request::PlaceholderRefused(name)).await);
             }
@@ -72,9 +75,30 @@ impl Pods {
     }
 }
 
-async fn create(api: &Api<Pod>, pod: Pod) -> Result<(), OrderFailure> {
-    let why = match timeout(CALL_TIMEOUT, api.create(&Default::default(), &pod)).await {
-        Ok(Ok(_)) => return Ok(()),
+async fn carry_out(
+    api: &Api<Pod>,
+    site: &Site,
+    order: &Order,
+    limits: Limits,
+) -> Result<Pod, OrderFailure> {
+    let pod = match &order.task {
+        Task::Work(work) => slot_pod::build(site, order, work, limits),
+        Task::Scout { mirrors } => {
+            // Admission names the service account's pull secrets, which takes no right to read either.
+            let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+            let draft =
+                create(api, &dry_run, scout::build(site, order, mirrors, &[], limits)).await?;
+            let secrets = draft.spec.and_then(|it| it.image_pull_secrets).unwrap_or_default();
+            scout::build(site, order, mirrors, &secrets, limits)
+        }
+    };
+    create(api, &PostParams::default(), pod).await
+}
+
+/// Returns the pod as it was admitted.
+async fn create(api: &Api<Pod>, options: &PostParams, pod: Pod) -> Result<Pod, OrderFailure> {
+    let why = match timeout(CALL_TIMEOUT, api.create(options, &pod)).await {
+        Ok(Ok(admitted)) => return Ok(admitted),
         Ok(Err(kube::Error::Api(status))) if status.code == 409 => {
             return Err(OrderFailure::Conflict);
         }

@@ -1,26 +1,25 @@
 //! The pods that orders stand for. With a job's defaults they pass Pod Security `restricted`.
 
+mod environment;
 mod metadata;
 mod mounts;
 pub mod placeholder;
 mod resources;
+pub mod scout;
 mod security;
+mod starter;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
-use std::{
-    net::{IpAddr, SocketAddr},
-    time::Duration,
-};
+use std::{net::IpAddr, time::Duration};
 
 use k8s_openapi::api::core::v1::{
-    Affinity, Container, EnvVar, NodeAffinity, NodeSelector, NodeSelectorRequirement,
-    NodeSelectorTerm, Pod, PodSpec,
+    Affinity, Container, NodeAffinity, NodeSelector, NodeSelectorRequirement, NodeSelectorTerm,
+    Pod, PodSpec,
 };
-use kondor_crds::tenure::Kind;
-use kondor_protocol::address::PEER_PORT;
+use kondor_crds::{JobTemplate, tenure::Kind};
 
-use crate::ledger::Order;
+use crate::ledger::{Order, Work};
 pub use metadata::{LIMIT_UNITS, NODE_UID, OWNER};
 pub use resources::{Limits, quota_charge};
 
@@ -47,78 +46,77 @@ pub struct Site {
     pub kondor: Installation,
 }
 
-pub fn build(site: &Site, order: &Order, limits: Limits) -> Pod {
+pub fn build(site: &Site, order: &Order, work: &Work, limits: Limits) -> Pod {
     let job = &order.spec.job;
     let wants_token = job.service_account_name.is_some();
+    let installer = Container {
+        command: Some(starter::install(&order.spec)),
+        volume_mounts: Some(mounts::of_installer()),
+        ..own_container("install-starter", site, job, limits)
+    };
+    let spec = PodSpec {
+        init_containers: Some(vec![installer]),
+        containers: vec![slot(site, order, work, limits)],
+        volumes: Some(mounts::volumes(job)),
+        termination_grace_period_seconds: Some(GRACE.as_secs().cast_signed()),
+        security_context: Some(security::of_pod(job)),
+        automount_service_account_token: job.automount_service_account_token.or(Some(wants_token)),
+        ..common_spec(order)
+    };
+    Pod { metadata: metadata::of_slot(site, order), spec: Some(spec), status: None }
+}
+
+/// What a scout shares with a slot.
+fn common_spec(order: &Order) -> PodSpec {
+    let job = &order.spec.job;
     let priority_class =
         if order.kind == Kind::Burst { BURST_SLOT_PRIORITY_CLASS } else { PRIORITY_CLASS };
-    let spec = PodSpec {
-        init_containers: Some(vec![installer(site, order, limits)]),
-        containers: vec![slot(site, order, limits)],
-        volumes: Some(mounts::volumes(job)),
+    PodSpec {
         affinity: pin_to(order.node.as_str()),
         node_selector: Some(job.node_selector.clone()),
         tolerations: Some(order.tolerations.clone()),
         priority_class_name: Some(priority_class.into()),
         restart_policy: Some("Never".into()),
-        termination_grace_period_seconds: Some(GRACE.as_secs().cast_signed()),
-        security_context: Some(security::of_pod(job)),
         service_account_name: job.service_account_name.clone(),
-        automount_service_account_token: job.automount_service_account_token.or(Some(wants_token)),
         image_pull_secrets: Some(job.image_pull_secrets.clone()),
         enable_service_links: Some(false),
         ..PodSpec::default()
-    };
-    Pod { metadata: metadata::of_slot(site, order), spec: Some(spec), status: None }
+    }
 }
 
-fn installer(site: &Site, order: &Order, limits: Limits) -> Container {
+fn own_container(name: &str, site: &Site, job: &JobTemplate, limits: Limits) -> Container {
     Container {
-        name: "install-starter".into(),
+        name: name.into(),
         image: Some(site.kondor.image.clone()),
         // The node's startd runs this image, and the job's namespace may have no right to pull it.
         image_pull_policy: Some("IfNotPresent".into()),
-        command: Some(["kondor-starter", "install", mounts::BIN].map(String::from).into()),
-        resources: Some(resources::of_installer(&order.spec.job, limits)),
-        security_context: Some(security::of_container(None)),
-        volume_mounts: Some(mounts::of_installer()),
+        resources: Some(resources::of_own_container(job, limits)),
+        security_context: Some(security::of_own_container(job)),
         termination_message_policy: Some("FallbackToLogsOnError".into()),
         ..Container::default()
     }
 }
 
-fn slot(site: &Site, order: &Order, limits: Limits) -> Container {
+fn slot(site: &Site, order: &Order, work: &Work, limits: Limits) -> Container {
     let job = &order.spec.job;
-    let own_env =
-        [("KONDOR_NODE", order.node.as_str()), ("HOME", mounts::SCRATCH)].map(|(name, value)| {
-            EnvVar { name: name.into(), value: Some(value.into()), value_from: None }
-        });
     Container {
         name: SLOT_CONTAINER.into(),
-        image: Some(job.image.clone()),
+        image: Some(work.launch.image.clone()),
         image_pull_policy: job.image_pull_policy.clone(),
-        command: Some(starter_command(site, order)),
-        env: Some([&own_env[..], &job.env].concat()),
+        command: Some(starter::run(site, order, work)),
+        env: Some(environment::of_slot(order)),
         env_from: Some(job.env_from.clone()),
         resources: Some(resources::of_slot(job, limits)),
-        security_context: Some(security::of_container(job.security_context.as_ref())),
+        security_context: Some(security::of_slot(job)),
         volume_mounts: Some(mounts::of_slot(job)),
         termination_message_policy: Some("FallbackToLogsOnError".into()),
         ..Container::default()
     }
 }
 
-fn starter_command(site: &Site, order: &Order) -> Vec<String> {
-    let mut command = vec![format!("{}/kondor-starter", mounts::BIN), "run".into()];
-    // The kubelet would expand `$(name)` in a path.
-    let mut flag =
-        |name: &str, value: &str| command.extend([name.into(), value.replace('$', "$$")]);
-    flag("--startd", &SocketAddr::new(site.startd, PEER_PORT).to_string());
-    flag("--access-point", order.customer.access_point.as_str());
-    flag("--claim", order.claim.as_str());
-    flag("--scratch", mounts::SCRATCH);
-    mounts::to_wipe(&order.spec.job).for_each(|folder| flag("--wipe", folder));
-    command
+/// Keeps the kubelet from expanding `$(name)`.
+fn literal(command: Vec<String>) -> Vec<String> {
+    command.iter().map(|argument| argument.replace('$', "$$")).collect()
 }
 
 /// As a DaemonSet does it. kube-scheduler still checks the node, and binds the volumes.

@@ -7,22 +7,26 @@ use kondor_crds::JobTemplate;
 
 pub const BIN: &str = "/kondor/bin";
 pub const SCRATCH: &str = "/kondor/scratch";
+pub const ADS: &str = "/kondor/ads";
 
 /// A volume's name, and where it is mounted.
 type Folder = (&'static str, &'static str);
 
 const BIN_FOLDER: Folder = ("kondor-bin", BIN);
 const SCRATCH_FOLDER: Folder = ("kondor-scratch", SCRATCH);
+const ADS_FOLDER: Folder = ("kondor-ads", ADS);
+/// The starter empties it unasked, as it does the runtime's.
+const SHARED_MEMORY: Folder = ("kondor-shm", "/dev/shm");
 const TEMPORARY_FOLDERS: [Folder; 2] = [("kondor-tmp", "/tmp"), ("kondor-var-tmp", "/var/tmp")];
 
 pub fn volumes(job: &JobTemplate) -> Vec<Volume> {
-    let own = [BIN_FOLDER, SCRATCH_FOLDER].into_iter().chain(temporary_folders(job));
-    let own = own.map(|(name, _)| Volume {
-        name: name.into(),
-        empty_dir: Some(EmptyDirVolumeSource::default()),
-        ..Volume::default()
+    let own = [BIN_FOLDER, SCRATCH_FOLDER, ADS_FOLDER].into_iter().chain(temporary_folders(job));
+    let own = own.map(|folder| volume(folder, EmptyDirVolumeSource::default()));
+    let shared_memory = job.shm_size.clone().map(|size| {
+        let source = EmptyDirVolumeSource { medium: Some("Memory".into()), size_limit: Some(size) };
+        volume(SHARED_MEMORY, source)
     });
-    own.chain(job.volumes.iter().cloned()).collect()
+    own.chain(shared_memory).chain(job.volumes.iter().cloned()).collect()
 }
 
 pub fn of_installer() -> Vec<VolumeMount> {
@@ -31,8 +35,9 @@ pub fn of_installer() -> Vec<VolumeMount> {
 
 pub fn of_slot(job: &JobTemplate) -> Vec<VolumeMount> {
     let bin = VolumeMount { read_only: Some(true), ..mount(BIN_FOLDER) };
-    let own = [bin, mount(SCRATCH_FOLDER)].into_iter().chain(temporary_folders(job).map(mount));
-    own.chain(job.volume_mounts.iter().cloned()).collect()
+    let writable = [SCRATCH_FOLDER, ADS_FOLDER].into_iter().chain(temporary_folders(job));
+    let writable = writable.chain(job.shm_size.as_ref().map(|_| SHARED_MEMORY)).map(mount);
+    [bin].into_iter().chain(writable).chain(job.volume_mounts.iter().cloned()).collect()
 }
 
 /// Besides the scratch folder: whatever would have ended with a pod of the job's own.
@@ -53,6 +58,10 @@ fn temporary_folders(job: &JobTemplate) -> impl Iterator<Item = Folder> {
             |it: &VolumeMount| Path::new(path).starts_with(Path::new("/").join(&it.mount_path));
         !job.volume_mounts.iter().any(covers)
     })
+}
+
+fn volume((name, _): Folder, source: EmptyDirVolumeSource) -> Volume {
+    Volume { name: name.into(), empty_dir: Some(source), ..Volume::default() }
 }
 
 fn mount((name, path): Folder) -> VolumeMount {

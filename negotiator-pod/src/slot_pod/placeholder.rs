@@ -39,7 +39,7 @@ pub fn build(site: &Site, order: &PlaceholderOrder) -> Pod {
         image_pull_policy: Some("IfNotPresent".into()),
         command: Some(["kondor-starter", "wait"].map(String::from).into()),
         resources: Some(requirements(order)),
-        security_context: Some(security::of_container(None)),
+        security_context: Some(security::of_own_container(&JobTemplate::default())),
         ..Container::default()
     };
     let spec = PodSpec {

@@ -58,7 +58,7 @@ pub fn quota_charge(job: &JobTemplate) -> Result<Charge, BadQuantity> {
 }
 
 /// The slot's own amounts pass any LimitRange that the slot passes, and add nothing to the pod's.
-pub fn of_installer(job: &JobTemplate, which: Limits) -> ResourceRequirements {
+pub fn of_own_container(job: &JobTemplate, which: Limits) -> ResourceRequirements {
     let mut resources = of_slot(job, which);
     for amounts in [&mut resources.requests, &mut resources.limits].into_iter().flatten() {
         amounts.retain(|name, _| [CPU, MEMORY, DISK].contains(&name.as_str()));

@@ -1,19 +1,20 @@
 use std::sync::Arc;
 
+use k8s_openapi::api::core::v1::LocalObjectReference;
 use kondor_crds::SlotSpec;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::{
     ledger::{
-        PlaceholderOrder,
-        facts::{Customer, units},
+        Launch, PlaceholderOrder, Task,
+        facts::{Customer, Role, units},
     },
     observe,
     resources::Resources,
 };
 
-fn site() -> Site {
+pub fn site() -> Site {
     let kondor = Installation {
         namespace: "kondor".into(),
         image: "kondor:1".into(),
@@ -32,9 +33,9 @@ fn slot_spec(mut job: Value) -> Arc<SlotSpec> {
     Arc::new(SlotSpec::new("lab", "uid", None, &serde_json::from_value(job).unwrap()))
 }
 
-fn pod(job: Value, limits: Limits) -> Pod {
+fn order(job: Value) -> Order {
     let spec = slot_spec(job);
-    let order = Order {
+    Order {
         claim: "claim".into(),
         customer: customer(),
         node: "a".into(),
@@ -43,8 +44,26 @@ fn pod(job: Value, limits: Limits) -> Pod {
         units: units(&spec.job.concurrency_limits),
         spec,
         tolerations: Vec::new(),
-    };
-    build(&site(), &order, limits)
+        task: Task::Work(Work::default()),
+    }
+}
+
+fn pod(job: Value, limits: Limits) -> Pod {
+    build(&site(), &order(job), &Work { cpus: 2, ..Work::default() }, limits)
+}
+
+fn command(pod: Pod) -> Vec<String> {
+    pod.spec.unwrap().containers.remove(0).command.unwrap()
+}
+
+/// What Pod Security `restricted` asks of a container, and a read-only root.
+fn restricted() -> Value {
+    json!({
+        "runAsNonRoot": true,
+        "readOnlyRootFilesystem": true,
+        "allowPrivilegeEscalation": false,
+        "capabilities": {"drop": ["ALL"]},
+    })
 }
 
 fn spec(job: Value, limits: Limits) -> Value {
@@ -85,12 +104,69 @@ fn only_folders_that_end_with_the_pod_are_wiped() {
             {"name": "cache", "mountPath": "/$(cache)"},
         ],
     });
-    let command = pod(job, Limits::Hard).spec.unwrap().containers.remove(0).command.unwrap();
     assert_eq!(
-        command.join(" "),
-        "/kondor/bin/kondor-starter run --startd [fd00::1]:9618 --access-point queue --claim claim \
-         --scratch /kondor/scratch --wipe /var/tmp --wipe /$$(cache)"
+        command(pod(job, Limits::Hard)).join(" "),
+        "/kondor/bin/kondor-starter run --startd=[fd00::1]:9618 --access-point=queue --claim=claim \
+         --cpus=2 --scratch=/kondor/scratch --ads=/kondor/ads --wipe=/var/tmp --wipe=/$$(cache) \
+         --machine-ad="
     );
+}
+
+#[test]
+fn the_images_command_and_a_bounded_machine_ad_reach_the_starter_as_they_are() {
+    let launch = Launch {
+        entrypoint: vec!["sh".into(), "-c".into()],
+        cmd: vec!["echo $(HOME) $$".into(), String::new()],
+        ..Launch::default()
+    };
+    let machine_ad = [("Long", &*"x".repeat(20_000)), ("Name", "$(a)")].into_iter().collect();
+    let work = Work { launch, machine_ad, cpus: 1 };
+    let command = command(build(&site(), &order(json!({})), &work, Limits::Hard));
+    assert_eq!(
+        command[command.len() - 5..],
+        [
+            "--entrypoint=sh",
+            "--entrypoint=-c",
+            "--cmd=echo $$(HOME) $$$$",
+            "--cmd=",
+            "--machine-ad=Name = \"$$(a)\"\n"
+        ]
+    );
+}
+
+#[test]
+fn the_courier_is_installed_only_for_urls() {
+    let last = |job| spec(job, Limits::Hard)["initContainers"][0]["command"][3].clone();
+    assert_eq!(last(json!({"outputDestination": "s3://b/p"})), "--with-courier");
+    assert_eq!(last(json!({})), Value::Null);
+}
+
+#[test]
+fn shared_memory_can_be_sized() {
+    let spec = spec(json!({"shmSize": "1Gi"}), Limits::Hard);
+    let volume =
+        json!({"name": "kondor-shm", "emptyDir": {"medium": "Memory", "sizeLimit": "1Gi"}});
+    let mount = json!({"name": "kondor-shm", "mountPath": "/dev/shm"});
+    assert!(spec["volumes"].as_array().unwrap().contains(&volume));
+    assert!(spec["containers"][0]["volumeMounts"].as_array().unwrap().contains(&mount));
+}
+
+#[test]
+fn only_a_job_that_asks_for_a_gpu_can_choose_which_it_sees() {
+    let from_secret = json!({"secretKeyRef": {"name": "s", "key": "k"}});
+    let own = json!({"name": "NVIDIA_VISIBLE_DEVICES", "valueFrom": from_secret});
+    let none = json!({"name": "NVIDIA_VISIBLE_DEVICES", "value": "none"});
+    for (limits, expected) in [
+        (json!({}), &none),
+        (json!({"nvidia.com/gpu": "0"}), &none),
+        (json!({"nvidia.com/gpu": "1"}), &own),
+        (json!({"nvidia.com/mig-1g.5gb": "1"}), &own),
+    ] {
+        let spec = spec(json!({"env": [own], "resources": {"limits": limits}}), Limits::Hard);
+        let variables = spec["containers"][0]["env"].as_array().unwrap().iter();
+        let found: Vec<_> = variables.filter(|it| it["name"] == own["name"]).collect();
+        assert_eq!(found, [expected], "{limits}");
+    }
 }
 
 #[test]
@@ -106,18 +182,78 @@ fn a_token_is_mounted_only_on_request() {
 }
 
 #[test]
-fn a_job_can_choose_its_user_but_not_root_or_a_writable_root() {
-    let given = json!({"runAsUser": 7, "runAsNonRoot": false, "readOnlyRootFilesystem": false});
+fn a_slot_that_is_reused_is_restricted_whoever_its_user() {
+    let spec =
+        spec(json!({"podSecurityContext": {"runAsUser": 7, "runAsNonRoot": false}}), Limits::Hard);
+    assert_eq!(spec["containers"][0]["securityContext"], restricted());
+    assert_eq!(spec["initContainers"][0]["securityContext"], restricted());
+    let seccomp = json!({"type": "RuntimeDefault"});
     assert_eq!(
-        spec(json!({"securityContext": given}), Limits::Hard)["containers"][0]["securityContext"],
-        json!({
-            "runAsUser": 7,
-            "runAsNonRoot": true,
-            "readOnlyRootFilesystem": true,
-            "allowPrivilegeEscalation": false,
-            "capabilities": {"drop": ["ALL"]},
-        })
+        spec["securityContext"],
+        json!({"runAsUser": 7, "runAsGroup": 65532, "runAsNonRoot": true, "seccompProfile": seccomp})
     );
+}
+
+#[test]
+fn a_fresh_slot_runs_one_job_on_a_writable_root_unless_it_declines() {
+    for (given, is_read_only) in
+        [(json!({}), false), (json!({"readOnlyRootFilesystem": true}), true)]
+    {
+        let pod = pod(json!({"isolation": "Fresh", "securityContext": given}), Limits::Hard);
+        let mut expected = restricted();
+        expected["readOnlyRootFilesystem"] = json!(is_read_only);
+        assert_eq!(json!(pod.spec)["containers"][0]["securityContext"], expected);
+        assert_eq!(command(pod)[2], "--once");
+    }
+}
+
+#[test]
+fn root_keeps_its_capabilities_and_the_installer_is_not_root() {
+    for mut given in [json!({"runAsUser": 0}), json!({"runAsNonRoot": false})] {
+        let spec = spec(json!({"podSecurityContext": given}), Limits::Hard);
+        given["seccompProfile"] = json!({"type": "RuntimeDefault"});
+        assert_eq!(spec["securityContext"], given);
+        assert_eq!(
+            spec["containers"][0]["securityContext"],
+            json!({"readOnlyRootFilesystem": false, "allowPrivilegeEscalation": false})
+        );
+        let mut installer = restricted();
+        installer["runAsUser"] = json!(65532);
+        assert_eq!(spec["initContainers"][0]["securityContext"], installer);
+    }
+}
+
+#[test]
+fn a_scout_is_never_root_and_shows_the_secrets_only_to_its_lookup() {
+    let job = json!({"podSecurityContext": {"runAsUser": 0}, "serviceAccountName": "robot"});
+    let mirrors = [("*".into(), "http://mirror".into())].into();
+    let secrets = ["key", ""].map(|name| LocalObjectReference { name: name.into() });
+    let pod = scout::build(&site(), &order(job), &mirrors, &secrets, Limits::Hard);
+    assert_eq!(observe::pod(&pod, "pool").unwrap().slot.unwrap().role, Role::Scout(None));
+
+    let spec = json!(pod.spec);
+    let (lookup, end) = (&spec["initContainers"][0], &spec["containers"][0]);
+    assert_eq!(
+        lookup["command"],
+        json!([
+            "kondor-courier",
+            "image",
+            "--mirror=*=http://mirror",
+            "--pull-secrets=/kondor/pull-secrets",
+            "--output=/dev/termination-log",
+            "--",
+            "app:1",
+        ])
+    );
+    let (name, secret) = ("kondor-pull-secret-0", json!({"secretName": "key", "optional": true}));
+    assert_eq!(spec["volumes"], json!([{"name": name, "secret": secret}]));
+    assert_eq!(lookup["volumeMounts"][0]["mountPath"], "/kondor/pull-secrets/0");
+    assert_eq!(
+        (&end["volumeMounts"], &spec["automountServiceAccountToken"]),
+        (&Value::Null, &json!(false))
+    );
+    assert_eq!(spec["securityContext"]["runAsUser"], 65532);
+    assert!([lookup, end].iter().all(|it| it["securityContext"]["runAsNonRoot"] == true));
 }
 
 #[test]

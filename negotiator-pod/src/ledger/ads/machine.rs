@@ -7,7 +7,11 @@ use kondor_protocol::v1::Load;
 
 use super::eval;
 use crate::{
-    ledger::{clock::Clock, facts::NodeFacts, policy::Group},
+    ledger::{
+        clock::Clock,
+        facts::{ARCH, NodeFacts},
+        policy::Group,
+    },
     resources::{DISK, MEMORY, Resources},
 };
 
@@ -50,7 +54,7 @@ impl MachineAd<'_> {
         let (disk, gpus) =
             (Value::from(allocatable.get(DISK) >> 10), Value::from(allocatable.gpus()));
         let sizes = [&cpus, &cpus, &memory, &memory, &disk, &disk, &gpus, &gpus].map(Value::clone);
-        let arch = label("kubernetes.io/arch").map_or(Value::Undefined, |it| arch(it).into());
+        let arch = label(ARCH).map_or(Value::Undefined, |it| arch(it).into());
         let mut ad: Ad = BY_HARDWARE.into_iter().zip(sizes.into_iter().chain([arch])).collect();
         ad.extend([
             ("Name", Value::from(self.name)),
@@ -113,6 +117,20 @@ impl MachineAd<'_> {
                 ad.insert(name, f64::from(millicpus) / 1000.0);
             }
         }
+    }
+
+    /// For a job to read. As in HTCondor the sizes are its slot's, and the totals the node's.
+    pub fn of_slot(ad: &Ad, requests: &Resources) -> Ad {
+        let mut ad = ad.clone();
+        for name in BY_LOAD {
+            ad.remove(&name.into());
+        }
+        ad.extend([
+            ("Cpus", Value::from(requests.whole_cores())),
+            ("Memory", mebibytes(requests)),
+            ("GPUs", requests.gpus().into()),
+        ]);
+        ad
     }
 
     /// For a person to read.

@@ -50,8 +50,10 @@ pub struct Holdings {
     /// The charges of open slots and of promises. Shares are moved by this.
     pub claimed: i64,
     pub running_jobs: i64,
-    /// Slots whose container runs.
+    /// Slots whose container runs the right image.
     pub started: i64,
+    /// Those that have yet to answer.
+    pub scouts: i64,
     /// Slots that have yet to show up in the cluster.
     pub orders: i64,
     /// Promises of room on a node that wait for no job to end.
@@ -66,6 +68,7 @@ impl Holdings {
         self.claimed += sign * other.claimed;
         self.running_jobs += sign * other.running_jobs;
         self.started += sign * other.started;
+        self.scouts += sign * other.scouts;
         self.orders += sign * other.orders;
         self.near_promises += sign * other.near_promises;
         self.turns += sign * other.turns;
@@ -107,7 +110,8 @@ impl Entry {
                 held: charge_if(is_live),
                 claimed: charge_if(is_live && slot.is_open()),
                 running_jobs: (is_live && slot.is_busy()).into(),
-                started: (slot.phase == Phase::Running).into(),
+                started: (slot.phase == Phase::Running && slot.is_cleared).into(),
+                scouts: (slot.is_scout() && slot.is_open()).into(),
                 orders: (slot.phase == Phase::Ordered).into(),
                 ..Holdings::default()
             },

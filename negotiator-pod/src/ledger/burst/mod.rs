@@ -129,9 +129,10 @@ impl Ledger {
             let cohort = &mut self.cohorts[id];
             let waits = cohort.unplaced_jobs() > 0
                 && self.access_points.contains_key(&cohort.customer.access_point);
+            // Jobs that wait for their image may not lack room at all.
+            let start = (!cohort.awaits_image()).then_some(self.clock.now);
             if let Some(demand) = &mut cohort.demand {
-                demand.unplaced_since =
-                    waits.then(|| demand.unplaced_since.unwrap_or(self.clock.now));
+                demand.unplaced_since = demand.unplaced_since.or(start).filter(|_| waits);
             }
         }
         let mut missing = self.allot(policy);

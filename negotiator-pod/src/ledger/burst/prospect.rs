@@ -17,13 +17,11 @@ use crate::{
         ads::{BY_HARDWARE, MachineAd},
         books::Price,
         cohorts::{Demand, Misfit, could_be_in},
-        facts::NodeFacts,
+        facts::{ARCH, NodeFacts},
         policy::{Group, GroupName, Policy},
     },
     resources::Resources,
 };
-
-const ARCH: &str = "kubernetes.io/arch";
 
 /// Far above any Pool.
 const UNKNOWN_MILLICPUS: i64 = 1 << 40;
@@ -83,6 +81,10 @@ impl<'a> Prospect<'a> {
         self.ledger.volume_affinities(&demand.spec).map_err(|_| Misfit::VolumeAffinity)?;
         if !could_be_in(demand, self.pool, self.spec) {
             return Err(Misfit::NodeSelector);
+        }
+        let architecture = self.sample.map(|it| it.architecture());
+        if let Some(architecture) = architecture.filter(|it| demand.image.lacks(it)) {
+            return Err(Misfit::Architecture(architecture.into()));
         }
         let (group, clock) = (self.group, &self.ledger.clock);
         let mut charged_on = self.sample.map(|it| it.allocatable.clone()).unwrap_or_default();

@@ -1,9 +1,12 @@
 //! A cohort's waiting jobs, as its schedd last counted them.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use jiff::Timestamp;
-use kondor_protocol::v1::{self, PriorityLevel};
+use kondor_protocol::{
+    NodeName,
+    v1::{self, PriorityLevel},
+};
 
 use crate::ledger::clock::Clock;
 
@@ -15,10 +18,18 @@ pub struct Backlog {
     pub idle_jobs: u64,
     pub shortest_runtime: Duration,
     pub shortest_known_runtime: Option<Duration>,
+    /// Those on which every one of the jobs has just failed.
+    pub shunned_nodes: BTreeSet<NodeName>,
     priorities: Vec<PriorityLevel>,
+    /// They lose nothing by being vacated.
+    checkpoints: bool,
 }
 
 impl Backlog {
+    pub fn new(checkpoints: bool) -> Self {
+        Self { checkpoints, ..Self::default() }
+    }
+
     pub fn update(&mut self, said: v1::Demand) {
         self.idle_jobs = said.idle_jobs;
         // The jobs that run keep the priority that they waited with.
@@ -27,6 +38,7 @@ impl Backlog {
             self.shortest_known_runtime =
                 said.shortest_known_runtime_millis.map(Duration::from_millis);
             self.priorities = said.priorities;
+            self.shunned_nodes = said.shunned_nodes.into_iter().map(Into::into).collect();
         }
     }
 
@@ -38,9 +50,10 @@ impl Backlog {
         self.priorities.iter().find(is_next).or(self.priorities.last()).map_or(0, |it| it.priority)
     }
 
-    /// Whether one of the jobs could end before it would be told to stop, if it began after `delay`.
+    /// Whether one of the jobs could end or make progress before it is told to stop, if it began after `delay`.
     pub fn can_finish(&self, vacate_at: Option<Timestamp>, delay: Duration, clock: &Clock) -> bool {
-        vacate_at.is_none_or(|end| ends_by(self.shortest_runtime, end, delay, clock))
+        let runtime = if self.checkpoints { Duration::ZERO } else { self.shortest_runtime };
+        vacate_at.is_none_or(|end| ends_by(runtime, end, delay, clock))
     }
 
     /// Whether one of the jobs is known to be short enough for a gap.

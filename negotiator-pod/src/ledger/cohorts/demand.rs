@@ -2,8 +2,9 @@
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kondor_classad::ParseError;
-use kondor_crds::{SlotSpec, quantity::BadQuantity};
+use kondor_crds::{JobTemplate, SlotSpec, quantity::BadQuantity};
 use kondor_protocol::{NodeName, v1::Shape};
 
 use super::{Backlog, Fits};
@@ -15,6 +16,7 @@ use crate::{
         clock::Clock,
         facts::{Charge, Trouble, TroubleKind, units},
         hosts::Machine,
+        images::{Image, Pulled},
     },
     resources::{PODS, Resources},
     slot_pod,
@@ -26,6 +28,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 pub struct Demand {
     pub spec: Arc<SlotSpec>,
     pub job: JobAd,
+    pub image: Image,
     pub backlog: Backlog,
     /// Since when some of the jobs have had no slot in sight.
     pub unplaced_since: Option<Moment>,
@@ -37,7 +40,7 @@ pub struct Demand {
     pub charge: Charge,
     /// What one slot takes: by the spec at first, and then as its latest pod was admitted.
     pub requests: Resources,
-    requests_by_spec: Resources,
+    pub requests_by_spec: Resources,
     pub setback: Option<Setback>,
     /// `None` until it is needed, and after a change that bears on every machine.
     pub fits: Option<Fits>,
@@ -75,12 +78,14 @@ pub enum BadSpec {
 }
 
 impl Demand {
-    pub fn new(shape: &Shape) -> Result<Self, BadSpec> {
-        let spec: SlotSpec = serde_json::from_str(&shape.spec)?;
+    pub fn new(shape: &Shape, pulled: &Pulled) -> Result<Self, BadSpec> {
+        let mut spec: SlotSpec = serde_json::from_str(&shape.spec)?;
+        amend(&mut spec.job, shape);
         let requests = Resources::parse(&spec.job.requests())?.with(PODS, 1);
         Ok(Self {
             job: JobAd::new(&shape.attributes, units(&spec.job.concurrency_limits))?,
-            backlog: Backlog::default(),
+            image: pulled.image_of(&spec),
+            backlog: Backlog::new(spec.checkpoints),
             unplaced_since: None,
             slotless_since: None,
             gathered_in_vain_at: None,
@@ -130,7 +135,24 @@ impl Demand {
         self.setback.as_ref().is_some_and(|it| it.pause == LONGEST_PAUSE)
     }
 
+    /// Whether its slots or its jobs have.
     pub fn has_failed_on(&self, node: &NodeName) -> bool {
         self.setback.as_ref().is_some_and(|it| it.failed_nodes.contains(node))
+            || self.backlog.shunned_nodes.contains(node)
+    }
+}
+
+/// A limit follows its request, or the request could be above it.
+fn amend(job: &mut JobTemplate, shape: &Shape) {
+    if !shape.image.is_empty() {
+        job.image.clone_from(&shape.image);
+    }
+    for request in &shape.requests {
+        let (resources, amount) =
+            (job.resources.get_or_insert_default(), Quantity(request.value.clone()));
+        if let Some(limit) = resources.limits.as_mut().and_then(|it| it.get_mut(&request.name)) {
+            limit.clone_from(&amount);
+        }
+        resources.requests.get_or_insert_default().insert(request.name.clone(), amount);
     }
 }

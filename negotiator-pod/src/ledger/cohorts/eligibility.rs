@@ -32,6 +32,8 @@ pub enum Misfit {
     Taint(String),
     NodeSelector,
     VolumeAffinity,
+    /// The image has nothing for it.
+    Architecture(String),
     Insufficient(String),
     /// One clause of the job's.
     Requirement(Arc<str>),
@@ -56,6 +58,9 @@ impl fmt::Display for Misfit {
             Self::Taint(key) => write!(formatter, "untolerated taint {key}"),
             Self::NodeSelector => write!(formatter, "not matching the node selector"),
             Self::VolumeAffinity => write!(formatter, "not matching the volume node affinity"),
+            Self::Architecture(name) => {
+                write!(formatter, "of architecture {name}, which the image lacks")
+            }
             Self::Insufficient(resource) => write!(formatter, "insufficient {resource}"),
             Self::Requirement(clause) => write!(formatter, "not meeting the requirement {clause}"),
             Self::Start(group, clause) => {
@@ -96,6 +101,10 @@ pub fn rule_out<B>(
     }
     if !volumes.iter().all(|volume| selects(volume, machine)) {
         found(Misfit::VolumeAffinity)?;
+    }
+    let architecture = machine.node.architecture();
+    if demand.image.lacks(architecture) {
+        found(Misfit::Architecture(architecture.into()))?;
     }
     bargain.misfits.iter().cloned().try_for_each(&mut found)?;
     let is_open = machine.state == State::Open;

@@ -119,6 +119,12 @@ impl Demand {
         fits.filter(|(_, fit)| self.can_use(fit, clock))
     }
 
+    /// How many machines would take a slot if they had room. `None` until that is worked out.
+    pub fn fitting_machines(&self) -> Option<u32> {
+        let classes = self.fits.as_ref()?.classes().map(|(_, class)| class);
+        Some(classes.filter(|it| it.verdict.is_ok()).map(|it| it.machines).sum())
+    }
+
     /// Drops verdicts that may no longer hold. Returns the steps that they took to work out.
     pub fn forget_stale_fits(&mut self, policy: &Policy, now: Moment) -> usize {
         let is_volatile = policy.groups.values().any(|group| self.job.is_volatile_in(group));

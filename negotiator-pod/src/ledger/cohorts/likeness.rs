@@ -75,5 +75,5 @@ fn condition(machine: &Machine) -> impl Eq + Hash {
     let taints: Vec<_> = taints.iter().map(|it| (&it.key, &it.value, &it.effect)).collect();
     let times = (closing.map(|it| it.vacate_at), next_change);
     let tenure = (discriminant(kind), discriminant(state), times, has_joined);
-    (tenure, discriminant(contact), is_resting, allocatable, taints, cordoned)
+    (tenure, discriminant(contact), is_resting, allocatable, taints, cordoned, node.architecture())
 }

@@ -111,6 +111,7 @@ impl Ledger {
     pub(super) fn review_cohort(&mut self, id: CohortId) {
         self.agenda.untold.insert(id);
         self.mark_unused_slots(id);
+        self.forget_lost_leads(id);
         while self.cohorts[id].served_jobs() > self.cohorts[id].idle_jobs()
             && let Some(promise) = self.farthest_promise(id)
         {
@@ -126,6 +127,7 @@ impl Ledger {
         }
         if let Some(demand) = &mut cohort.demand {
             (demand.setback, demand.dead_end, demand.unplaced_since) = (None, None, None);
+            demand.image.forget_failures();
         }
         if cohort.slots == 0 {
             cohort.demand = None;

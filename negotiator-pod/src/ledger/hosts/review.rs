@@ -30,6 +30,7 @@ impl Ledger {
         self.forget_lapsed_orders(id);
         self.follow_node(id);
         give_way(&mut self.hosts[id]);
+        self.review_images(id);
         self.give_up_on_troubled_slots(id);
         self.recall_unfit_slots(id, policy);
         self.follow_drain(id, policy);

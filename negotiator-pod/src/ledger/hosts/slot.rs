@@ -18,7 +18,7 @@ use crate::{
         books::{Entry, Price},
         clock::Clock,
         cohorts::CohortId,
-        facts::{Phase, TroubleKind},
+        facts::{Phase, Role, TroubleKind},
         policy::GroupName,
         report::Told,
     },
@@ -99,7 +99,15 @@ pub struct Slot {
     /// What its node thinks of its jobs.
     pub machine_rank: Score,
     pub tolerations: Vec<Toleration>,
+    pub role: Role,
+    /// See [`SlotFacts::image`](crate::ledger::facts::SlotFacts::image).
+    pub image: Option<String>,
+    /// It was ordered by its image's tag although there is a pin.
+    pub is_fallback: bool,
+    /// Its image is fit for jobs.
+    pub is_cleared: bool,
     pub phase: Phase,
+    pub has_succeeded: bool,
     pub usage: Use,
     pub job: Option<Job>,
     /// When the phase or the use last changed.
@@ -145,7 +153,12 @@ impl Slot {
             price: Price::default(),
             machine_rank: Score::default(),
             tolerations: Vec::new(),
+            role: Role::Worker,
+            image: None,
+            is_fallback: false,
+            is_cleared: false,
             phase: Phase::Ordered,
+            has_succeeded: false,
             usage: Use::Detached,
             job: None,
             since: now,
@@ -172,6 +185,10 @@ impl Slot {
             (Phase::Ended(_), _) => return,
             // This trouble is told by Events alone, so only progress clears it.
             (Phase::Stuck(old), Phase::Preparing) if old.kind == TroubleKind::NotPrepared => return,
+            // The pause between two pulls may name no cause.
+            (Phase::Stuck(old), Phase::Starting) if old.is_of_a_pull() => {
+                return;
+            }
             (Phase::Stuck(old), Phase::Stuck(new)) => old.kind == new.kind,
             (old, new) => old == new,
         };
@@ -207,6 +224,10 @@ impl Slot {
 
     pub fn demote(&mut self, standing: Standing) {
         self.standing = self.standing.max(standing);
+        // No schedd knows of a scout, so none will release it.
+        if self.is_scout() && !self.is_open() {
+            (self.standing, self.is_released) = (Standing::Dismissed, true);
+        }
     }
 
     pub fn dismiss_within(&mut self, grace: Duration) {
@@ -262,13 +283,25 @@ impl Slot {
         self.standing == Standing::Open
     }
 
+    pub fn is_scout(&self) -> bool {
+        self.role != Role::Worker
+    }
+
+    /// A slot that is granted can get a job, unless it is recalled. So it must not be one that may
+    /// never exist, or that may run another image.
+    pub fn may_be_granted(&self) -> bool {
+        self.phase != Phase::Ordered && !self.is_scout() && (self.is_cleared || !self.is_open())
+    }
+
     pub fn is_busy(&self) -> bool {
         self.usage == Use::Busy
     }
 
     /// Whether it can be recalled at no cost to any job.
     pub fn is_spare(&self) -> bool {
-        self.is_open() && (self.unused_since.is_some() || matches!(self.phase, Phase::Stuck(_)))
+        // One that can't pull is soon given up. Taken before that, it would only be made again.
+        let is_stuck = matches!(&self.phase, Phase::Stuck(it) if !it.is_of_a_pull());
+        self.is_open() && (self.unused_since.is_some() || is_stuck)
     }
 
     /// Whether it will take one of the jobs that wait, without waiting for another to end.

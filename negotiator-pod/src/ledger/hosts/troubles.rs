@@ -6,53 +6,70 @@ use kondor_protocol::{NodeName, v1::Use};
 
 use super::{Fault, Host, HostId, Slot, Standing};
 use crate::ledger::{
-    Ledger,
+    Ledger, Moment,
     clock::Clock,
     facts::{Phase, Trouble, TroubleKind},
 };
 
 impl Ledger {
     pub(super) fn give_up_on_troubled_slots(&mut self, id: HostId) {
-        let host = &mut self.hosts[id];
-        let mut troubles = Vec::new();
-        for (place, slot) in host.slots.iter_mut().enumerate().filter(|(_, slot)| slot.is_open()) {
+        for place in 0..self.hosts[id].slots.len() {
+            let host = &mut self.hosts[id];
+            let Some(slot) = host.slots.get_mut(place).filter(|it| it.is_open()) else { continue };
             let trouble = lasting_trouble(slot, &host.name, &self.clock).filter(|_| {
                 self.schedds.contains_key(&self.cohorts[slot.cohort].customer.access_point)
             });
-            if trouble.is_some() || slot.has_ended() {
+            if let Some(trouble) = trouble {
+                self.give_up(id, place, trouble);
+            } else if slot.has_ended() {
                 slot.demote(Standing::Recalled);
             }
-            troubles.extend(trouble.map(|trouble| (place, trouble)));
         }
-        for (place, trouble) in troubles {
-            let host = &self.hosts[id];
-            let slot = &host.slots[place];
-            if self.is_the_nodes_fault(&trouble, slot, host) {
-                let evidence = format!("slots that work on other nodes don't: {}", trouble.message);
-                self.set_aside(id, Fault::StartsNoSlots, evidence);
-                continue;
-            }
-            let cohort = &mut self.cohorts[slot.cohort];
-            let Some(demand) = cohort.demand.as_mut().filter(|it| it.backlog.idle_jobs > 0) else {
-                continue;
-            };
-            let failure = (trouble.kind == TroubleKind::NotPulled && cohort.holdings.started == 0)
-                .then(|| (cohort.customer.clone(), trouble.message.clone()));
-            demand.suffer(trouble, host.name.clone(), slot.is_probe, self.clock.now);
-            if let Some((customer, detail)) = failure {
-                self.fail_jobs(&customer, detail);
-            }
+    }
+
+    pub(in crate::ledger) fn give_up(&mut self, id: HostId, place: usize, trouble: Trouble) {
+        self.hosts[id].slots[place].demote(Standing::Recalled);
+        let host = &self.hosts[id];
+        let slot @ &Slot { cohort, is_probe, .. } = &host.slots[place];
+        let image = self.cohorts[cohort].demand.as_mut().map(|it| &mut it.image);
+        let first_try =
+            image.filter(|_| slot.is_fallback).and_then(|it| it.end_fallback(&host.name));
+        if self.is_the_nodes_fault(&trouble, slot, first_try.unwrap_or(slot.made_at), host) {
+            let evidence = format!("slots that work on other nodes don't: {}", trouble.message);
+            return self.set_aside(id, Fault::StartsNoSlots, evidence);
+        }
+        if self.cohorts[cohort].waiting().is_none()
+            || (trouble.kind == TroubleKind::NoPlatform && self.rule_out_architecture(cohort, id))
+        {
+            return;
+        }
+        if trouble.kind == TroubleKind::Throttled {
+            // No room is kept idle for as long as that may last.
+            self.break_promises_to(cohort);
+        }
+        let hold = self.hold_for(id, place, &trouble);
+        if let Some(demand) = &mut self.cohorts[cohort].demand {
+            demand.suffer(trouble, self.hosts[id].name.clone(), is_probe, self.clock.now);
+        }
+        if let Some((code, reason)) = hold {
+            self.hold_jobs(cohort, code, reason);
         }
     }
 
     /// No slot works there, and one like this has started elsewhere since. An older one would prove
     /// nothing: its image or its Secret may be gone by now.
-    fn is_the_nodes_fault(&self, trouble: &Trouble, failed: &Slot, host: &Host) -> bool {
-        use TroubleKind::{NotAttached, NotPulled, NotStarted};
+    fn is_the_nodes_fault(
+        &self,
+        trouble: &Trouble,
+        failed: &Slot,
+        since: Moment,
+        host: &Host,
+    ) -> bool {
+        use TroubleKind::{CannotStart, NotAttached, NotPulled, NotStarted};
         let mut alike = self.cohorts[failed.cohort].open.iter().filter_map(|id| self.slot(id));
-        matches!(trouble.kind, NotAttached | NotPulled | NotStarted)
+        matches!(trouble.kind, CannotStart | NotAttached | NotPulled | NotStarted)
             && !host.slots.iter().any(Slot::is_at_work)
-            && alike.any(|it| it.is_at_work() && it.attached_at > Some(failed.made_at))
+            && alike.any(|it| it.is_at_work() && it.attached_at > Some(since))
     }
 }
 
@@ -60,7 +77,7 @@ impl Ledger {
 fn lasting_trouble(slot: &Slot, node: &NodeName, clock: &Clock) -> Option<Trouble> {
     let trouble = match &slot.phase {
         Phase::Stuck(trouble) => trouble.clone(),
-        Phase::Ended(ending) if slot.attached_at.is_none() => {
+        Phase::Ended(ending) if slot.attached_at.is_none() && !slot.has_succeeded => {
             return Some(Trouble { kind: TroubleKind::NotStarted, message: ending.detail.clone() });
         }
         Phase::Running if slot.usage == Use::Detached => Trouble {
@@ -70,13 +87,20 @@ fn lasting_trouble(slot: &Slot, node: &NodeName, clock: &Clock) -> Option<Troubl
                  and that no NetworkPolicy keeps the slot from it",
             ),
         },
+        Phase::Starting if slot.is_scout() => Trouble {
+            kind: TroubleKind::NotLookedUp,
+            message: format!("the lookup of the image on {node} does not end"),
+        },
         _ => return None,
     };
     let patience = match trouble.kind {
+        TroubleKind::CannotStart | TroubleKind::NoPlatform => 0,
         TroubleKind::Refused | TroubleKind::Unschedulable => 5,
         // The kubelet has pulled twice by then.
         TroubleKind::NotPulled | TroubleKind::NotAttached => 15,
         TroubleKind::NotStarted => 20,
+        TroubleKind::Throttled => 30,
+        TroubleKind::NotLookedUp => 60,
         // A cloud can take minutes to make or attach a volume.
         TroubleKind::NotProvisioned | TroubleKind::NotPrepared => 300,
     };

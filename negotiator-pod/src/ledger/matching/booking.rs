@@ -7,8 +7,10 @@ use kondor_protocol::ClaimId;
 
 use super::{Promise, Round, search::Placement, victims::Holder};
 use crate::ledger::{
-    Ledger, Order,
+    Ledger, Order, Task, Work,
+    ads::MachineAd,
     cohorts::CohortId,
+    facts::Role,
     hosts::{Horizon, HostId, Slot},
 };
 
@@ -78,7 +80,21 @@ impl Ledger {
         let demand = cohort.waiting()?;
         let mut tolerations =
             [&machine.group.tolerations[..], &demand.spec.job.tolerations].concat();
-        tolerations.extend(outlasting(self.policy.as_ref()?.spec().node_lost_after.into()));
+        let pool = self.policy.as_ref()?.spec();
+        tolerations.extend(outlasting(pool.node_lost_after.into()));
+        let launch = demand.image.launch(&demand.spec, machine);
+        let (role, is_fallback) = match &launch {
+            Some(launch) => (Role::Worker, launch.is_fallback),
+            None => (Role::Scout(None), false),
+        };
+        let task = match launch {
+            Some(launch) => Task::Work(Work {
+                launch,
+                cpus: demand.requests_by_spec.whole_cores(),
+                machine_ad: MachineAd::of_slot(&machine.ad, &demand.requests_by_spec),
+            }),
+            None => Task::Scout { mirrors: pool.registry_mirrors.clone() },
+        };
         let order = Order {
             claim: claim.clone(),
             customer: cohort.customer.clone(),
@@ -88,6 +104,7 @@ impl Ledger {
             kind: machine.kind,
             units: placement.fit.price.units.clone(),
             tolerations: tolerations.clone(),
+            task,
         };
         let slot = Slot {
             node_uid: order.node_uid.clone(),
@@ -97,6 +114,8 @@ impl Ledger {
             price: placement.fit.price,
             machine_rank: placement.fit.machine_rank,
             tolerations,
+            role,
+            is_fallback,
             is_probe: demand.setback.is_some(),
             tests_its_node: self.hosts[host].aside.is_some(),
             is_turn: placement.clearing.is_turn,

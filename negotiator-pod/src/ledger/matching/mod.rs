@@ -56,6 +56,7 @@ enum Reach {
 impl Ledger {
     pub(super) fn match_demand(&mut self, policy: &Policy) -> Round {
         let mut round = Round::default();
+        self.agenda.unoffered.append(&mut self.agenda.deferred);
         self.grant_second_looks(policy);
         self.work_out_fits();
         self.work_out_dues();
@@ -184,7 +185,8 @@ impl Ledger {
             let mut vacant = cohort.vacant.iter().filter_map(|id| self.slot(id));
             !cohort.promises.is_empty() || vacant.any(|slot| slot.is_probe)
         };
-        self.access_points.contains_key(name)
+        !cohort.awaits_image()
+            && self.access_points.contains_key(name)
             && self.schedds.get(name).is_some_and(|schedd| schedd.is_in_step(policy))
             && demand
                 .setback

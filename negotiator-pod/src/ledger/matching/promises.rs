@@ -62,7 +62,7 @@ impl Promise {
 }
 
 impl Ledger {
-    pub(super) fn make_promise(&mut self, promise: Promise) {
+    pub(in crate::ledger) fn make_promise(&mut self, promise: Promise) {
         self.last_promise.0 += 1;
         self.agenda.hosts.extend(promise.host);
         self.enter_promise(self.last_promise, promise);
@@ -72,6 +72,10 @@ impl Ledger {
     pub(in crate::ledger) fn break_promise(&mut self, id: PromiseId) {
         let promise = self.withdraw_promise(id);
         self.agenda.hosts.extend(promise.and_then(|it| it.host));
+    }
+
+    pub(in crate::ledger) fn break_promises_to(&mut self, cohort: CohortId) {
+        self.cohorts[cohort].promises.clone().into_iter().for_each(|id| self.break_promise(id));
     }
 
     pub(super) fn enter_promise(&mut self, id: PromiseId, promise: Promise) {
@@ -140,7 +144,7 @@ impl Ledger {
             self.renew_on_host(id, round);
         }
         for cohort in self.cohorts.ids() {
-            loop {
+            while !self.cohorts[cohort].awaits_image() {
                 let oldest = self.promises_to(cohort).find(|(_, promise)| promise.host.is_none());
                 let Some((id, _)) = oldest else { break };
                 self.may_book(round).then_some(())?;
@@ -169,8 +173,12 @@ impl Ledger {
                 .filter(|it| it.price == promise.price)
         });
         let room = &self.hosts[host].room;
-        let horizon =
+        let mut horizon =
             Horizon::ALL.into_iter().find(|it| room.fits(&promise.requests, it.onwards()));
+        if horizon == Some(Horizon::Now) && cohort.awaits_image() {
+            self.agenda.deferred.insert(host);
+            horizon = Some(Horizon::Soon);
+        }
         match (fit.cloned(), horizon) {
             (Some(fit), Some(horizon @ Horizon::Now)) => {
                 let clearing = Clearing { is_turn: promise.is_turn, ..Clearing::default() };

@@ -9,7 +9,10 @@ use jiff::Timestamp;
 use kondor_crds::tenure::{Closing, Kind};
 use kondor_protocol::{
     AccessPointName, ClaimId, NodeName, ShapeKey,
-    v1::{self, Ask, Ending, Grant, Grants, ShapeFailure, ShapeObstacle, Significant, Tier, Use},
+    v1::{
+        self, Ask, Ending, Grant, Grants, HoldCode, ImagePin, ShapeFailure, ShapeObstacle,
+        ShapePin, Significant, Tier, Use,
+    },
 };
 
 use crate::ledger::{
@@ -30,6 +33,8 @@ pub struct Schedd {
     obstacles: BTreeMap<ShapeKey, ShapeObstacle>,
     declined: Vec<String>,
     failures: BTreeMap<ShapeKey, ShapeFailure>,
+    /// By shape and architecture.
+    pins: BTreeMap<(ShapeKey, String), ShapePin>,
 }
 
 /// The part of a grant that can change.
@@ -88,17 +93,22 @@ impl Told {
 }
 
 impl Ledger {
-    pub(in crate::ledger) fn fail_jobs(&mut self, customer: &Customer, detail: String) {
+    pub(in crate::ledger) fn fail_shape(
+        &mut self,
+        customer: &Customer,
+        code: HoldCode,
+        detail: String,
+    ) {
         if let Some(schedd) = self.schedds.get_mut(&customer.access_point) {
-            let failure = ShapeFailure { shape: customer.shape.to_string(), detail };
+            let failure =
+                ShapeFailure { shape: customer.shape.to_string(), detail, code: code.into() };
             schedd.failures.insert(customer.shape.clone(), failure);
         }
     }
 
     pub(in crate::ledger) fn tell_of_slots(&mut self, id: HostId) {
         let host = &mut self.hosts[id];
-        // A slot that is granted can get a job, and so must not be one that may never exist.
-        for slot in host.slots.iter_mut().filter(|slot| slot.phase != Phase::Ordered) {
+        for slot in host.slots.iter_mut().filter(|slot| slot.may_be_granted()) {
             let told = Told::new(slot, host.aside.is_some());
             let Customer { access_point, shape } = &self.cohorts[slot.cohort].customer;
             if slot.told.as_ref() != Some(&told)
@@ -169,6 +179,7 @@ impl Ledger {
                 asks: schedd.changed_asks(asks),
                 declined: take(&mut schedd.declined),
                 failures: take(&mut schedd.failures).into_values().collect(),
+                pins: take(&mut schedd.pins).into_values().collect(),
             };
             if message != Grants::default() {
                 messages.push((name.clone(), message));
@@ -182,6 +193,11 @@ impl Schedd {
     /// Whether its shapes hold all that the Pool's expressions read.
     pub fn is_in_step(&self, policy: &Policy) -> bool {
         self.grouped_by == policy.significant
+    }
+
+    pub fn propose(&mut self, shape: &ShapeKey, pin: &ImagePin) {
+        let proposal = ShapePin { shape: shape.to_string(), pin: Some(pin.clone()) };
+        self.pins.insert((shape.clone(), pin.architecture.clone()), proposal);
     }
 
     fn changed_asks(&mut self, current: BTreeSet<ShapeKey>) -> Vec<Ask> {

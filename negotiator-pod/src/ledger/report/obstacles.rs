@@ -28,7 +28,7 @@ impl Ledger {
     }
 
     /// That of a slot which is stuck now, or else of the last that was.
-    pub(super) fn trouble<'a>(&'a self, cohort: &'a Cohort) -> Option<&'a Trouble> {
+    pub(in crate::ledger) fn trouble<'a>(&'a self, cohort: &'a Cohort) -> Option<&'a Trouble> {
         let mut vacant = cohort.vacant.iter().filter_map(|id| self.slot(id));
         let stuck = vacant.find_map(|slot| match &slot.phase {
             Phase::Stuck(trouble) if slot.unused_since.is_none() => Some(trouble),
@@ -194,9 +194,15 @@ pub fn explain(Trouble { kind, message }: &Trouble) -> Obstacle {
         TroubleKind::Unschedulable | TroubleKind::NotProvisioned => {
             ("SlotUnschedulable", "a slot's pod is unschedulable: ")
         }
-        TroubleKind::NotPrepared | TroubleKind::NotPulled | TroubleKind::NotStarted => {
-            ("SlotNotStarting", "a slot's pod does not start: ")
+        TroubleKind::Throttled => {
+            ("RegistryThrottled", "there were too many pulls, and it will be tried again: ")
         }
+        TroubleKind::NotPrepared
+        | TroubleKind::NotLookedUp
+        | TroubleKind::NotPulled
+        | TroubleKind::NoPlatform
+        | TroubleKind::NotStarted
+        | TroubleKind::CannotStart => ("SlotNotStarting", "a slot's pod does not start: "),
         TroubleKind::NotAttached => ("StartdUnreachable", ""),
     };
     fault(reason, format!("{lead}{message}"))

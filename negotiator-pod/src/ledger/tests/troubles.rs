@@ -1,6 +1,6 @@
 //! Slots that don't come to work.
 
-use kondor_protocol::v1::{Ending, Needs, Use, Verdict};
+use kondor_protocol::v1::{Ending, HoldCode, Needs, Use, Verdict};
 use serde_json::json;
 
 use super::world::*;
@@ -88,6 +88,29 @@ fn stuck_slots_are_given_up_and_one_probe_takes_their_place() {
 }
 
 #[test]
+fn a_slot_that_ran_its_one_job_unseen_is_no_setback() {
+    let fresh = json!({"isolation": "Fresh"});
+    let mut world = World::new([("a", node(2))]);
+    world.want("x", fresh, 100);
+    let claims = world.admit(&Phase::Starting);
+    for claim in &claims {
+        world.change(claim, |slot| {
+            (slot.phase, slot.has_succeeded) = (Phase::Ended(Ending::default()), true)
+        });
+    }
+    assert_eq!((world.orders.len(), world.obstacle("x")), (2, "none".into()));
+}
+
+#[test]
+fn a_pause_between_pulls_that_names_no_cause_changes_nothing() {
+    let mut world = World::new([("a", node(1))]);
+    world.want("x", job(1), 1);
+    let claims = world.admit(&stuck(TroubleKind::Throttled));
+    world.change(&claims[0], |slot| slot.phase = Phase::Starting);
+    assert!(world.obstacle("x").starts_with("RegistryThrottled"));
+}
+
+#[test]
 fn a_probe_tries_another_node() {
     let mut world = World::new([("a", node(8)), ("b", node(2))]);
     world.want("x", job(1), 1);
@@ -110,8 +133,8 @@ fn a_mount_warning_counts_only_until_the_pod_gets_further() {
 }
 
 #[test]
-fn a_failed_pull_fails_the_jobs_unless_another_slot_has_the_image() {
-    for (running, failures) in [(0, &["the cause"][..]), (1, &[])] {
+fn a_failed_pull_holds_the_jobs_unless_another_slot_has_the_image() {
+    for (running, failures) in [(0, 1), (1, 0)] {
         let mut world = World::new([("a", node(8))]);
         world.run("x", job(1), running);
         world.want("x", job(1), 3);
@@ -119,15 +142,17 @@ fn a_failed_pull_fails_the_jobs_unless_another_slot_has_the_image() {
         world.wait(14);
         assert!(world.failures.is_empty());
         world.wait(1);
-        assert_eq!(world.failures, failures);
+        assert_eq!(world.failures.len(), failures);
     }
 }
 
 #[test]
-fn a_request_that_is_no_quantity_fails_the_jobs() {
+fn a_request_that_is_no_quantity_holds_the_jobs() {
     let mut world = World::new([("a", node(8))]);
     world.want("x", json!({"resources": {"requests": {"memory": "2GB"}}}), 1);
-    assert_eq!(world.failures, ["in job.resources, \"2GB\" is not a quantity"]);
+    let reason =
+        "in job.resources, \"2GB\" is not a quantity. Mend the batch's spec, and release the jobs";
+    assert_eq!(world.failures, [(HoldCode::CannotStart, reason.into())]);
 }
 
 #[test]

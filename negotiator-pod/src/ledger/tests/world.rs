@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use kondor_crds::SlotSpec;
 use kondor_protocol::{
     ClaimId, NodeName,
-    v1::{ClaimUse, Demand, Grant, Needs, Obstacle, PoolSummary, Shape, Use},
+    v1::{ClaimUse, Demand, Grant, HoldCode, Needs, Obstacle, PoolSummary, Shape, Use},
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -86,7 +86,7 @@ pub struct World {
     // What the schedds have been told.
     pub grants: BTreeMap<ClaimId, Grant>,
     obstacles: BTreeMap<String, Obstacle>,
-    pub failures: Vec<String>,
+    pub failures: Vec<(HoldCode, String)>,
 }
 
 impl World {
@@ -131,7 +131,7 @@ impl World {
         }
         for (_, said) in effects.grants {
             self.grants.extend(said.grants.into_iter().map(|it| (it.claim.as_str().into(), it)));
-            self.failures.extend(said.failures.into_iter().map(|it| it.detail));
+            self.failures.extend(said.failures.into_iter().map(|it| (it.code(), it.detail)));
             for change in said.obstacles {
                 self.obstacles.remove(&change.shape);
                 self.obstacles.extend(change.obstacle.map(|it| (change.shape, it)));
@@ -263,8 +263,10 @@ impl World {
 
 pub fn demand(shape: &str, mut job: Value, idle_jobs: u64) -> Demand {
     job["image"] = json!("image:1");
-    job["command"] = json!([]);
+    // So it needs no pin, and a slot is granted as soon as it is seen.
+    job["imagePullPolicy"] = json!("Never");
+    job["command"] = json!(["true"]);
     let spec = serde_json::to_string(&SlotSpec::new("lab", "uid", None, &from(job))).unwrap();
-    let shape = Shape { key: shape.into(), spec, attributes: Vec::new() };
+    let shape = Shape { key: shape.into(), spec, ..Shape::default() };
     Demand { shape: Some(shape), idle_jobs, ..Demand::default() }
 }

@@ -32,7 +32,9 @@ fn four_start_together_and_never_a_fifth_whenever_the_negotiator_crashes() {
             assert!(sim.running("x") <= 4 && sim.now < 1600, "{sim}");
         }
         let starts = sim.batch("x").starts();
-        assert!(starts.chunks(4).all(|it| it == [it[0]; 4]), "{starts:?}");
+        // Three wait for the schedd's word on the first one's image.
+        let spread = if is_lagging { sim.stride } else { 0 };
+        assert!(starts.chunks(4).all(|it| it[3] <= it[0] + spread), "{starts:?}");
         assert!(starts[0] <= if is_lagging { 12 } else { 1 }, "{starts:?}");
         assert_eq!((starts.len(), sim.stopped()), (100, 0));
     }

@@ -1,9 +1,12 @@
 //! What the manual promises, played in a simulated pool.
 
 mod ads;
+mod attempts;
 mod burst;
 mod caps;
 mod history;
+mod holds;
+mod images;
 mod large_jobs;
 mod limits;
 mod policy;

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     hash::{DefaultHasher, Hash, Hasher},
+    mem::take,
     time::Duration,
 };
 
@@ -10,11 +11,11 @@ use kondor_classad::{Ad, Name, Scope};
 use kondor_crds::{JobBatch, JobTemplate, SlotSpec, ads::job_ad};
 use kondor_protocol::{
     ClaimId,
-    v1::{Attribute, Shape, Significant},
+    v1::{Attribute, Shape, ShapeFailure, Significant},
 };
 use serde_json::{Value, json};
 
-use super::super::world::from;
+use super::{super::world::from, FAMILIAR_IMAGE};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum End {
@@ -40,10 +41,12 @@ pub struct Batch {
     pub spec: SlotSpec,
     pub shape: Shape,
     pub idle: u64,
+    pub hold: Option<ShapeFailure>,
     pub runs: Vec<Run>,
     /// Its attempts take these seconds in turn.
     pub runtimes: Vec<u64>,
     ad: Ad,
+    held: u64,
     requeued: u64,
     longest_run: Option<u64>,
 }
@@ -51,7 +54,11 @@ pub struct Batch {
 impl Batch {
     /// `job` is a template, which may also have a `namespace` and an `owner`.
     pub fn new(name: &str, jobs: u64, runtimes: &[u64], mut job: Value) -> Self {
-        (job["image"], job["command"]) = (json!("image:1"), json!([]));
+        for (field, default) in [("image", json!(FAMILIAR_IMAGE)), ("command", json!(["true"]))] {
+            if job[field].is_null() {
+                job[field] = default;
+            }
+        }
         let namespace = job["namespace"].as_str().unwrap_or("lab");
         let batch: JobBatch = from(json!({
             "metadata": {"name": name, "namespace": namespace},
@@ -66,6 +73,8 @@ impl Batch {
             runtimes: runtimes.into(),
             ad: job_ad(&batch).unwrap(),
             job: batch.spec.job,
+            hold: None,
+            held: 0,
             requeued: 0,
             longest_run: None,
         }
@@ -88,7 +97,18 @@ impl Batch {
         let attributes: Vec<_> = read.into_values().collect();
         let mut digest = DefaultHasher::new();
         format!("{spec}{attributes:?}").hash(&mut digest);
-        self.shape = Shape { key: format!("{:x}", digest.finish()), spec, attributes };
+        self.shape =
+            Shape { key: format!("{:x}", digest.finish()), spec, attributes, ..Shape::default() };
+    }
+
+    pub fn hold(&mut self, failure: ShapeFailure) {
+        self.held += take(&mut self.idle);
+        self.hold = Some(failure);
+    }
+
+    pub fn release(&mut self) {
+        self.idle += take(&mut self.held);
+        self.hold = None;
     }
 
     /// In seconds, as stated or measured.

@@ -1,12 +1,13 @@
-//! Nodes and pods. A pod takes a second to start, and one to stop.
+//! Nodes and pods.
 
-use std::{mem::take, time::Duration};
+use std::{collections::BTreeMap, mem::take, time::Duration};
 
 use kondor_protocol::{ClaimId, v1::Load};
 
 use super::{super::world::time, Sim, schedd::Claim};
 use crate::{
-    ledger::{Deletion, Order, PlaceholderOrder, facts::*},
+    ledger::{Deletion, Order, PlaceholderOrder, Task, facts::*},
+    reference,
     resources::{PODS, Resources},
 };
 
@@ -18,6 +19,10 @@ pub struct Node {
     pub load: Option<Load>,
     /// What another workload's pod requests.
     pub tenant: Option<Resources>,
+    /// The IDs of the images that it has without a pull, by name.
+    pub images: BTreeMap<String, String>,
+    /// It can't reach the registry.
+    pub is_offline: bool,
 }
 
 pub struct Pod {
@@ -27,12 +32,38 @@ pub struct Pod {
     /// `Ordered` until the API server has it.
     pub phase: Phase,
     pub grace: Option<Duration>,
+    pub role: Role,
+    /// Set once its image has been found.
+    pub image_id: Option<String>,
+    /// When its kubelet will take the next step.
+    pub due_at: u64,
+    pub has_started: bool,
 }
 
 impl Pod {
     pub fn new(order: Order, now: u64) -> Self {
         let requests = Resources::parse(&order.spec.job.requests()).unwrap().with(PODS, 1);
-        Self { order, requests, ordered_at: now, phase: Phase::Ordered, grace: None }
+        let role = if let Task::Work(_) = order.task { Role::Worker } else { Role::Scout(None) };
+        Self {
+            order,
+            requests,
+            ordered_at: now,
+            phase: Phase::Ordered,
+            grace: None,
+            role,
+            image_id: None,
+            due_at: now,
+            has_started: false,
+        }
+    }
+
+    /// As its spec names it.
+    pub fn image(&self) -> &String {
+        if let Task::Work(work) = &self.order.task {
+            &work.launch.image
+        } else {
+            &self.order.spec.job.image
+        }
     }
 
     fn name(&self) -> ObjectName {
@@ -42,13 +73,18 @@ impl Pod {
 
     pub fn facts(&self) -> PodFacts {
         let Order { customer, spec, node, node_uid, units, tolerations, .. } = self.order.clone();
+        let by_digest = Some(self.image()).filter(|it| reference::digest(it).is_some());
+        let reported = self.image_id.as_ref().filter(|_| self.phase == Phase::Running);
         let slot = SlotFacts {
             customer,
             owner: spec.owner.clone().unwrap_or("default".into()),
             node_uid,
             units,
             tolerations,
+            role: self.role.clone(),
+            image: by_digest.or(reported).cloned(),
             phase: self.phase.clone(),
+            has_succeeded: false,
             grace: self.grace,
         };
         PodFacts { node, requests: self.requests.clone(), slot: Some(slot) }
@@ -69,7 +105,14 @@ impl Sim {
     pub fn set_node(&mut self, name: &str, facts: NodeFacts) {
         let uid = format!("{name}-{}", self.names.u32(..));
         let facts = NodeFacts { uid, ..facts };
-        let new = Node { facts: facts.clone(), has_power: true, load: None, tenant: None };
+        let new = Node {
+            facts: facts.clone(),
+            has_power: true,
+            load: None,
+            tenant: None,
+            images: BTreeMap::new(),
+            is_offline: false,
+        };
         let node = self.nodes.entry(name.into()).or_insert(new);
         node.facts = NodeFacts { uid: take(&mut node.facts.uid), ..facts };
         let fact = Fact::Node(name.into(), Some(node.facts.clone()));
@@ -137,7 +180,7 @@ impl Sim {
         self.schedds[pod.order.customer.access_point.as_str()].claims.get(&pod.order.claim)
     }
 
-    fn claim_mut(&mut self, id: &ClaimId) -> &mut Claim {
+    pub(super) fn claim_mut(&mut self, id: &ClaimId) -> &mut Claim {
         let schedd = self.schedds.get_mut(self.pods[id].order.customer.access_point.as_str());
         schedd.unwrap().claims.entry(id.clone()).or_default()
     }
@@ -156,28 +199,13 @@ impl Sim {
         claim.is_retired |= claim.is_attached;
     }
 
-    fn remove_pod(&mut self, id: &ClaimId) {
+    pub(super) fn remove_pod(&mut self, id: &ClaimId) {
         self.claim_mut(id).is_attached = false;
         let name = self.pods.remove(id).unwrap().name();
         self.observe(Fact::Pod(name, None));
     }
 
-    pub(super) fn run_kubelets(&mut self) {
-        let is_due = |pod: &Pod| {
-            self.has_kubelet(pod) && (pod.grace.is_some() || pod.phase == Phase::Preparing)
-        };
-        let due = self.pods.iter().filter(|(_, pod)| is_due(pod));
-        for id in due.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
-            if self.pods[&id].grace.is_some() {
-                self.remove_pod(&id);
-            } else {
-                self.enter(&id, Phase::Running);
-                self.claim_mut(&id).is_attached = true;
-            }
-        }
-    }
-
-    fn enter(&mut self, id: &ClaimId, phase: Phase) {
+    pub(super) fn enter(&mut self, id: &ClaimId, phase: Phase) {
         let pod = self.pods.get_mut(id).unwrap();
         pod.phase = phase;
         let fact = pod.fact();

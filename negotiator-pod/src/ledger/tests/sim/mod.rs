@@ -4,6 +4,8 @@
 mod batch;
 mod bounds;
 mod cluster;
+mod kubelet;
+mod registry;
 mod schedd;
 mod views;
 
@@ -18,6 +20,7 @@ use crate::ledger::{Effects, History, Ledger, Moment, facts::*};
 pub use batch::{Batch, End};
 pub use bounds::Bound;
 pub use cluster::{Node, Pod};
+use registry::{FAMILIAR_IMAGE, Registry};
 pub use schedd::{Link, Schedd};
 
 /// More jobs than any test runs.
@@ -43,6 +46,9 @@ pub struct Sim {
     pub is_frozen: bool,
     /// The budget for second looks is spent, as in a very large Pool.
     pub is_crowded: bool,
+    /// For how long a new pod's starter is known to its schedd before its kubelet reports it.
+    pub status_delay: u64,
+    pub registry: Registry,
     pub pool: Arc<Pool>,
     pub nodes: BTreeMap<String, Node>,
     pub pods: BTreeMap<ClaimId, Pod>,
@@ -73,6 +79,8 @@ impl Sim {
             is_lagging: false,
             is_frozen: false,
             is_crowded: false,
+            status_delay: 0,
+            registry: Registry::default(),
             pool: Arc::new(pool(spec)),
             nodes: BTreeMap::new(),
             pods: BTreeMap::new(),
@@ -115,7 +123,17 @@ impl Sim {
     /// `job` is a template, which may also have a `queue`, a `namespace` and an `owner`.
     pub fn submit(&mut self, name: &str, jobs: u64, runtimes: &[u64], job: Value) {
         let schedd = self.schedds.get_mut(job["queue"].as_str().unwrap_or(QUEUE)).unwrap();
-        schedd.submit(Batch::new(name, jobs, runtimes, job));
+        let batch = Batch::new(name, jobs, runtimes, job);
+        if let Some(Negotiator { ledger, .. }) = &mut self.negotiator {
+            ledger.pulled.remember(&batch.spec.namespace, FAMILIAR_IMAGE);
+        }
+        schedd.submit(batch);
+        self.settle();
+    }
+
+    pub fn release(&mut self, name: &str) {
+        let batches = self.schedds.values_mut().flat_map(|schedd| &mut schedd.batches);
+        batches.filter(|it| it.name == name).for_each(Batch::release);
         self.settle();
     }
 
@@ -178,6 +196,9 @@ impl Sim {
         let mut ledger = Ledger::new("kondor".into(), seed);
         self.history.iter().for_each(|history| ledger.inherit(history.clone()));
         ledger.set_time(Moment::default(), time(self.now));
+        for (_, batch) in self.batches() {
+            ledger.pulled.remember(&batch.spec.namespace, FAMILIAR_IMAGE);
+        }
         let pods = self.pods.values().filter(|pod| pod.phase != Phase::Ordered);
         pods.for_each(|pod| ledger.observe(pod.fact()));
         for (name, node) in &self.nodes {

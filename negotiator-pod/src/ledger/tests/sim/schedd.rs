@@ -9,8 +9,8 @@ use std::{
 use kondor_protocol::{
     ClaimId,
     v1::{
-        ClaimUse, Demand, Grant, Grants, Needs, Obstacle, PriorityLevel, RunningJob, Shape,
-        Significant, Use,
+        ClaimUse, Demand, Grant, Grants, ImagePin, Needs, Obstacle, PriorityLevel, RunningJob,
+        Shape, Significant, Use,
     },
 };
 
@@ -69,6 +69,8 @@ pub struct Schedd {
     pub max_jobs_running: Option<u32>,
     pub batches: Vec<Batch>,
     pub claims: BTreeMap<ClaimId, Claim>,
+    /// By shape and architecture.
+    pub pins: BTreeMap<(String, String), ImagePin>,
     pub link: Option<Link>,
     /// The jobs that it has been told to stop.
     pub preemptions: usize,
@@ -102,6 +104,7 @@ impl Schedd {
             if let Some(work) = claim.work.take_if(is_due) {
                 self.batches[work.batch].end(work.run, work.end, now);
                 claim.is_just_freed = true;
+                claim.is_retired |= self.batches[work.batch].job.is_fresh();
             }
         }
     }
@@ -132,7 +135,13 @@ impl Schedd {
                 link.obstacles.remove(&change.shape);
                 link.obstacles.extend(change.obstacle.map(|it| (change.shape, it)));
             }
-            assert_eq!(said.failures, []);
+            for (shape, pin) in said.pins.into_iter().filter_map(|it| Some((it.shape, it.pin?))) {
+                self.pins.entry((shape, pin.architecture.clone())).or_insert(pin);
+            }
+            for failure in said.failures {
+                let batches = self.batches.iter_mut().filter(|it| it.shape.key == failure.shape);
+                batches.for_each(|batch| batch.hold(failure.clone()));
+            }
         }
         self.link = Some(link);
     }
@@ -242,7 +251,9 @@ impl Schedd {
                 _ => demand.priorities.push(PriorityLevel { priority, idle_jobs }),
             }
         }
-        for demand in demands.values_mut() {
+        for (key, demand) in &mut demands {
+            let pins = self.pins.iter().filter(|((shape, _), _)| shape == key);
+            demand.pins = pins.map(|(_, pin)| pin.clone()).collect();
             if let [PriorityLevel { priority: 0, .. }] = demand.priorities[..] {
                 demand.priorities.clear();
             }
@@ -265,7 +276,8 @@ impl Schedd {
 fn suits(grant: &Grant, batch: &Batch, now: u64) -> bool {
     let known = batch.known_runtime();
     let end = time(now + known.unwrap_or(0)).as_millisecond();
+    let safe_at = if batch.spec.checkpoints { time(now).as_millisecond() } else { end };
     grant.shape == batch.shape.key
-        && grant.closing.is_none_or(|closing| end <= closing.vacate_unix_millis)
+        && grant.closing.is_none_or(|closing| safe_at <= closing.vacate_unix_millis)
         && grant.finish_by_unix_millis.is_none_or(|last| known.is_some() && end <= last)
 }
