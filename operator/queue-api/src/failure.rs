@@ -83,7 +83,7 @@ impl Failure {
         let message = status.message().to_owned();
         match status.code() {
             Code::InvalidArgument => Self::BadRequest(message),
-            Code::NotFound => Self::Missing(message),
+            Code::NotFound | Code::DataLoss => Self::Missing(message),
             Code::OutOfRange | Code::FailedPrecondition => Self::Conflict(message),
             Code::ResourceExhausted => Self::SpoolFull(message),
             _ => Self::ScheddUnavailable {

@@ -68,7 +68,7 @@ async fn idle_jobs_get_the_negotiators_answer() {
 #[tokio::test]
 async fn the_schedds_own_obstacle_takes_the_headline() {
     let bed = Bed::judging(&[Idle]).await;
-    for reason in ["BackingOff", "BatchCap", "BehindBatch", "NegotiatorUnreachable"] {
+    for reason in ["RetryBackoff", "BatchCap", "BehindBatch", "NegotiatorUnreachable"] {
         bed.obstruct(reason);
         let answer = bed.why("sweep").await;
         assert_eq!(answer["reason"], reason);

@@ -84,6 +84,7 @@ async fn a_spools_refusal_keeps_its_cause() {
     for (status, code, reason) in [
         (Status::resource_exhausted("words"), 403, "SpoolFull"),
         (Status::invalid_argument("words"), 400, "BadRequest"),
+        (Status::data_loss("words"), 404, "NotFound"),
         (Status::internal("words"), 503, "ServiceUnavailable"),
     ] {
         *bed.spool.failure.lock().unwrap() = Some(status);

@@ -15,7 +15,8 @@ use crate::{failure::Failure, pools::Judgement};
 
 const NEGOTIATOR_UNREACHABLE: &str = "NegotiatorUnreachable";
 /// The obstacles that a schedd finds for itself, and a negotiator can't see.
-const SCHEDD_REASONS: [&str; 4] = ["BackingOff", "BatchCap", "BehindBatch", NEGOTIATOR_UNREACHABLE];
+const SCHEDD_REASONS: [&str; 4] =
+    ["RetryBackoff", "BatchCap", "BehindBatch", NEGOTIATOR_UNREACHABLE];
 
 /// What the JobBatch's status says, when no schedd has the batch or its schedd is away.
 pub fn without_schedd(outline: &BatchOutline, failure: Failure) -> Result<Explanation, Failure> {
