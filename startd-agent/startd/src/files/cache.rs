@@ -9,8 +9,12 @@ use std::{
     },
 };
 
-use kondor_protocol::v1::FileEntry;
-use tokio::{fs::File, io::AsyncWriteExt, sync::SetOnce};
+use kondor_protocol::{limits::MAX_CHUNK_BYTES, v1::FileEntry};
+use tokio::{
+    fs::File,
+    io::{AsyncRead, AsyncWriteExt},
+    sync::SetOnce,
+};
 
 use super::{Source, failure::Failure, lru::Lru};
 use crate::{Metrics, lock};
@@ -18,6 +22,8 @@ use crate::{Metrics, lock};
 /// No file weighs less than this share of the cache, which bounds the memory of its index.
 const MAX_FILES: u64 = 1 << 17;
 const BLOCK_BYTES: u64 = 4096;
+
+pub type Reader = Box<dyn AsyncRead + Send + Unpin>;
 
 pub struct Cache {
     folder: PathBuf,
@@ -32,6 +38,8 @@ pub struct Replica {
     sha256: Arc<str>,
     /// Names its file. The hash would not do, as an evicted replica's file may still be there.
     number: u64,
+    /// It is written and read in one step, as each step costs a change of threads.
+    is_small: bool,
     outcome: SetOnce<Result<(), Miss>>,
 }
 
@@ -68,7 +76,8 @@ impl Cache {
             return Some(replica);
         }
         let number = self.issued.fetch_add(1, Ordering::Relaxed);
-        let replica = Arc::new(Replica { sha256: sha256.clone(), number, outcome: SetOnce::new() });
+        let (is_small, outcome) = (file.size <= MAX_CHUNK_BYTES as u64, SetOnce::new());
+        let replica = Arc::new(Replica { sha256: sha256.clone(), number, is_small, outcome });
         let weight = file.size.checked_next_multiple_of(BLOCK_BYTES)?.max(self.least_weight);
         let evicted = replicas.insert(sha256, replica.clone(), weight)?;
         self.metrics.cache_misses.inc();
@@ -79,13 +88,17 @@ impl Cache {
 
     /// Waits for the download. Gives nothing if the slot had better ask the spool by itself: the
     /// disk has failed, or the download was refused, perhaps only to the job that began it.
-    pub async fn read(&self, replica: &Replica) -> Result<Option<File>, Failure> {
+    pub async fn read(&self, replica: &Replica) -> Result<Option<Reader>, Failure> {
         match replica.outcome.wait().await {
             Ok(()) => {}
             Err(Miss::Spool(passing @ Failure::Passing(_))) => return Err(passing.clone()),
             Err(_) => return Ok(None),
         }
-        let opened = File::open(self.path(replica)).await;
+        let opened = if replica.is_small {
+            tokio::fs::read(self.path(replica)).await.map(|it| Box::new(io::Cursor::new(it)) as _)
+        } else {
+            File::open(self.path(replica)).await.map(|it| Box::new(it) as _)
+        };
         if let Err(error) = &opened {
             self.discard(replica, error).await;
         }
@@ -121,6 +134,10 @@ impl Cache {
     async fn download(&self, source: &Source, replica: &Replica) -> Result<(), Miss> {
         let disk = |error: io::Error| Miss::Disk(error.to_string());
         let mut download = source.read_input(&replica.sha256).await.map_err(Miss::Spool)?;
+        if replica.is_small {
+            let data = download.whole().await.map_err(Miss::Spool)?;
+            return tokio::fs::write(self.path(replica), data).await.map_err(disk);
+        }
         let mut file = File::create(self.path(replica)).await.map_err(disk)?;
         while let Some(data) = download.next().await.map_err(Miss::Spool)? {
             file.write_all(&data).await.map_err(disk)?;

@@ -31,6 +31,14 @@ impl Download {
         Self { chunks: answer.into_inner(), sha256: sha256.to_owned(), hash: Context::new(&SHA256) }
     }
 
+    pub async fn whole(mut self) -> Result<Vec<u8>, Failure> {
+        let mut whole = Vec::new();
+        while let Some(data) = self.next().await? {
+            whole.extend(data);
+        }
+        Ok(whole)
+    }
+
     /// Nothing, once all has come and has the right hash.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Failure> {
         if let Some(Chunk { data }) = self.chunks.message().await? {

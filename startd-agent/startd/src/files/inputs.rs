@@ -7,11 +7,11 @@ use kondor_protocol::{
     paths::is_sha256,
     v1::{FetchInputs, FileEntry, piece::Piece as Kind},
 };
-use tokio::{fs::File, io::AsyncReadExt};
+use tokio::io::AsyncReadExt;
 
 use super::{
     Files, Source,
-    cache::Replica,
+    cache::{Reader, Replica},
     failure::{Failure, Fault},
     link::Outgoing,
     resolve::resolve,
@@ -79,7 +79,7 @@ impl Files {
     async fn send_cached(
         &self,
         replica: &Replica,
-        mut cached: File,
+        mut cached: Reader,
         size: u64,
         outgoing: &mut Outgoing,
     ) -> Result<(), Fault> {

@@ -30,11 +30,7 @@ impl Listings {
         let key = (source.access_point.clone(), source.attempt.batch, sha256.to_owned());
         let cell = self.cell(&key);
         let load = async {
-            let mut download = source.read_listing(sha256).await?;
-            let mut encoded = Vec::new();
-            while let Some(data) = download.next().await? {
-                encoded.extend(data);
-            }
+            let encoded = source.read_listing(sha256).await?.whole().await?;
             let weight = (encoded.len() as u64).clamp(LEAST_WEIGHT, CAPACITY_BYTES);
             let listing = Listing::decode(encoded.as_slice())
                 .map_err(|error| Failure::Lasting(format!("job.upload is malformed: {error}")))?;
