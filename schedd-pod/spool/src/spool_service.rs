@@ -94,8 +94,6 @@ fn list_outputs(view: &View, batch: u64, jobs: Vec<JobAttempt>) -> Result<Vec<Jo
     Ok(listed)
 }
 
-/// The attempt's, or those that have taken their place.
 fn outputs(view: &View, batch: u64, job: JobAttempt) -> Result<Option<Save>, Error> {
-    let attempt = AttemptId { batch, index: job.index, number: job.attempt };
-    Ok(view.saves(attempt, Saved::Outputs)?.into_iter().find(|save| save.attempt >= job.attempt))
+    view.save(AttemptId { batch, index: job.index, number: job.attempt }, Saved::Outputs)
 }

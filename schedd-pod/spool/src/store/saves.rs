@@ -29,10 +29,16 @@ pub struct Save {
 }
 
 impl View<'_> {
-    /// All of the job's, whichever attempt is named.
-    pub fn saves(&self, job: AttemptId, kind: Saved) -> Result<Vec<Save>, Error> {
+    /// The attempt's own, or else the later one that has taken its place.
+    pub fn save(&self, attempt: AttemptId, kind: Saved) -> Result<Option<Save>, Error> {
+        Ok(self.saves(attempt, kind)?.into_iter().find(|save| save.attempt >= attempt.number))
+    }
+
+    /// All of the job's, by rising attempt.
+    fn saves(&self, job: AttemptId, kind: Saved) -> Result<Vec<Save>, Error> {
         self.all(
-            "SELECT id, attempt, is_restored FROM saves WHERE cluster = ? AND kind = ? AND job = ?",
+            "SELECT id, attempt, is_restored FROM saves WHERE cluster = ? AND kind = ? AND job = ?
+             ORDER BY attempt",
             params![job.batch as i64, kind as i32, job.index],
             |row| {
                 let (id, attempt, is_restored) = row.try_into()?;
@@ -87,10 +93,8 @@ impl Change<'_> {
 
     /// The queue has accepted this checkpoint, and so will never ask for an earlier one.
     pub fn restore(&mut self, attempt: AttemptId) -> Result<Option<Save>, Error> {
+        let Some(restored) = self.view.save(attempt, Saved::Checkpoint)? else { return Ok(None) };
         let saves = self.view.saves(attempt, Saved::Checkpoint)?;
-        let Some(&restored) = saves.iter().find(|save| save.attempt == attempt.number) else {
-            return Ok(None);
-        };
         for earlier in saves.iter().filter(|save| save.attempt < attempt.number) {
             self.delete(earlier.id)?;
         }

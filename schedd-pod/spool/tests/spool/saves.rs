@@ -76,8 +76,11 @@ async fn the_restored_checkpoint_stays_until_a_later_one_is_restored() {
         rig.save(number, Checkpoint, b"later").await.unwrap();
     }
     assert_eq!(rig.used(), first.len() + 5);
-    assert_eq!(rig.restore(4).await, pieces(&[("out", b"later")]));
-    assert_eq!(rig.restore(1).await, pieces(&[]));
+    // The queue can hear of attempt 3's after it has been displaced.
+    for number in [3, 4] {
+        assert_eq!(rig.restore(number).await, pieces(&[("out", b"later")]));
+    }
+    assert_eq!(rig.restore(5).await, pieces(&[]));
     assert_eq!(rig.used(), 5);
 }
 
