@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use clap::Parser;
 use kondor_daemon::{Daemon, DaemonArgs};
@@ -11,16 +11,22 @@ struct Args {
     access_point: String,
     #[arg(long)]
     pool: String,
-    /// The folder of the store.
+    /// The folder of the store and the spool.
     #[arg(long)]
     data: PathBuf,
+    /// How long a batch's logs and files are kept after it ends.
+    #[arg(long)]
+    expire_after_secs: u64,
+    #[command(flatten)]
+    spool: kondor_spool::Settings,
     #[command(flatten)]
     daemon: DaemonArgs,
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    let args = Args::parse();
-    let daemon = Daemon::start(args.daemon).await?;
-    Ok(kondor_schedd::shell::run(daemon, &args.access_point, &args.pool, &args.data).await?)
+    let Args { access_point, pool, data, expire_after_secs, spool, daemon } = Args::parse();
+    let daemon = Daemon::start(daemon).await?;
+    let expire_after = Duration::from_secs(expire_after_secs);
+    Ok(kondor_schedd::shell::run(daemon, &access_point, &pool, &data, expire_after, spool).await?)
 }
