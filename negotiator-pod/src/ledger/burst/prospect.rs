@@ -82,9 +82,8 @@ impl<'a> Prospect<'a> {
         if !could_be_in(demand, self.pool, self.spec) {
             return Err(Misfit::NodeSelector);
         }
-        let architecture = self.sample.map(|it| it.architecture());
-        if let Some(architecture) = architecture.filter(|it| demand.image.lacks(it)) {
-            return Err(Misfit::Architecture(architecture.into()));
+        if let Some(sample) = self.sample.filter(|it| demand.image.has_nothing_for(it)) {
+            return Err(Misfit::Architecture(sample.architecture().into()));
         }
         let (group, clock) = (self.group, &self.ledger.clock);
         let mut charged_on = self.sample.map(|it| it.allocatable.clone()).unwrap_or_default();

@@ -102,9 +102,8 @@ pub fn rule_out<B>(
     if !volumes.iter().all(|volume| selects(volume, machine)) {
         found(Misfit::VolumeAffinity)?;
     }
-    let architecture = machine.node.architecture();
-    if demand.image.lacks(architecture) {
-        found(Misfit::Architecture(architecture.into()))?;
+    if demand.image.has_nothing_for(&machine.node) {
+        found(Misfit::Architecture(machine.node.architecture().into()))?;
     }
     bargain.misfits.iter().cloned().try_for_each(&mut found)?;
     let is_open = machine.state == State::Open;

@@ -68,7 +68,7 @@ impl Ledger {
         demand.image.lacks.insert(node.architecture().into());
         demand.forget_fits();
         let could_serve = |machine: &Machine, demand: &Demand| {
-            !demand.image.lacks(machine.node.architecture())
+            !demand.image.has_nothing_for(&machine.node)
                 && has_labels(machine, &demand.spec.job.node_selector)
                 && machine.node.allocatable.covers(&demand.requests)
                 && demand.bargain(machine, &self.clock).misfits.is_empty()

@@ -15,7 +15,7 @@ use kondor_protocol::{ClaimId, NodeName, v1::ImagePin};
 
 use super::{
     Ledger, Moment,
-    facts::Role,
+    facts::{NodeFacts, Role},
     hosts::{HostId, Machine},
 };
 use crate::reference;
@@ -59,8 +59,8 @@ pub struct Launch {
 }
 
 impl Image {
-    pub fn lacks(&self, architecture: &str) -> bool {
-        self.lacks.contains(architecture)
+    pub fn has_nothing_for(&self, node: &NodeFacts) -> bool {
+        self.lacks.iter().any(|it| it == node.architecture())
     }
 
     pub fn forget_failures(&mut self) {
