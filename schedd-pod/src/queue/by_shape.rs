@@ -15,17 +15,15 @@ impl<T> Default for ByShape<T> {
 }
 
 impl<T: Ord + Clone> ByShape<T> {
-    /// Says whether that changed anything.
-    pub fn set(&mut self, shape: &ShapeKey, member: &T, present: bool) -> bool {
+    pub fn set(&mut self, shape: &ShapeKey, member: &T, present: bool) {
         if present {
-            return self.0.entry(shape.clone()).or_default().insert(member.clone());
+            self.0.entry(shape.clone()).or_default().insert(member.clone());
+        } else if let Some(members) = self.0.get_mut(shape) {
+            members.remove(member);
+            if members.is_empty() {
+                self.0.remove(shape);
+            }
         }
-        let Some(members) = self.0.get_mut(shape) else { return false };
-        let was_present = members.remove(member);
-        if members.is_empty() {
-            self.0.remove(shape);
-        }
-        was_present
     }
 
     pub fn has(&self, shape: &ShapeKey) -> bool {

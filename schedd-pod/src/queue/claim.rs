@@ -38,6 +38,9 @@ pub struct Claim {
     pub offered: bool,
     pub last_offer: Option<UnixMillis>,
     pub has_alarm: bool,
+    /// A retry that shuns its node may do better with a new slot. That is not so of one that has
+    /// just been made, or whose last job was such a retry.
+    pub is_replaceable: bool,
 }
 
 pub struct Granted {
@@ -76,7 +79,8 @@ impl Granted {
     }
 
     pub fn has_time_for(&self, job: Forecast) -> bool {
-        job.end <= self.deadline() && (job.is_known || self.finish_by.is_none())
+        job.can_leave_at <= self.vacate_at()
+            && self.finish_by.is_none_or(|end| job.is_known && job.end <= end)
     }
 }
 
@@ -84,6 +88,8 @@ impl Granted {
 #[derive(Clone, Copy)]
 pub struct Forecast {
     pub end: UnixMillis,
+    /// From then on, being vacated loses none of its work.
+    pub can_leave_at: UnixMillis,
     /// Its runtime is stated or measured.
     pub is_known: bool,
 }
@@ -142,7 +148,7 @@ impl Claim {
         self.recalled
             || self.distrusted
             || self.preempted_by_node
-            || self.attempt().is_some_and(|it| it.preempted)
+            || self.attempt().is_some_and(|it| it.preempted || it.called_off)
             || self.granted.as_ref().is_some_and(|it| it.vacate_at() <= now)
     }
 

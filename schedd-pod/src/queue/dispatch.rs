@@ -4,22 +4,25 @@ use std::mem::take;
 
 use kondor_protocol::{
     ClaimId,
-    v1::{Finished, Outcome, Reschedule, Stop, ToSlot, to_slot::Message},
+    v1::{Finished, Outcome, Reschedule, Saved, Stop, ToSlot, to_slot::Message},
 };
 
 use super::{
     Effects, Queue, Route,
-    batch::describe,
-    claim::Work,
-    records::{Attempt, ClusterId, Write},
+    batch::{
+        reasons::{clip, describe},
+        usage,
+    },
+    claim::{Claim, Work},
+    records::{Attempt, AttemptEnd, ClusterId, Write},
 };
 
 const STOP_GRACE_MILLIS: u32 = 10_000;
-const PREEMPTED: &str = "was preempted for another job";
 
 impl Queue {
     /// Gives waiting jobs to the slots that are ready, and hands over all that is to be done.
     pub fn flush(&mut self) -> Effects {
+        self.ring_batch_alarms();
         self.ring_alarms();
         for shape in self.ready.shapes().cloned().collect::<Vec<_>>() {
             self.fill_slots(&shape);
@@ -29,8 +32,9 @@ impl Queue {
             self.send(route, Message::Settled(attempt));
         }
         for cluster in take(&mut self.unsaved) {
-            let progress = self.batches.get(&cluster).map(|batch| batch.progress.clone());
-            self.effects.writes.extend(progress.map(|it| Write::Progress(cluster, it)));
+            if let Some(batch) = self.batches.get_mut(&cluster) {
+                self.effects.writes.extend(batch.take_writes());
+            }
         }
         take(&mut self.effects)
     }
@@ -38,13 +42,13 @@ impl Queue {
     pub(super) fn start(&mut self, id: &ClaimId, cluster: ClusterId, index: u32) -> Option<()> {
         let (batch, claim) = (self.batches.get_mut(&cluster)?, self.claims.get_mut(id)?);
         let (attached, granted) = (claim.attached.as_ref()?, claim.granted.as_ref()?);
+        let (route, closing) = (attached.route, granted.closing);
+        claim.is_replaceable = batch.jobs.get(index)?.shunned_node() != Some(&attached.node);
         let attempt = batch.start(index, attached.node.clone(), self.now)?;
-        let (route, run) = (attached.route, batch.record.run(attempt.id, granted.closing));
         claim.work = Some(Work::Counting(attempt.clone()));
-        let job = Write::Job(batch.running_job(&attempt));
-        self.effects.writes.extend([job, Write::Start { claim: id.clone(), attempt }]);
         self.unanswered.remove(&route);
-        self.send(route, Message::Run(run));
+        self.send_run(route, attempt.id, closing);
+        self.effects.writes.push(Write::Start { claim: id.clone(), attempt });
         self.batch_changed(cluster);
         self.claim_changed(id);
         Some(())
@@ -57,41 +61,34 @@ impl Queue {
         else {
             return;
         };
-        let (index, tries) = (attempt.id.index, attempt.tries());
         let is_probe = claim.granted.as_ref().is_some_and(|it| it.probe);
-        let job = match (result.outcome(), result.exit_code) {
-            (Outcome::Exited, Some(0)) => {
-                let job = batch.succeed(attempt, result.runtime_millis);
-                if is_probe {
-                    self.probe_ended(id, None);
-                }
-                job
-            }
-            (Outcome::Vacated, _) => {
-                if let Some(granted) = claim.granted.as_ref().filter(|_| !attempt.suspended) {
-                    self.unreported.note_loss(granted, result.runtime_millis);
-                }
-                let detail = if attempt.preempted { PREEMPTED.into() } else { describe(result) };
-                batch.requeue(index, tries, detail)
-            }
-            _ if is_probe || claim.distrusted => {
-                let (what, name) = (describe(result), batch.full_name());
-                let detail = format!("failed on node {}, which is set aside: {what}", attempt.node);
-                let job = batch.requeue(index, tries, detail);
-                if is_probe {
-                    self.probe_ended(id, Some(format!("its probe, job {index} of {name}, {what}")));
-                }
-                job
-            }
-            _ => batch.charge(attempt, describe(result)),
-        };
-        let (outcome, exit_code) = (result.outcome(), result.exit_code);
-        let end = Write::End { id: attempt.id, outcome, exit_code, at: self.now };
-        self.effects.writes.extend([Write::Job(job), end]);
-        self.review_streaks(cluster);
-        if let Some(batch) = self.batches.get_mut(&cluster).filter(|it| it.is_finished()) {
-            batch.forget_streaks();
+        let is_lost_work = result.outcome() == Outcome::Vacated
+            && result.saved() != Saved::Checkpoint
+            && !attempt.called_off;
+        if let Some(granted) = claim.granted.as_ref().filter(|_| is_lost_work) {
+            self.unreported.note_loss(granted, result.runtime_millis);
         }
+        let is_excused = (is_probe || claim.distrusted) && batch.is_failure(attempt, result);
+        let excused = is_excused.then(|| describe(result));
+        let excuse = (excused.as_ref())
+            .map(|what| format!("failed on node {}, which is set aside: {what}", attempt.node));
+        batch.end_attempt(attempt, result, excuse, self.now);
+        if is_probe && (is_excused || batch.is_success(result)) {
+            let (index, name) = (attempt.id.index, batch.full_name());
+            self.probe_ended(
+                id,
+                excused.map(|it| format!("its probe, job {index} of {name}, {it}")),
+            );
+        }
+        self.effects.writes.push(Write::End(AttemptEnd {
+            id: attempt.id,
+            at: self.now,
+            outcome: result.outcome(),
+            exit_code: result.exit_code,
+            detail: clip(&result.detail).to_owned(),
+            usage: usage(result),
+        }));
+        self.review_streaks(cluster);
         self.batch_changed(cluster);
     }
 
@@ -109,6 +106,16 @@ impl Queue {
         if let (Some(attached), Some(work)) = (&claim.attached, &claim.work) {
             let stop = Stop { attempt: Some(work.id()), grace_millis: STOP_GRACE_MILLIS };
             self.send(attached.route, Message::Stop(stop));
+        }
+    }
+
+    /// The slots stay busy, and their output is kept, until the attempts have really ended.
+    pub(super) fn call_off(&mut self, is_chosen: impl Fn(&Attempt) -> bool) {
+        for id in self.claims_running(is_chosen) {
+            if let Some(attempt) = self.claims.get_mut(&id).and_then(Claim::attempt_mut) {
+                attempt.called_off = true;
+            }
+            self.stop(&id);
         }
     }
 

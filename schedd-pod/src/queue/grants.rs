@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use kondor_protocol::{
     ClaimId, ShapeKey,
-    v1::{Cause, Ending, Finished, Grant, Grants, Outcome, ShapeFailure, ShapeObstacle},
+    v1::{Cause, Ending, Finished, Grant, Grants, HoldCode, Outcome, ShapeFailure, ShapeObstacle},
 };
 
 use super::{
     Queue,
+    batch::Batch,
     claim::{Claim, Granted, Work},
     placement::Rank,
-    records::{UnixMillis, Write},
+    records::UnixMillis,
+    standing::{HoldKind, Standing},
 };
 
 impl Queue {
@@ -42,6 +44,9 @@ impl Queue {
         grants.asks.into_iter().for_each(|ask| self.note_ask(ask));
         grants.declined.into_iter().for_each(|claim| self.end_offer(&claim.into()));
         grants.obstacles.into_iter().for_each(|obstacle| self.note_obstacle(obstacle));
+        for pin in grants.pins {
+            self.note_pin(pin);
+        }
         grants.failures.into_iter().for_each(|failure| self.fail_shape(failure));
     }
 
@@ -59,7 +64,7 @@ impl Queue {
         claim.retired |= grant.recalled;
         claim.recalled |= grant.recalled;
         match &earlier {
-            Some(earlier) => drop(self.ready.set(&earlier.shape, &Rank::new(&id, earlier), false)),
+            Some(earlier) => self.ready.set(&earlier.shape, &Rank::new(&id, earlier), false),
             // The negotiator ignores news of a claim until it knows the claim.
             None => self.unreported.repeat_use(&id),
         }
@@ -102,11 +107,11 @@ impl Queue {
     fn end_claim(&mut self, id: &ClaimId, ending: Ending) {
         self.retire(id);
         let Some(claim) = self.claims.get_mut(id) else { return };
-        let mut runtime_millis = claim.unexplained.take().map(|it| it.runtime_millis);
+        let mut last_word = claim.unexplained.take();
         if claim.attached.as_ref().is_some_and(|it| it.awaits_run) {
-            runtime_millis = Some(0);
+            last_word = Some(Finished::default());
         }
-        let may_run_on = claim.attached.is_some() && runtime_millis.is_none();
+        let may_run_on = claim.attached.is_some() && last_word.is_none();
         let fenced = claim.work.as_ref().filter(|_| may_run_on).map(Work::id);
         let attempt = claim.take_attempt();
         claim.work = fenced.map(Work::Fenced);
@@ -116,12 +121,9 @@ impl Queue {
                 Cause::OutOfMemory => Outcome::OutOfMemory,
                 Cause::OutOfDisk => Outcome::OutOfDisk,
             };
-            let result = Finished {
-                outcome: outcome.into(),
-                detail: ending.detail,
-                runtime_millis: runtime_millis.unwrap_or(self.now.since(attempt.started)),
-                ..Finished::default()
-            };
+            let runtime_millis = self.now.since(attempt.started);
+            let known = last_word.unwrap_or(Finished { runtime_millis, ..Finished::default() });
+            let result = Finished { outcome: outcome.into(), detail: ending.detail, ..known };
             self.settle(id, &attempt, &result);
         }
         if let Some(claim) = self.claims.get_mut(id) {
@@ -141,13 +143,19 @@ impl Queue {
         };
     }
 
-    fn fail_shape(&mut self, ShapeFailure { shape, detail }: ShapeFailure) {
-        for cluster in self.waiting.members(&shape.into()).map(|it| it.cluster).collect::<Vec<_>>()
-        {
+    fn fail_shape(&mut self, failure: ShapeFailure) {
+        let code = Some(failure.code()).filter(|it| *it != HoldCode::None);
+        let kind = HoldKind::of(code.unwrap_or(HoldCode::CannotStart));
+        let shape = ShapeKey::from(failure.shape);
+        let has_shape = |batch: &Batch, job: &Standing| {
+            batch.terms(job.variant).is_some_and(|it| it.shape == shape)
+        };
+        for cluster in self.waiting.members(&shape).map(|it| it.cluster).collect::<BTreeSet<_>>() {
             if let Some(batch) = self.batches.get_mut(&cluster) {
-                self.effects.writes.extend(batch.fail_idle(&detail).into_iter().map(Write::Job));
+                batch.hold_idle(has_shape, kind, &failure.detail, self.now);
             }
             self.batch_changed(cluster);
         }
+        self.unreported.failed_shapes.insert(shape);
     }
 }

@@ -1,38 +1,59 @@
 //! Which batches share slots: those that matching can't tell apart.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use kondor_classad::{Expr, Name, Scope};
 use kondor_protocol::{
     ShapeKey,
-    v1::{Attribute, Significant},
+    v1::{Amendment, Attribute, Significant, Variable},
 };
 use ring::digest::{Context, SHA256};
 
-use super::{Queue, records::BatchRecord};
+use super::{Queue, amendments::Variant, records::BatchRecord};
 
 /// Matching reads these whatever the Pool's expressions are.
 const ALWAYS_READ: [&str; 3] = ["Requirements", "Rank", "ConcurrencyLimitsExpr"];
 const KEY_BYTES: usize = 16;
 
-/// A batch as matching sees it.
-pub struct Group {
+/// What the jobs of one variant ask for.
+pub struct Terms {
     pub shape: ShapeKey,
-    /// In the order of their names.
+    /// Those that matching reads, in the order of their names.
     pub attributes: Vec<Attribute>,
+    pub image: String,
+    pub priority: i32,
+    pub memory_bytes: u64,
+    pub amendment: Amendment,
 }
 
-impl Group {
-    pub fn of(batch: &BatchRecord, significant: &Significant) -> Self {
-        let attributes = read_by_matching(batch, significant);
-        let key = batch.template.shape.as_ref().map_or("", |shape| &shape.key);
-        let shape = if attributes.is_empty() { key.into() } else { digest(key, &attributes) };
-        Self { shape, attributes }
+impl Terms {
+    pub fn of(batch: &BatchRecord, variant: Variant, significant: &Significant) -> Self {
+        let (amendment, key) = (batch.amendment(variant), batch.shape_key());
+        let attributes = read_by_matching(batch.ad(&amendment), significant);
+        let own_image = batch.image();
+        let image = if amendment.image.is_empty() { own_image } else { &amendment.image };
+        let mut changes = amendment.requests.clone();
+        if image != own_image {
+            // The spec says whether batches may share slots, but only of its own image.
+            changes.extend([image, batch.uid.as_str()].map(|it| Variable::new("", it)));
+        }
+        let is_plain = attributes.is_empty() && changes.is_empty();
+        Self {
+            shape: if is_plain { key.into() } else { digest(key, &attributes, &changes) },
+            attributes,
+            image: image.to_owned(),
+            priority: amendment.priority.unwrap_or(batch.template.priority),
+            memory_bytes: amendment.memory_bytes.unwrap_or(batch.template.memory_bytes),
+            amendment,
+        }
     }
 }
 
-fn read_by_matching(batch: &BatchRecord, significant: &Significant) -> Vec<Attribute> {
-    let mut unread: BTreeMap<_, _> = batch.ad().map(|it| (Name::from(&*it.name), it)).collect();
+fn read_by_matching(
+    ad: impl Iterator<Item = Attribute>,
+    significant: &Significant,
+) -> Vec<Attribute> {
+    let mut unread: BTreeMap<_, _> = ad.map(|it| (Name::from(&*it.name), it)).collect();
     let mut read = BTreeMap::new();
     let roots = significant.names.iter().map(String::as_str).chain(ALWAYS_READ);
     let mut wanted: Vec<_> = roots.map(Name::from).collect();
@@ -60,7 +81,7 @@ fn own_references(expression: &str) -> Option<impl Iterator<Item = Name> + use<>
 }
 
 /// Slot pods carry the result, and outlive an upgrade: it must never change.
-fn digest(key: &str, attributes: &[Attribute]) -> ShapeKey {
+fn digest(key: &str, attributes: &[Attribute], changes: &[Variable]) -> ShapeKey {
     let mut context = Context::new(&SHA256);
     let mut add = |text: &str| {
         context.update(&(text.len() as u64).to_be_bytes());
@@ -71,6 +92,10 @@ fn digest(key: &str, attributes: &[Attribute]) -> ShapeKey {
         add(&name.to_ascii_lowercase());
         add(expression);
     }
+    for Variable { name, value } in changes {
+        // No attribute has an empty name.
+        ["", name, value].into_iter().for_each(&mut add);
+    }
     let hex = |byte| format!("{byte:02x}");
     context.finish().as_ref()[..KEY_BYTES].iter().map(hex).collect::<String>().into()
 }
@@ -79,18 +104,13 @@ impl Queue {
     /// Running jobs stay where they are. A slot of a shape that is gone just gets no further job.
     pub(super) fn regroup(&mut self, significant: Significant) {
         self.unreported.grouping = true;
-        if significant == self.significant {
+        if significant == *self.significant {
             return;
         }
-        self.significant = significant;
-        let moved: Vec<_> = (self.batches.iter())
-            .map(|(cluster, batch)| (*cluster, Group::of(&batch.record, &self.significant)))
-            .filter(|(cluster, group)| group.shape != self.batches[cluster].group.shape)
+        self.significant = Arc::new(significant);
+        let moved: Vec<_> = (self.batches.iter_mut())
+            .filter_map(|(cluster, it)| it.regroup(self.significant.clone()).then_some(*cluster))
             .collect();
-        for (cluster, group) in moved {
-            self.set_waiting(cluster, false);
-            self.batches.entry(cluster).and_modify(|batch| batch.group = group);
-            self.batch_changed(cluster);
-        }
+        moved.into_iter().for_each(|cluster| self.batch_changed(cluster));
     }
 }

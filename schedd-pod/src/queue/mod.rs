@@ -3,29 +3,40 @@
 //! The caller hands in a group of events, calls [`Queue::flush`], and stores the writes. Only then
 //! may it send the messages or pass on any summary, so nobody hears of what a crash could undo.
 
+pub mod acts;
+pub mod amendments;
 mod batch;
 mod black_holes;
 mod by_shape;
 mod claim;
+pub mod consumption;
 mod demand;
 mod dispatch;
 mod grants;
 mod grouping;
 pub mod items;
+pub mod job_ad;
 mod obstacles;
 mod offers;
+mod pins;
 mod placement;
 pub mod records;
 mod reports;
+mod retries;
 mod run;
 mod running_jobs;
 pub mod runtimes;
 mod slots;
+pub mod standing;
 mod submit;
+pub mod table;
+mod timers;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    mem::take,
+    mem::{replace, take},
+    sync::Arc,
+    time::Duration,
 };
 
 use kondor_protocol::{
@@ -41,18 +52,23 @@ use placement::{Rank, Turn};
 use records::{ClusterId, Restored, UnixMillis, Write};
 pub use reports::Totals;
 use reports::Unreported;
-pub use submit::Refusal;
+pub use run::RowWanted;
+pub use submit::{Refusal, StagedRows};
 
 #[derive(Debug, Default)]
 pub struct Effects {
     pub writes: Vec<Write>,
     /// `None` closes the connection.
     pub messages: Vec<(Route, Option<ToSlot>)>,
+    /// The store must fill these in before the messages are sent.
+    pub rows_wanted: Vec<RowWanted>,
 }
 
 #[derive(Default)]
 pub struct Queue {
     now: UnixMillis,
+    /// How long a batch keeps its logs and files after it ends.
+    expire_after_millis: u64,
     last_cluster: ClusterId,
     batches: BTreeMap<ClusterId, Batch>,
     clusters: BTreeMap<BatchUid, ClusterId>,
@@ -62,7 +78,7 @@ pub struct Queue {
     /// The negotiator's word on each shape. `None` while it is out of reach.
     obstacles: Option<BTreeMap<ShapeKey, Obstacle>>,
     /// What the batches are grouped by. It outlasts the negotiator, as the claims do.
-    significant: Significant,
+    significant: Arc<Significant>,
     /// The shapes whose slots are offered between jobs.
     asked: BTreeSet<ShapeKey>,
     /// When to look again at a slot's job.
@@ -72,6 +88,7 @@ pub struct Queue {
     /// The batches with a job that could start.
     waiting: ByShape<Turn>,
     ready: ByShape<Rank>,
+    batch_alarms: BTreeSet<(UnixMillis, ClusterId)>,
 
     // Gathered for the next flush.
     effects: Effects,
@@ -83,11 +100,16 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn restore(restored: Restored) -> Self {
-        let mut queue = Self { last_cluster: restored.last_cluster, ..Self::default() };
+    pub fn restore(restored: Restored, expire_after: Duration) -> Self {
+        let mut queue = Self {
+            expire_after_millis: expire_after.as_millis().try_into().unwrap_or(u64::MAX),
+            last_cluster: restored.last_cluster,
+            ..Self::default()
+        };
         for stored in restored.batches {
-            let mut batch =
-                Batch::new(stored.record, stored.progress, stored.requeued, &queue.significant);
+            let mut batch = Batch::new(stored.record, stored.progress, queue.significant.clone());
+            batch.pins = stored.pins;
+            stored.jobs.into_iter().for_each(|job| batch.restore_job(job, queue.now));
             for (id, attempt) in stored.running {
                 batch.streaks.started(&attempt.node);
                 let claim = Claim { work: Some(Work::Counting(attempt)), ..Claim::default() };
@@ -113,24 +135,39 @@ impl Queue {
 
     fn batch_changed(&mut self, cluster: ClusterId) {
         let Some(batch) = self.batches.get_mut(&cluster) else { return };
-        if batch.known_runtime_millis().is_some() || batch.running() == 0 {
+        if batch.known_runtime_millis().is_some() || batch.jobs.tally().in_slots == 0 {
             let outdated = take(&mut batch.reported_without_runtime);
             self.alarms.extend(outdated.into_iter().map(|id| (self.now, id)));
         }
-        let could_start = batch.startable() > 0;
-        self.set_waiting(cluster, could_start);
+        if batch.is_finished() {
+            batch.forget_streaks();
+        }
+        let jobs = take(&mut batch.called_off);
+        if !jobs.is_empty() {
+            self.call_off(|it| it.cluster() == cluster && jobs.contains(&it.id.index));
+        }
+        self.line_up(cluster);
+        self.set_batch_alarm(cluster);
         self.unsaved.insert(cluster);
         self.unreported.batches.insert(cluster);
     }
 
-    /// A batch must leave the line before its shape or its priority changes.
-    fn set_waiting(&mut self, cluster: ClusterId, is_waiting: bool) {
-        let Some(batch) = self.batches.get(&cluster) else { return };
-        let (shape, turn) = (&batch.group.shape, batch.turn());
-        if self.waiting.set(shape, &turn, is_waiting) {
-            // The next in line is now behind another.
-            self.unreported.batches.extend(self.waiting.after(shape, &turn).map(|it| it.cluster));
+    fn line_up(&mut self, cluster: ClusterId) {
+        let Some(batch) = self.batches.get_mut(&cluster) else { return };
+        let places: BTreeSet<_> =
+            batch.places_in_line().map(|(turn, shape)| (turn, shape.clone())).collect();
+        if places != batch.in_line {
+            let earlier = replace(&mut batch.in_line, places.clone());
+            for place @ (turn, shape) in earlier.symmetric_difference(&places) {
+                self.set_waiting(turn, shape, places.contains(place));
+            }
         }
+    }
+
+    fn set_waiting(&mut self, turn: &Turn, shape: &ShapeKey, is_waiting: bool) {
+        self.waiting.set(shape, turn, is_waiting);
+        // The next in line is now behind another.
+        self.unreported.batches.extend(self.waiting.after(shape, turn).map(|it| it.cluster));
     }
 
     fn claim_changed(&mut self, id: &ClaimId) {

@@ -1,29 +1,36 @@
 //! Why a batch's jobs wait.
 
-use kondor_protocol::v1::Obstacle;
+use kondor_protocol::{
+    ShapeKey,
+    v1::{BatchSummary, Obstacle},
+};
 
-use super::{Queue, batch::Batch};
+use super::{Queue, batch::Batch, placement::Turn};
 
 impl Queue {
-    pub(super) fn obstacle(&self, batch: &Batch) -> Option<Obstacle> {
-        if !batch.has_waiting_jobs() {
-            return None;
+    /// Of a batch whose jobs wait for several shapes, it tells of the first that is in trouble.
+    pub(super) fn summary(&self, batch: &Batch) -> BatchSummary {
+        let places = batch.in_line.iter().map(|(turn, shape)| (shape, self.obstacle(turn, shape)));
+        let is_in_trouble =
+            |(_, obstacle): &(_, Option<Obstacle>)| obstacle.as_ref().is_some_and(|it| !it.is_turn);
+        match places.clone().find(is_in_trouble).or_else(|| places.clone().next()) {
+            Some((shape, obstacle)) => batch.summary(Some(shape), obstacle),
+            None => batch.summary(None, own_obstacle(batch)),
         }
-        if batch.startable() == 0 {
-            return batch.record.template.max_jobs_running.map(at_cap);
-        }
+    }
+
+    fn obstacle(&self, turn: &Turn, shape: &ShapeKey) -> Option<Obstacle> {
         let Some(obstacles) = &self.obstacles else { return Some(negotiator_unreachable()) };
-        match obstacles.get(&batch.group.shape) {
+        match obstacles.get(shape) {
             Some(obstacle) if !obstacle.is_turn => Some(obstacle.clone()),
-            turn => self.behind_another(batch).or_else(|| turn.cloned()),
+            theirs => self.behind_another(turn, shape).or_else(|| theirs.cloned()),
         }
     }
 
     /// Names the batch just ahead. To name the first in line would change every waiting batch's
     /// status whenever one of them is through.
-    fn behind_another(&self, batch: &Batch) -> Option<Obstacle> {
-        let turn = batch.turn();
-        let ahead = self.waiting.before(&batch.group.shape, &turn)?;
+    fn behind_another(&self, turn: &Turn, shape: &ShapeKey) -> Option<Obstacle> {
+        let ahead = self.waiting.before(shape, turn)?;
         let name = self.batches.get(&ahead.cluster)?.full_name();
         let why =
             if ahead.priority == turn.priority { "is older" } else { "has a higher priority" };
@@ -33,6 +40,22 @@ impl Queue {
             is_turn: true,
         })
     }
+}
+
+/// Of a batch that asks for no slot.
+fn own_obstacle(batch: &Batch) -> Option<Obstacle> {
+    let tally = batch.jobs.tally();
+    if !batch.is_open() || tally.idle == 0 {
+        return None;
+    }
+    if batch.room() == 0 {
+        return batch.record.template.max_jobs_running.map(at_cap);
+    }
+    (tally.backing_off > 0).then(|| Obstacle {
+        reason: "BackingOff".into(),
+        message: "its idle jobs wait out their retryBackoff before they run again".into(),
+        is_turn: true,
+    })
 }
 
 fn at_cap(cap: u32) -> Obstacle {

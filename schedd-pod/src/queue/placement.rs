@@ -1,20 +1,24 @@
 //! Which job goes to which slot.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use kondor_protocol::{ClaimId, NodeName, ShapeKey, v1::Tier};
 
 use super::{
     Queue,
-    claim::{Forecast, Granted},
+    amendments::Variant,
+    batch::Batch,
+    black_holes::Choice,
+    claim::{Claim, Forecast, Granted},
     records::{ClusterId, UnixMillis},
 };
 
-/// A waiting batch's place in line.
+/// The place in line of a batch's ready jobs of one variant.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Turn {
     pub priority: Reverse<i32>,
     pub cluster: ClusterId,
+    pub variant: Variant,
 }
 
 /// A ready slot's place in line. Always taking the first lets the others time out.
@@ -23,7 +27,7 @@ pub struct Rank {
     tier: Tier,
     is_backfill: bool,
     deadline: Reverse<UnixMillis>,
-    claim: ClaimId,
+    pub claim: ClaimId,
 }
 
 impl Rank {
@@ -44,56 +48,95 @@ impl Rank {
     }
 }
 
+/// The jobs whose turn it is, and what they need of a slot.
+pub struct Line<'a> {
+    pub shape: &'a ShapeKey,
+    pub turn: Turn,
+    pub forecast: Forecast,
+    choice: Choice,
+}
+
+impl Line<'_> {
+    /// For a job that is not a trial.
+    pub fn allows(&self, batch: &Batch, node: &NodeName) -> bool {
+        batch.streaks.may_run(node, self.choice)
+    }
+}
+
 impl Queue {
     /// The first batch in line chooses first, and later ones get the slots that it can't use.
     pub(super) fn fill_slots(&mut self, shape: &ShapeKey) {
+        let mut unwanted = BTreeSet::new();
         let mut next = self.waiting.first(shape);
         while let Some(turn) = next.filter(|_| self.ready.has(shape)) {
-            self.place_jobs(shape, turn.cluster);
+            self.place_jobs(shape, turn, &mut unwanted);
             next = self.waiting.after(shape, &turn).copied();
         }
+        self.give_up_slots(shape, &unwanted);
     }
 
-    fn place_jobs(&mut self, shape: &ShapeKey, cluster: ClusterId) -> Option<()> {
-        let batch = self.batches.get(&cluster)?;
+    fn place_jobs(&mut self, shape: &ShapeKey, turn: Turn, unwanted: &mut BTreeSet<NodeName>) {
+        let Some(batch) = self.batches.get(&turn.cluster) else { return };
         let forecast = batch.forecast(self.now);
-        let choice = self.choice_of_nodes(batch, forecast);
+        let choice = self.choice_of_nodes(batch, shape, forecast);
+        let line = Line { shape, turn, forecast, choice };
         // Trials go first. One that finds no slot holds up no other job.
-        let mut trials = batch.waiting_trials();
+        let trial = |batch: &Batch| batch.next_trial(turn.variant);
+        self.place(&line, trial, |batch, node, _| batch.streaks.may_try(node, choice));
+        self.place_retries(&line);
+        let plain = |batch: &Batch| {
+            let mut jobs = batch.lane(turn.variant)?.plain.iter().copied();
+            jobs.find(|index| !batch.streaks.is_trial(*index))
+        };
+        self.place(&line, plain, |batch, node, _| line.allows(batch, node));
+        self.place_leftover_retries(&line, unwanted);
+    }
+
+    /// Starts the jobs that `next` names, for as long as there are slots that suit them.
+    pub(super) fn place(
+        &mut self,
+        line: &Line,
+        next: impl Fn(&Batch) -> Option<u32>,
+        suits: impl Fn(&Batch, &NodeName, &Claim) -> bool,
+    ) -> Option<()> {
         loop {
-            let batch = self.batches.get(&cluster).filter(|batch| batch.startable() > 0)?;
-            let trial = trials.front().copied();
-            let index = trial.or_else(|| batch.next_job())?;
-            let slot = self.best_slot(shape, forecast, |node| match trial {
-                Some(_) => batch.streaks.may_try(node, choice),
-                None => batch.streaks.may_run(node, choice),
-            });
-            match slot {
-                Some(id) if self.offer(&id) => continue,
-                Some(id) => self.start(&id, cluster, index)?,
-                None if trial.is_none() => return None,
-                None => {}
+            let batch = self.batches.get(&line.turn.cluster).filter(|batch| batch.room() > 0)?;
+            let index = next(batch)?;
+            let id = self.best_slot(line, |node, claim| suits(batch, node, claim))?;
+            if !self.offer(&id) {
+                self.start(&id, line.turn.cluster, index)?;
             }
-            trials.pop_front();
         }
     }
 
-    /// The first in line that has the time, on a node that is allowed.
-    fn best_slot(
+    /// The first in line that has the time, and suits.
+    pub(super) fn best_slot(
         &self,
-        shape: &ShapeKey,
-        forecast: Forecast,
-        is_allowed: impl Fn(&NodeName) -> bool,
+        &Line { shape, forecast, .. }: &Line,
+        suits: impl Fn(&NodeName, &Claim) -> bool,
     ) -> Option<ClaimId> {
-        let mut line = self.ready.members_from(shape, self.ready.members(shape).next()?);
+        let mut slots = self.ready.members_from(shape, self.ready.members(shape).next()?);
         loop {
-            let rank = line.next()?;
-            let granted = self.claims.get(&rank.claim)?.granted.as_ref()?;
+            let rank = slots.next()?;
+            let claim = self.claims.get(&rank.claim)?;
+            let granted = claim.granted.as_ref()?;
             if !granted.has_time_for(forecast) {
-                line = self.ready.members_from(shape, &rank.next_kind()?);
-            } else if is_allowed(&granted.node) {
+                slots = self.ready.members_from(shape, &rank.next_kind()?);
+            } else if suits(&granted.node, claim) {
                 return Some(rank.claim.clone());
             }
         }
+    }
+
+    /// The node of each slot that could take such a job, now or once it is free.
+    pub(super) fn open_nodes(
+        &self,
+        shape: &ShapeKey,
+        forecast: Forecast,
+    ) -> impl Iterator<Item = &NodeName> {
+        (self.claims.values().filter(|claim| !claim.retired))
+            .filter_map(|claim| claim.granted.as_ref())
+            .filter(move |it| it.shape == *shape && !it.probe && it.has_time_for(forecast))
+            .map(|it| &it.node)
     }
 }

@@ -1,13 +1,13 @@
 //! What the queue asks the store to keep, and what it gets back after a restart.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use kondor_protocol::{
     BatchUid, ClaimId, NodeName,
-    v1::{AttemptId, Items, JobState, Outcome, Stream, Template},
+    v1::{Amendment, AttemptId, ImagePin, Items, Outcome, Stream, Template, Usage},
 };
 
-use super::runtimes::Runtimes;
+use super::{consumption::Consumption, runtimes::Runtimes, standing::Standing, table::Page};
 
 /// The schedd's own number for a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +23,10 @@ impl UnixMillis {
         Self(self.0.saturating_add_unsigned(millis))
     }
 
+    pub fn seconds(self) -> i64 {
+        self.0.div_euclid(1000)
+    }
+
     /// 0 if `earlier` is not.
     pub fn since(self, earlier: Self) -> u64 {
         self.0.abs_diff(earlier.0.min(self.0))
@@ -36,38 +40,38 @@ pub struct BatchRecord {
     pub namespace: String,
     pub name: String,
     pub total: u32,
+    /// A table's cells are left out.
     pub items: Items,
     pub generation: i64,
     pub template: Template,
+    /// Each distinct way in which users have edited some of its jobs.
+    pub edits: Vec<Amendment>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Progress {
-    /// Jobs from this index on are idle, and have no record yet.
-    pub materialized: u32,
     pub succeeded: u32,
     pub failed: u32,
+    pub removed: u32,
     pub first_failure: String,
+    /// The jobs that failed for good or were held for a failure, while none had succeeded.
+    pub early_failures: u32,
+    pub has_paused: bool,
+    pub is_gated: bool,
+    pub ended: Option<UnixMillis>,
+    pub is_expired: bool,
+    /// It stays set when a retry brings the batch back to life.
+    pub last_expiry: Option<UnixMillis>,
     /// Of the jobs that succeeded.
     pub runtimes: Runtimes,
+    pub consumption: Consumption,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tries {
-    pub starts: u32,
-    /// The attempts that failed by the job's own fault.
-    pub failures: u32,
-}
-
+/// Consecutive jobs that stand alike. Only jobs that never ran share a record.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobRecord {
-    pub cluster: ClusterId,
-    pub index: u32,
-    /// How many jobs from `index` on the record stands for. Only jobs that never ran share one.
-    pub span: u32,
-    pub state: JobState,
-    pub tries: Tries,
-    pub detail: String,
+    pub indexes: Range<u32>,
+    pub standing: Standing,
 }
 
 /// An attempt that has not ended, and whose result will count.
@@ -76,41 +80,105 @@ pub struct Attempt {
     pub id: AttemptId,
     pub node: NodeName,
     pub started: UnixMillis,
-    /// Its batch was suspended while it ran.
-    pub suspended: bool,
+    /// While it ran, its job was held or removed or its batch was suspended.
+    pub called_off: bool,
     /// The negotiator wants its slot for another job.
     pub preempted: bool,
     /// The batch's generation when the attempt was made.
     pub generation: i64,
-    /// The job's failures before this attempt.
-    pub failures: u32,
+    /// What its slot requests.
+    pub memory_bytes: u64,
     /// The bytes stored of stdout and of stderr.
     pub output_bytes: [u32; 2],
 }
 
 impl Attempt {
-    pub fn tries(&self) -> Tries {
-        Tries { starts: self.id.number, failures: self.failures }
-    }
-
     pub fn cluster(&self) -> ClusterId {
         ClusterId(self.id.batch)
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Write {
-    Batch(Box<BatchRecord>),
-    Template { cluster: ClusterId, generation: i64, template: Box<Template> },
-    Progress(ClusterId, Progress),
-    Deletion(ClusterId),
-    Job(JobRecord),
-    Start { claim: ClaimId, attempt: Attempt },
-    End { id: AttemptId, outcome: Outcome, exit_code: Option<i32>, at: UnixMillis },
-    Output { id: AttemptId, stream: Stream, offset: u32, data: Vec<u8> },
+pub struct AttemptEnd {
+    pub id: AttemptId,
+    pub at: UnixMillis,
+    pub outcome: Outcome,
+    pub exit_code: Option<i32>,
+    pub detail: String,
+    pub usage: Option<Usage>,
 }
 
-/// All that the queue needs in memory. Finished jobs stay in the store.
+/// What happened to some jobs, besides starting and ending.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub at: UnixMillis,
+    pub kind: EventKind,
+    pub detail: Arc<str>,
+    /// Empty if it was no user's doing.
+    pub user: Arc<str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EventKind {
+    Submitted,
+    Held,
+    Released,
+    Removed,
+    Retried,
+    Edited,
+}
+
+impl EventKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Submitted => "Submitted",
+            Self::Held => "Held",
+            Self::Released => "Released",
+            Self::Removed => "Removed",
+            Self::Retried => "Retried",
+            Self::Edited => "Edited",
+        }
+    }
+}
+
+/// By the image's name. Each has one pin at most for an architecture.
+pub type Pins = BTreeMap<String, Vec<ImagePin>>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Write {
+    Batch(Box<BatchRecord>),
+    /// Rows of a table, ahead of their batch.
+    Rows(ClusterId, Vec<Page>),
+    Template {
+        cluster: ClusterId,
+        generation: i64,
+        template: Box<Template>,
+    },
+    Edit {
+        cluster: ClusterId,
+        number: u32,
+        amendment: Box<Amendment>,
+    },
+    Pins(ClusterId, Pins),
+    Progress(ClusterId, Box<Progress>),
+    Expiry(ClusterId, UnixMillis),
+    Deletion(ClusterId),
+    Job(ClusterId, JobRecord),
+    Event(ClusterId, Range<u32>, Event),
+    Start {
+        claim: ClaimId,
+        attempt: Attempt,
+    },
+    End(AttemptEnd),
+    Output {
+        id: AttemptId,
+        stream: Stream,
+        offset: u32,
+        data: Vec<u8>,
+    },
+}
+
+/// All that the queue needs in memory. Jobs that have ended stay in the store.
 #[derive(Debug, Default)]
 pub struct Restored {
     pub last_cluster: ClusterId,
@@ -121,6 +189,7 @@ pub struct Restored {
 pub struct RestoredBatch {
     pub record: BatchRecord,
     pub progress: Progress,
-    pub requeued: BTreeMap<u32, Tries>,
+    pub pins: Pins,
+    pub jobs: Vec<JobRecord>,
     pub running: Vec<(ClaimId, Attempt)>,
 }

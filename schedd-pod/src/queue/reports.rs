@@ -10,12 +10,13 @@ use kondor_protocol::{
     v1::{BatchChanges, BatchSummary, ClaimUse, Demand, Loss, Needs, RunningJob, Use, Verdict},
 };
 
-use super::{Queue, batch::Batch, claim::Granted, records::ClusterId};
+use super::{Queue, batch::Tally, claim::Granted, records::ClusterId};
 
 pub struct Totals {
     pub batches: u64,
     pub idle_jobs: u64,
     pub running_jobs: u64,
+    pub held_jobs: u64,
 }
 
 #[derive(Default)]
@@ -31,6 +32,8 @@ pub struct Unreported {
     /// never mentioned.
     known_busy: BTreeMap<ClaimId, Option<RunningJob>>,
     pub known_demand: BTreeMap<ShapeKey, Demand>,
+    /// Their waiting jobs were held, even if they have been released since.
+    pub failed_shapes: BTreeSet<ShapeKey>,
     /// The latest for each node.
     verdicts: BTreeMap<String, Verdict>,
     /// Core-milliseconds by group.
@@ -104,7 +107,7 @@ impl Queue {
         let mut needs = Needs {
             demands: self.changed_demands(),
             uses: self.unreported.take_uses(changed),
-            grouped_by: take(&mut self.unreported.grouping).then(|| self.significant.clone()),
+            grouped_by: take(&mut self.unreported.grouping).then(|| (*self.significant).clone()),
             ..Needs::default()
         };
         // Events are sent only once, so they wait until the negotiator is known to listen.
@@ -133,15 +136,19 @@ impl Queue {
         }
     }
 
-    pub fn totals(&self) -> Totals {
-        Totals {
-            batches: self.batches.len() as u64,
-            idle_jobs: self.batches.values().map(|batch| u64::from(batch.idle())).sum(),
-            running_jobs: self.batches.values().map(|batch| u64::from(batch.running())).sum(),
-        }
+    pub fn summary_of(&self, uid: &BatchUid) -> Option<BatchSummary> {
+        Some(self.summary(self.batches.get(self.clusters.get(uid)?)?))
     }
 
-    pub(super) fn summary(&self, batch: &Batch) -> BatchSummary {
-        batch.summary(self.obstacle(batch))
+    pub fn totals(&self) -> Totals {
+        let sum = |count: fn(Tally) -> u32| {
+            self.batches.values().map(|batch| u64::from(count(batch.jobs.tally()))).sum()
+        };
+        Totals {
+            batches: self.batches.len() as u64,
+            idle_jobs: sum(|it| it.idle),
+            running_jobs: sum(|it| it.running),
+            held_jobs: sum(|it| it.held),
+        }
     }
 }

@@ -12,7 +12,8 @@ const LONG_JOB_MILLIS: u64 = 2000;
 impl Queue {
     /// When to flush, even if nothing happens until then.
     pub fn next_alarm(&self) -> Option<UnixMillis> {
-        self.alarms.first().map(|(at, _)| *at)
+        let batch = self.batch_alarms.first().map(|(at, _)| *at);
+        self.alarms.first().map(|(at, _)| *at).into_iter().chain(batch).min()
     }
 
     pub(super) fn ring_alarms(&mut self) {

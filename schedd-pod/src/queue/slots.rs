@@ -4,8 +4,8 @@ use kondor_protocol::{
     ClaimId, NodeName,
     limits::MAX_OUTPUT_BYTES,
     v1::{
-        Attach, AttemptId, Finished, FromSlot, Outcome, Output, from_slot::Message as Said,
-        to_slot::Message,
+        Attach, AttemptId, Finished, FromSlot, JobState, Outcome, Output, Saved,
+        from_slot::Message as Said,
     },
 };
 
@@ -13,7 +13,7 @@ use super::{
     Queue, RelayId, Route,
     batch::Batch,
     claim::{Attached, Claim, Granted, Work},
-    records::{Attempt, Write},
+    records::{Attempt, ClusterId, Write},
 };
 
 impl Queue {
@@ -73,18 +73,24 @@ impl Queue {
     pub(super) fn resync(&mut self, route: Route, id: &ClaimId, holding: Option<AttemptId>) {
         let Some(claim) = self.claims.get_mut(id) else { return };
         let expected = claim.attempt().and_then(|it| Some((it, self.batches.get(&it.cluster())?)));
+        let is_wanted = |attempt: &Attempt, batch: &Batch| {
+            let job = batch.jobs.get(attempt.id.index);
+            job.is_some_and(|it| it.state == JobState::Running) && !attempt.preempted
+        };
         // A job that has not begun is held to all that a new one would be.
         let may_begin = |attempt: &Attempt, batch: &Batch| {
             let suits = |slot: &Granted| {
-                slot.shape == batch.group.shape && slot.has_time_for(batch.forecast(self.now))
+                batch.terms_of_job(attempt.id.index).is_some_and(|it| it.shape == slot.shape)
+                    && slot.has_time_for(batch.forecast(self.now))
             };
             attempt.generation == batch.record.generation
-                && !(claim.retired || attempt.preempted)
+                && is_wanted(attempt, batch)
+                && !claim.retired
                 && claim.granted.as_ref().is_none_or(suits)
         };
         match expected {
             Some((attempt, batch)) if holding == Some(attempt.id) => {
-                if batch.is_suspended() || attempt.preempted {
+                if batch.is_suspended() || !is_wanted(attempt, batch) {
                     self.stop(id);
                 } else {
                     self.unanswered.insert(route, AttemptId::default());
@@ -93,8 +99,8 @@ impl Queue {
             // The Run was lost. A starter never restarts, so the job has not begun.
             Some((attempt, batch)) if may_begin(attempt, batch) => match &claim.granted {
                 Some(granted) => {
-                    let run = batch.record.run(attempt.id, granted.closing);
-                    self.send(route, Message::Run(run));
+                    let (attempt, closing) = (attempt.id, granted.closing);
+                    self.send_run(route, attempt, closing);
                 }
                 None => {
                     claim.attached.iter_mut().for_each(|it| it.awaits_run = true);
@@ -143,9 +149,19 @@ impl Queue {
             && claim.retired
             && !claim.is_expected_to_stop(self.now);
         let counts = claim.attempt().is_some_and(|attempt| attempt.id == finished);
-        if counts && is_unexplained && self.obstacles.is_some() {
+        let waits = counts && is_unexplained && self.obstacles.is_some();
+        if waits {
             claim.unexplained = Some(result.clone());
-        } else {
+        }
+        // The starter is told at once that it may go, and a fenced attempt has no result to carry it.
+        if result.saved() == Saved::Checkpoint
+            && claim.work.as_ref().is_some_and(|work| work.id() == finished)
+            && let Some(batch) = self.batches.get_mut(&ClusterId(finished.batch))
+        {
+            batch.note_checkpoint(finished, self.now);
+            self.batch_changed(ClusterId(finished.batch));
+        }
+        if !waits {
             self.take_result(id, result);
         }
     }

@@ -11,7 +11,7 @@ use std::{
 use futures::future::OptionFuture;
 use kondor_protocol::{
     BatchUid, NodeName,
-    v1::{BatchChanges, BatchSummary, FromSlot, Grants, Needs, PutBatchRequest, ToNode},
+    v1::{BatchChanges, BatchSummary, FromSlot, Grants, JobState, Needs, PutBatchRequest, ToNode},
 };
 use tokio::{
     runtime::Handle,
@@ -21,7 +21,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::metrics::Metrics;
 use crate::{
-    queue::{Queue, Refusal, RelayId, Route, records::UnixMillis},
+    queue::{
+        Queue, Refusal, RelayId, Route, StagedRows,
+        acts::{Act, ActError},
+        records::{ClusterId, UnixMillis, Write},
+        table::Page,
+    },
     store::{Error, Store},
 };
 
@@ -34,7 +39,16 @@ pub type Inbox = mpsc::Sender<Request>;
 /// The engine never waits for a peer. It drops one whose channel is full, which then connects again
 /// and catches up.
 pub enum Request {
-    PutBatch(Box<PutBatchRequest>, oneshot::Sender<Result<BatchSummary, Refusal>>),
+    PutBatch(
+        Box<PutBatchRequest>,
+        Option<StagedRows>,
+        oneshot::Sender<Result<BatchSummary, Refusal>>,
+    ),
+    NextCluster(oneshot::Sender<ClusterId>),
+    StageRows(ClusterId, Vec<Page>, oneshot::Sender<()>),
+    /// One step, after which the act is handed back.
+    Act(Box<Act>, oneshot::Sender<Result<Box<Act>, ActError>>),
+    Summarize(BatchUid, oneshot::Sender<Option<BatchSummary>>),
     DeleteBatch(BatchUid, oneshot::Sender<()>),
     WatchBatches(mpsc::Sender<BatchChanges>),
     RelayOpened(RelayId, NodeName, mpsc::Sender<ToNode>),
@@ -48,6 +62,10 @@ pub enum Request {
 
 /// An answer that must wait for the commit.
 type Deferred = Box<dyn FnOnce(&mut Engine)>;
+
+fn once_stored<T: 'static>(reply: oneshot::Sender<T>, answer: T) -> Option<Deferred> {
+    Some(Box::new(|_| drop(reply.send(answer))))
+}
 
 pub struct Engine {
     queue: Queue,
@@ -63,12 +81,17 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(store: Store, access_point: &str, metrics: Metrics) -> Result<(Self, Inbox), Error> {
+    pub fn new(
+        store: Store,
+        access_point: &str,
+        expire_after: Duration,
+        metrics: Metrics,
+    ) -> Result<(Self, Inbox), Error> {
         let restored = store.restore()?;
         tracing::info!(batches = restored.batches.len(), "opened the store");
         let (inbox, requests) = mpsc::channel(INBOX_CAPACITY);
         let engine = Self {
-            queue: Queue::restore(restored),
+            queue: Queue::restore(restored, expire_after),
             store,
             access_point: access_point.to_owned(),
             requests,
@@ -86,7 +109,10 @@ impl Engine {
         let mut requests = Vec::new();
         while runtime.block_on(shutdown.run_until_cancelled(self.wait(&mut requests))).is_some() {
             self.queue.set_time(now());
-            let deferred: Vec<_> = requests.drain(..).filter_map(|it| self.handle(it)).collect();
+            let mut deferred = Vec::new();
+            for request in requests.drain(..) {
+                deferred.extend(self.handle(request)?);
+            }
             self.commit_then_speak()?;
             deferred.into_iter().for_each(|answer| answer(&mut self));
             let offers = self.queue.new_offers();
@@ -115,22 +141,38 @@ impl Engine {
         }
     }
 
-    fn handle(&mut self, request: Request) -> Option<Deferred> {
+    fn handle(&mut self, request: Request) -> Result<Option<Deferred>, Error> {
         match request {
-            Request::PutBatch(batch, reply) => {
-                let answer = self.queue.put_batch(*batch);
-                return Some(Box::new(|_| drop(reply.send(answer))));
+            Request::PutBatch(batch, rows, reply) => {
+                return Ok(once_stored(reply, self.queue.put_batch(*batch, rows)));
+            }
+            Request::NextCluster(reply) => {
+                return Ok(once_stored(reply, self.queue.next_cluster()));
+            }
+            Request::StageRows(cluster, pages, reply) => {
+                self.queue.stage_rows(cluster, pages);
+                return Ok(once_stored(reply, ()));
+            }
+            Request::Act(mut act, reply) => {
+                if act.applies_to(JobState::Failed) {
+                    self.commit_then_speak()?;
+                }
+                let failures = self.store.failures(&act)?;
+                let stepped = self.queue.act(&mut act, failures);
+                return Ok(once_stored(reply, stepped.map(|()| act)));
+            }
+            Request::Summarize(uid, reply) => {
+                return Ok(once_stored(reply, self.queue.summary_of(&uid)));
             }
             Request::DeleteBatch(uid, reply) => {
                 self.queue.delete_batch(&uid);
-                self.purging = true;
-                return Some(Box::new(|_| reply.send(()).unwrap_or_default()));
+                return Ok(once_stored(reply, ()));
             }
             Request::WatchBatches(watcher) => {
-                return Some(Box::new(|it| it.greet_watcher(watcher)));
+                return Ok(Some(Box::new(|it| it.greet_watcher(watcher))));
             }
             Request::NegotiatorDialled(link) => {
-                return Some(Box::new(|it| it.greet_negotiator(link)));
+                return Ok(Some(Box::new(|it| it.greet_negotiator(link))));
             }
             Request::RelayOpened(relay, node, link) => {
                 self.relays.insert(relay, link);
@@ -145,16 +187,19 @@ impl Engine {
             Request::NegotiatorSaid(grants) => self.queue.negotiator_said(grants),
             Request::NegotiatorLost => self.queue.negotiator_lost(),
         }
-        None
+        Ok(None)
     }
 
     fn commit_then_speak(&mut self) -> Result<(), Error> {
-        let effects = self.queue.flush();
+        let mut effects = self.queue.flush();
         if !effects.writes.is_empty() {
             let began = Instant::now();
             self.store.commit(&effects.writes)?;
             self.metrics.committed(&effects.writes, began.elapsed());
+            let leaves_rows = |it: &Write| matches!(it, Write::Deletion(_) | Write::Expiry(..));
+            self.purging |= effects.writes.iter().any(leaves_rows);
         }
+        self.store.fill_rows(&mut effects)?;
         for (Route { relay, connection }, slot) in effects.messages {
             let message = ToNode { connection, slot };
             if self.relays.get(&relay).is_some_and(|link| link.try_send(message).is_err()) {
@@ -194,6 +239,6 @@ impl Engine {
     }
 }
 
-fn now() -> UnixMillis {
+pub fn now() -> UnixMillis {
     UnixMillis(SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64))
 }

@@ -45,8 +45,8 @@ impl Metrics {
         for write in writes {
             match write {
                 Write::Start { .. } => self.started.inc(),
-                Write::End { outcome, .. } => {
-                    let outcome = outcome.as_str_name().trim_start_matches("OUTCOME_");
+                Write::End(end) => {
+                    let outcome = end.outcome.as_str_name().trim_start_matches("OUTCOME_");
                     self.ended.with_label_values(&[outcome.to_lowercase()]).inc();
                 }
                 _ => {}
@@ -57,6 +57,7 @@ impl Metrics {
     pub fn observe(&self, totals: Totals, relays: usize) {
         self.jobs.with_label_values(&["idle"]).set(totals.idle_jobs as i64);
         self.jobs.with_label_values(&["running"]).set(totals.running_jobs as i64);
+        self.jobs.with_label_values(&["held"]).set(totals.held_jobs as i64);
         self.batches.set(totals.batches as i64);
         self.relays.set(relays as i64);
     }

@@ -1,9 +1,11 @@
 //! The queue on disk: one SQLite file with one writer, and readers that never hold it up.
 
 mod commit;
+mod lookups;
 mod purge;
 mod reader;
 mod restore;
+mod rows;
 
 use std::{
     fs::{File, TryLockError},
@@ -19,6 +21,7 @@ pub use reader::Reader;
 /// Kept in SQLite's `user_version`.
 const FORMAT: u32 = 1;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+const CACHED_STATEMENTS: usize = 32;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -38,6 +41,15 @@ pub enum Error {
     NoSuchJob { index: u32, total: u32 },
     #[error("there is no attempt {attempt}: the job has had {starts}")]
     NoSuchAttempt { attempt: u32, starts: u32 },
+    #[error("the range {first}-{last} runs backwards")]
+    BackwardRange { first: u32, last: u32 },
+    #[error("the constraint does not parse: {0}")]
+    BadConstraint(kondor_classad::ParseError),
+    #[error(
+        "the constraint takes too long for so many jobs, and none was changed; it got as far as \
+         job {reached}, so narrow the choice by index or by state"
+    )]
+    ConstraintTooCostly { reached: u32 },
 }
 
 pub struct Store {
@@ -67,6 +79,7 @@ impl Store {
              PRAGMA temp_store = MEMORY;",
         )?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
         if format == 0 {
             let transaction = connection.transaction()?;
             transaction.execute_batch(include_str!("schema.sql"))?;

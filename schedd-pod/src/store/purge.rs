@@ -1,4 +1,5 @@
-//! Removes a deleted batch's rows in steps, so that a large one does not stall other batches.
+//! Removes a deleted batch's rows, and an expired one's output, in steps, so that a large one does
+//! not stall other batches.
 
 use std::time::Duration;
 
@@ -7,28 +8,38 @@ use rusqlite::{Connection, OptionalExtension};
 use super::{BUSY_TIMEOUT, Error, Store};
 
 /// Each takes a few milliseconds at most.
-const STEPS: [&str; 3] = [
+const STEPS: [&str; 5] = [
     "DELETE FROM output WHERE rowid IN (SELECT rowid FROM output WHERE cluster = ?1 LIMIT 200)",
+    "DELETE FROM item_pages
+     WHERE rowid IN (SELECT rowid FROM item_pages WHERE cluster = ?1 ORDER BY first_row DESC LIMIT 1000)",
+    "DELETE FROM events WHERE rowid IN (SELECT rowid FROM events WHERE cluster = ?1 LIMIT 2000)",
     "DELETE FROM attempts
      WHERE cluster = ?1 AND job < 5000 + (SELECT min(job) FROM attempts WHERE cluster = ?1)",
     "DELETE FROM jobs
      WHERE cluster = ?1 AND job < 5000 + (SELECT min(job) FROM jobs WHERE cluster = ?1)",
 ];
 
+/// Spares the attempts that a retry has made since.
+const EXPIRY_STEP: &str = "
+    DELETE FROM output WHERE rowid IN (
+      SELECT output.rowid FROM output CROSS JOIN attempts USING (cluster, job, attempt)
+      WHERE output.cluster = ? AND ended <= ? LIMIT 200)";
+
 impl Store {
     /// Does one step, and says whether another may be needed.
     pub fn purge(&mut self) -> Result<bool, Error> {
         let transaction = self.connection.transaction()?;
-        let next = transaction.query_row("SELECT cluster FROM purges", [], |row| row.get(0));
-        let Some(cluster): Option<u64> = next.optional()? else {
+        let next = transaction.query_row("SELECT * FROM purges", [], |row| row.try_into());
+        let Some((cluster, expired)): Option<(u64, Option<i64>)> = next.optional()? else {
             drop(transaction);
             self.shrink_files()?;
             return Ok(false);
         };
-        let mut removed = 0;
-        for step in STEPS {
-            removed += transaction.execute(step, [cluster])?;
-        }
+        let removed = match expired {
+            Some(at) => transaction.execute(EXPIRY_STEP, (cluster, at))?,
+            None => (STEPS.iter().map(|step| transaction.execute(step, [cluster])))
+                .sum::<Result<_, _>>()?,
+        };
         if removed == 0 {
             transaction.execute("DELETE FROM purges WHERE cluster = ?", [cluster])?;
         }

@@ -1,65 +1,96 @@
 //! Reads back what the queue keeps in memory.
 
-use kondor_protocol::v1::{AttemptId, Items, JobState, Stream, Template};
-use prost::Message;
-use rusqlite::{OptionalExtension, Row, params};
+use std::ops::ControlFlow;
 
-use super::{Error, Store};
-use crate::queue::{
-    records::{
-        Attempt, BatchRecord, ClusterId, Progress, Restored, RestoredBatch, Tries, UnixMillis,
-    },
-    runtimes::Runtimes,
+use kondor_protocol::{
+    ClaimId,
+    v1::{AttemptId, JobState, Stream},
+};
+use rusqlite::{Row, params};
+
+use super::{
+    Error, Store,
+    rows::{self, States},
+};
+use crate::queue::records::{
+    Attempt, BatchRecord, ClusterId, JobRecord, Pins, Restored, RestoredBatch, UnixMillis,
 };
 
 impl Store {
     pub fn restore(&self) -> Result<Restored, Error> {
-        let last = "SELECT seq FROM sqlite_sequence WHERE name = 'batches'";
-        let last = self.connection.query_row(last, [], |row| row.get(0)).optional()?;
-        let mut batches: Vec<_> = self
-            .connection
-            .prepare("SELECT * FROM batches JOIN progress USING (cluster)")?
-            .query_and_then([], batch)?
+        // Rows that were stored for a batch which never followed.
+        self.connection.execute(
+            "REPLACE INTO purges SELECT cluster, NULL FROM item_pages
+             WHERE first_row = 0 AND cluster NOT IN (SELECT cluster FROM batches)",
+            [],
+        )?;
+        let last = self.connection.query_row(
+            "SELECT max(ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'batches'), 0),
+                        ifnull((SELECT max(cluster) FROM purges), 0))",
+            [],
+            |row| row.get(0),
+        )?;
+        let batches = (self.connection.prepare(rows::BATCHES)?)
+            .query_and_then([], |row| self.restore_batch(row))?
             .collect::<Result<_, _>>()?;
-        for batch in &mut batches {
-            self.restore_jobs(batch)?;
-        }
-        Ok(Restored { last_cluster: ClusterId(last.unwrap_or(0)), batches })
+        Ok(Restored { last_cluster: ClusterId(last), batches })
     }
 
-    fn restore_jobs(&self, batch: &mut RestoredBatch) -> rusqlite::Result<()> {
-        let cluster = batch.record.cluster.0;
-        let mut statement = self.connection.prepare_cached(
-            "SELECT jobs.job, state, starts, failures, generation, claim, node, started
-             FROM jobs INDEXED BY unfinished_jobs LEFT JOIN attempts
-               ON (attempts.cluster, attempts.job, attempt) = (jobs.cluster, jobs.job, starts)
-             WHERE jobs.cluster = ? AND state < 3",
+    fn restore_batch(&self, row: &Row) -> Result<RestoredBatch, Error> {
+        let (record, progress) = rows::batch(&self.connection, row)?;
+        let (mut jobs, mut running) = (Vec::<JobRecord>::new(), Vec::new());
+        let states =
+            States::of([JobState::Idle, JobState::Running, JobState::Held, JobState::Removed]);
+        rows::visit_jobs::<()>(
+            &self.connection,
+            record.cluster,
+            0..record.total,
+            states,
+            |mut job| {
+                if job.standing.is_in_slot() {
+                    running.push(self.restore_attempt(&record, &job)?);
+                } else if job.standing.has_ended() {
+                    return Ok(ControlFlow::Continue(()));
+                }
+                // Very many held jobs mostly have one reason, which is then in memory once.
+                if let Some(last) =
+                    jobs.last().filter(|it| it.standing.detail == job.standing.detail)
+                {
+                    job.standing.detail = last.standing.detail.clone();
+                }
+                jobs.push(job);
+                Ok(ControlFlow::Continue(()))
+            },
         )?;
-        let mut rows = statement.query([cluster])?;
-        while let Some(row) = rows.next()? {
-            let index = row.get("job")?;
-            let tries = Tries { starts: row.get("starts")?, failures: row.get("failures")? };
-            if row.get::<_, i32>("state")? == i32::from(JobState::Idle) {
-                batch.requeued.insert(index, tries);
-                continue;
-            }
-            let id = AttemptId { batch: cluster, index, number: tries.starts };
+        let pins = self.restore_pins(record.cluster)?;
+        Ok(RestoredBatch { record, progress, pins, jobs, running })
+    }
+
+    fn restore_attempt(
+        &self,
+        batch: &BatchRecord,
+        JobRecord { indexes, standing }: &JobRecord,
+    ) -> rusqlite::Result<(ClaimId, Attempt)> {
+        let id =
+            AttemptId { batch: batch.cluster.0, index: indexes.start, number: standing.starts };
+        let output_bytes =
+            [self.output_bytes(id, Stream::Stdout)?, self.output_bytes(id, Stream::Stderr)?];
+        let attempt = |row: &Row| {
             let attempt = Attempt {
                 id,
                 node: row.get::<_, String>("node")?.into(),
                 started: UnixMillis(row.get("started")?),
-                suspended: batch.record.template.suspended,
+                called_off: batch.template.suspended || standing.state != JobState::Running,
                 preempted: false,
                 generation: row.get("generation")?,
-                failures: tries.failures,
-                output_bytes: [
-                    self.output_bytes(id, Stream::Stdout)?,
-                    self.output_bytes(id, Stream::Stderr)?,
-                ],
+                memory_bytes: row.get("memory_bytes")?,
+                output_bytes,
             };
-            batch.running.push((row.get::<_, String>("claim")?.into(), attempt));
-        }
-        Ok(())
+            Ok((row.get::<_, String>("claim")?.into(), attempt))
+        };
+        self.connection
+            .prepare_cached("SELECT * FROM attempts WHERE cluster = ? AND job = ? AND attempt = ?")?
+            .query_row(params![id.batch, id.index, id.number], attempt)
     }
 
     fn output_bytes(&self, id: AttemptId, stream: Stream) -> rusqlite::Result<u32> {
@@ -70,33 +101,14 @@ impl Store {
             )?
             .query_row(params![id.batch, id.index, id.number, i32::from(stream)], |row| row.get(0))
     }
-}
 
-fn batch(row: &Row) -> Result<RestoredBatch, Error> {
-    Ok(RestoredBatch {
-        record: BatchRecord {
-            cluster: ClusterId(row.get("cluster")?),
-            uid: row.get::<_, String>("uid")?.into(),
-            namespace: row.get("namespace")?,
-            name: row.get("name")?,
-            total: row.get("total")?,
-            items: Items::decode(row.get::<_, Vec<u8>>("items")?.as_slice())?,
-            generation: row.get("generation")?,
-            template: Template::decode(row.get::<_, Vec<u8>>("template")?.as_slice())?,
-        },
-        progress: Progress {
-            materialized: row.get("materialized")?,
-            succeeded: row.get("succeeded")?,
-            failed: row.get("failed")?,
-            first_failure: row.get("first_failure")?,
-            runtimes: Runtimes {
-                count: row.get("timed")?,
-                mean_millis: row.get("mean")?,
-                squares: row.get("squares")?,
-                longest_millis: row.get("longest")?,
-            },
-        },
-        requeued: Default::default(),
-        running: Vec::new(),
-    })
+    fn restore_pins(&self, cluster: ClusterId) -> Result<Pins, Error> {
+        let mut statement = (self.connection)
+            .prepare_cached("SELECT * FROM pins WHERE cluster = ? ORDER BY image, architecture")?;
+        let (mut rows, mut pins) = (statement.query([cluster.0])?, Pins::new());
+        while let Some(row) = rows.next()? {
+            pins.entry(row.get("image")?).or_default().push(rows::message(row, "pin")?);
+        }
+        Ok(pins)
+    }
 }

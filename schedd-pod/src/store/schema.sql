@@ -1,5 +1,5 @@
--- Format 1. BLOBs other than output are messages of queue.proto, and states, outcomes and streams
--- are the numbers of its enums. Times are Unix milliseconds.
+-- Format 1. BLOBs other than output and cells are messages of queue.proto, and states, outcomes,
+-- hold codes and streams are the numbers of its enums. Times are Unix milliseconds.
 
 CREATE TABLE batches (
     cluster    INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -14,46 +14,113 @@ CREATE TABLE batches (
 
 -- Apart from `batches`, because nearly every commit rewrites a row here.
 CREATE TABLE progress (
-    cluster       INTEGER PRIMARY KEY,
-    materialized  INTEGER NOT NULL,
-    succeeded     INTEGER NOT NULL,
-    failed        INTEGER NOT NULL,
-    first_failure TEXT NOT NULL,
+    cluster        INTEGER PRIMARY KEY,
+    succeeded      INTEGER NOT NULL,
+    failed         INTEGER NOT NULL,
+    removed        INTEGER NOT NULL,
+    first_failure  TEXT NOT NULL,
+    early_failures INTEGER NOT NULL,
+    has_paused     INTEGER NOT NULL,
+    is_gated       INTEGER NOT NULL,
+    ended          INTEGER,
+    is_expired     INTEGER NOT NULL,
+    last_expiry    INTEGER,
     -- The runtimes of the jobs that succeeded.
-    timed         INTEGER NOT NULL,
-    mean          REAL NOT NULL,
-    squares       REAL NOT NULL,
-    longest       REAL NOT NULL
+    timed          INTEGER NOT NULL,
+    mean           REAL NOT NULL,
+    squares        REAL NOT NULL,
+    longest        REAL NOT NULL,
+    -- What the attempts have used.
+    measured       INTEGER NOT NULL,
+    wall_sum       REAL NOT NULL,
+    wall_max       REAL NOT NULL,
+    cpu_sum        REAL NOT NULL,
+    cpu_max        REAL NOT NULL,
+    memory_sum     REAL NOT NULL,
+    memory_max     REAL NOT NULL
 ) STRICT;
 
--- The rows cover the indexes below `materialized`, each `span` of them.
+-- A table's cells, some rows to a page. They are written before their batch.
+CREATE TABLE item_pages (
+    cluster   INTEGER NOT NULL,
+    first_row INTEGER NOT NULL,
+    cells     BLOB NOT NULL,
+    UNIQUE (cluster, first_row)
+) STRICT;
+
+CREATE TABLE edits (
+    cluster   INTEGER NOT NULL,
+    number    INTEGER NOT NULL,
+    amendment BLOB NOT NULL,
+    PRIMARY KEY (cluster, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE pins (
+    cluster      INTEGER NOT NULL,
+    image        TEXT NOT NULL,
+    architecture TEXT NOT NULL,
+    pin          BLOB NOT NULL,
+    PRIMARY KEY (cluster, image, architecture)
+) STRICT, WITHOUT ROWID;
+
+-- The rows cover all of a batch's indexes, each `span` of them.
 CREATE TABLE jobs (
-    cluster  INTEGER NOT NULL,
-    job      INTEGER NOT NULL,
-    span     INTEGER NOT NULL,
-    state    INTEGER NOT NULL,
-    starts   INTEGER NOT NULL,
-    failures INTEGER NOT NULL,
-    detail   TEXT NOT NULL,
+    cluster            INTEGER NOT NULL,
+    job                INTEGER NOT NULL,
+    span               INTEGER NOT NULL,
+    state              INTEGER NOT NULL,
+    since              INTEGER NOT NULL,
+    hold_code          INTEGER NOT NULL,
+    hold_subcode       INTEGER NOT NULL,
+    retry_at           INTEGER,
+    starts             INTEGER NOT NULL,
+    failures           INTEGER NOT NULL,
+    holds              INTEGER NOT NULL,
+    total_wall_millis  INTEGER NOT NULL,
+    edit               INTEGER NOT NULL,
+    memory_step_bytes  INTEGER NOT NULL,
+    checkpoint_attempt INTEGER NOT NULL,
+    outputs_attempt    INTEGER NOT NULL,
+    reason             TEXT NOT NULL,
     PRIMARY KEY (cluster, job)
 ) STRICT, WITHOUT ROWID;
 
--- So that starting up does not read the history.
-CREATE INDEX unfinished_jobs ON jobs (cluster, job) WHERE state < 3;
+-- So that neither starting up nor looking for trouble reads the successes.
+CREATE INDEX unsuccessful_jobs ON jobs (cluster, job, state) WHERE state != 3;
 
 CREATE TABLE attempts (
-    cluster    INTEGER NOT NULL,
-    job        INTEGER NOT NULL,
-    attempt    INTEGER NOT NULL,
-    generation INTEGER NOT NULL,
-    claim      TEXT NOT NULL,
-    node       TEXT NOT NULL,
-    started    INTEGER NOT NULL,
-    ended      INTEGER,
-    outcome    INTEGER,
-    exit_code  INTEGER,
+    cluster           INTEGER NOT NULL,
+    job               INTEGER NOT NULL,
+    attempt           INTEGER NOT NULL,
+    generation        INTEGER NOT NULL,
+    claim             TEXT NOT NULL,
+    node              TEXT NOT NULL,
+    memory_bytes      INTEGER NOT NULL,
+    started           INTEGER NOT NULL,
+    ended             INTEGER,
+    outcome           INTEGER,
+    exit_code         INTEGER,
+    wall_millis       INTEGER,
+    cpu_millis        INTEGER,
+    peak_memory_bytes INTEGER,
+    detail            TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (cluster, job, attempt)
 ) STRICT, WITHOUT ROWID;
+
+-- In the order of their rowids.
+CREATE TABLE events (
+    cluster   INTEGER NOT NULL,
+    -- span > 1. One job's events are found without reading those of every other single job.
+    is_shared INTEGER NOT NULL,
+    job       INTEGER NOT NULL,
+    span      INTEGER NOT NULL,
+    at        INTEGER NOT NULL,
+    kind      TEXT NOT NULL,
+    detail    TEXT NOT NULL,
+    user      TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX events_by_job ON events (cluster, is_shared, job, span);
 
 CREATE TABLE output (
     cluster  INTEGER NOT NULL,
@@ -65,5 +132,6 @@ CREATE TABLE output (
     UNIQUE (cluster, job, attempt, stream, position)
 ) STRICT;
 
--- Deleted batches whose rows are still being removed.
-CREATE TABLE purges (cluster INTEGER PRIMARY KEY) STRICT;
+-- Batches whose rows are still being removed: all of them, or else the output of the attempts that
+-- had ended when it expired.
+CREATE TABLE purges (cluster INTEGER PRIMARY KEY, expired INTEGER) STRICT;

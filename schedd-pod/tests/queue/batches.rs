@@ -54,11 +54,11 @@ fn a_failure_uses_the_retries_and_stops_no_other_job() {
 fn an_edit_reaches_later_attempts_and_an_older_one_is_ignored() {
     let mut rig = Rig::new(batch(2));
     let attempt = rig.start(1);
-    rig.put(edited(batch(2), |it| it.process.as_mut().unwrap().argv = vec!["new".into()]));
+    rig.put(edited(batch(2), |it| it.process.as_mut().unwrap().command = vec!["new".into()]));
     rig.put(batch(2));
     assert_eq!(rig.told(1), None);
     rig.exit(1, attempt, 0);
-    assert_eq!(rig.run_for(1).process.unwrap().argv, ["new"]);
+    assert_eq!(rig.run_for(1).process.unwrap().command, ["new"]);
 }
 
 #[test]
@@ -116,14 +116,17 @@ fn deleting_stops_the_jobs_frees_the_disk_and_never_frees_the_number() {
 #[test]
 fn a_bad_batch_is_refused_and_leaves_no_trace() {
     let mut rig = Rig::new(batch(1));
-    let long = Some(Process { argv: vec!["x".repeat(3 << 20)], ..Process::default() });
+    let long = Some(Process { command: vec!["x".repeat(3 << 20)], ..Process::default() });
     for (bad, refusal) in [
         (batch(0), Refusal::NoJobs),
         (batch(100_000_001), Refusal::TooManyJobs),
-        (edited(batch(1), |it| it.process = None), Refusal::Missing("command")),
+        (edited(batch(1), |it| it.process = None), Refusal::Missing("process")),
         (edited(batch(1), |it| it.process = long), Refusal::TooLarge),
     ] {
-        assert_eq!(rig.queue.put_batch(PutBatchRequest { uid: "bad".into(), ..bad }), Err(refusal));
+        assert_eq!(
+            rig.queue.put_batch(PutBatchRequest { uid: "bad".into(), ..bad }, None),
+            Err(refusal)
+        );
     }
     assert_eq!(rig.queue.flush().writes, []);
 }

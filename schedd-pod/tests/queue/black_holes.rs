@@ -174,7 +174,7 @@ fn failures_from_before_an_edit_are_no_evidence() {
     let mut rig = Rig::new(batch(30));
     let first = rig.start(B);
     fail(&mut rig, B, first, 20);
-    rig.put(edited(batch(30), |it| it.process.as_mut().unwrap().argv = vec!["mended".into()]));
+    rig.put(edited(batch(30), |it| it.process.as_mut().unwrap().command = vec!["mended".into()]));
     let mended = rig.start(1);
     rig.exit(1, mended, 0);
     assert_eq!((rig.job_for(1).number, rig.counts()[3]), (1, 20));
@@ -228,4 +228,47 @@ fn a_node_stops_before_it_fails_more_than_can_be_given_back() {
         rig.queue.flush();
     }
     assert_eq!(rig.counts()[2..], [2, 0]);
+}
+
+#[test]
+fn jobs_that_a_hole_held_are_released_unless_a_user_has_stepped_in() {
+    let mut rig = Rig::new(batch(30));
+    rig.reach_negotiator();
+    let [witness, mut attempt] = [1, B].map(|slot| rig.start(slot));
+    for _ in 0..14 {
+        rig.say(B, finished(attempt, Outcome::InputFailed, 0));
+        attempt = rig.job_for(B);
+    }
+    rig.act(action(Action::Remove, &[(3, 3)]));
+    rig.exit(1, witness, 0);
+    let trial = rig.job_for(1);
+    assert_eq!((trial.index, trial.number, rig.held_and_removed()), (1, 2, [12, 1]));
+    rig.exit(1, trial, 0);
+    assert_eq!(rig.queue.changed_needs().verdicts[0].node, "b");
+    assert_eq!(rig.held_and_removed(), [0, 1]);
+    assert_eq!(rig.event_kinds(2), ["Submitted", "Held", "Released"]);
+}
+
+#[test]
+fn a_job_that_succeeds_after_a_user_has_retried_it_proves_nothing() {
+    let mut rig = Rig::new(batch(15));
+    rig.reach_negotiator();
+    let [witness, first] = [1, B].map(|slot| rig.start(slot));
+    let last = fail(&mut rig, B, first, 13);
+    rig.act(action(Action::Retry, &[]));
+    rig.exit(1, witness, 0);
+    let retried = rig.job_for(1);
+    rig.exit(1, retried, 0);
+    assert_eq!((rig.queue.changed_needs().verdicts, last.index), (vec![], 14));
+    assert_eq!((rig.counts(), rig.summary().first_failure), ([11, 2, 2, 0], "".into()));
+}
+
+#[test]
+fn a_success_code_is_a_success_for_the_node_too() {
+    let mut rig = Rig::new(with_policy(batch(1), |it| it.success_exit_codes = vec![3]));
+    rig.reach_negotiator();
+    rig.open_slot(Grant { probe: true, ..grant(1) });
+    let attempt = rig.job_for(1);
+    rig.exit(1, attempt, 3);
+    assert!(rig.queue.changed_needs().verdicts[0].is_sound);
 }

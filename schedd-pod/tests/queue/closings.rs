@@ -105,6 +105,17 @@ fn a_job_of_unknown_length_starts_until_vacate_time() {
 }
 
 #[test]
+fn a_job_that_checkpoints_starts_however_soon_its_node_closes_but_not_in_a_gap() {
+    let files = Files { checkpoint_paths: vec!["state".into()], ..Files::default() };
+    let long = expecting(60_000, UID, 2);
+    let mut rig = Rig::new(edited(long, |it| it.process.as_mut().unwrap().files = Some(files)));
+    rig.open_slot(gap(1, 500));
+    assert_eq!(rig.counts(), [2, 0, 0, 0]);
+    rig.open_slot(borrowed(2, 500));
+    assert_eq!(rig.counts(), [1, 1, 0, 0]);
+}
+
+#[test]
 fn short_jobs_fill_a_slot_that_an_older_batch_can_not_use() {
     let mut rig = Rig::new(expecting(600, UID, 2));
     rig.put(expecting(100, "short", 2));
@@ -174,7 +185,7 @@ fn the_runtime_is_learnt_from_successes_and_outlasts_a_restart() {
     let mut rig = Rig::new(batch(9));
     let [good, bad] = [1, 2].map(|slot| rig.start(slot));
     rig.say_uncommitted(1, ran(good, Outcome::Exited, 60_500));
-    rig.say_uncommitted(2, ran(bad, Outcome::OutOfMemory, 900_000));
+    rig.say_uncommitted(2, ran(bad, Outcome::TimedOut, 900_000));
     rig.queue.relay_closed(route(1).relay);
     rig.commit();
     let mut rig = rig.crash();

@@ -20,18 +20,10 @@ fn a_lost_slot_costs_no_retry_and_its_late_result_does_not_count() {
 }
 
 #[test]
-fn a_slot_killed_for_memory_fails_its_job() {
-    let mut rig = Rig::new(batch(1));
-    rig.start(1);
-    rig.end(1, Cause::OutOfMemory);
-    assert_eq!(rig.summary().first_failure, "job 0: ran out of memory: the cause");
-}
-
-#[test]
 fn a_job_that_the_kubelet_stopped_is_judged_by_the_negotiators_word() {
     let overflow = Ending { cause: Cause::OutOfDisk.into(), detail: String::new() };
     for (word, counts) in [
-        (Grant { ending: Some(overflow), ..grant(1) }, [0, 0, 0, 1]),
+        (Grant { ending: Some(overflow), ..grant(1) }, [0, 0, 0, 0]),
         (Grant { recalled: true, ..grant(1) }, [1, 0, 0, 0]),
     ] {
         let mut rig = Rig::new(batch(1));
@@ -42,6 +34,7 @@ fn a_job_that_the_kubelet_stopped_is_judged_by_the_negotiators_word() {
         assert_eq!((rig.told(1), rig.counts()), (Some(Told::Settled(attempt)), [0, 1, 0, 0]));
         rig.grant(word);
         assert_eq!((rig.counts(), rig.use_of(1)), (counts, Some(Use::Released)));
+        assert_eq!(rig.hold_of(0), (counts[0] == 0).then_some((HoldCode::Resources, 104)));
     }
 }
 
@@ -105,7 +98,7 @@ fn a_template_that_was_stored_before_jobs_had_ads_still_runs() {
     let mut rig = rig.crash();
     rig.group_by(&["owner"]);
     rig.open_slot(grant(1));
-    assert_eq!(rig.run_for(1).process.unwrap().argv, ["old"]);
+    assert_eq!(rig.run_for(1).process.unwrap().command, ["old"]);
 }
 
 #[test]

@@ -1,109 +1,97 @@
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
 
 use kondor_protocol::v1::{from_slot::Message as Said, to_slot::Message as Told, *};
 use kondor_schedd::{
-    queue::{Queue, RelayId, Route, records::UnixMillis},
+    queue::{Queue, RelayId, acts::ActError, records::UnixMillis},
     store::Store,
 };
 use tempfile::TempDir;
 
-const NODES: [&str; 3] = ["a", "b", "c"];
-pub const SLOTS_PER_NODE: u64 = 100;
-pub const UID: &str = "uid";
+pub use crate::messages::*;
 
-pub fn batch(count: u32) -> PutBatchRequest {
-    let template = Template {
-        shape: Some(Shape { key: "shape".into(), spec: "spec".into(), ..Shape::default() }),
-        process: Some(Process { argv: vec!["true".into()], ..Process::default() }),
-        ..Template::default()
-    };
-    PutBatchRequest {
-        uid: UID.into(),
-        namespace: "lab".into(),
-        name: "sweep".into(),
-        generation: 1,
-        items: Some(Items { count, ..Items::default() }),
-        template: Some(template),
-    }
-}
-
-pub fn edited(mut batch: PutBatchRequest, edit: impl FnOnce(&mut Template)) -> PutBatchRequest {
-    batch.generation += 1;
-    edit(batch.template.as_mut().unwrap());
-    batch
-}
-
-/// Batch `lab/NAME`.
-pub fn named(name: &str, count: u32, edit: impl FnOnce(&mut Template)) -> PutBatchRequest {
-    edited(PutBatchRequest { uid: name.into(), name: name.into(), ..batch(count) }, edit)
-}
-
-pub fn expecting(millis: u64, name: &str, count: u32) -> PutBatchRequest {
-    named(name, count, |it| it.expected_runtime_millis = Some(millis))
-}
-
-/// A slot is known by a number, which is also its connection's and tells its node.
-pub fn route(slot: u64) -> Route {
-    Route { relay: RelayId(slot / SLOTS_PER_NODE), connection: slot }
-}
-
-pub fn node_of(slot: u64) -> &'static str {
-    NODES[(slot / SLOTS_PER_NODE) as usize]
-}
-
-pub fn grant(slot: u64) -> Grant {
-    Grant {
-        claim: slot.to_string(),
-        shape: "shape".into(),
-        node: node_of(slot).into(),
-        group: "lab".into(),
-        millicpus: 2000,
-        ..Grant::default()
-    }
-}
-
-pub fn significant(names: &[&str]) -> Option<Significant> {
-    Some(Significant { names: names.iter().map(|name| name.to_string()).collect(), all: false })
-}
+pub const EXPIRE_AFTER: Duration = Duration::from_secs(100_000);
 
 pub struct Rig {
     pub queue: Queue,
     pub store: Store,
     pub folder: TempDir,
+    pub now: i64,
+    /// How many writes have been committed.
+    pub writes: usize,
     /// What each slot has not yet read.
     mail: BTreeMap<u64, VecDeque<Told>>,
 }
 
 impl Rig {
     pub fn new(batch: PutBatchRequest) -> Self {
-        let mut rig = Self::open(TempDir::new().unwrap());
+        let mut rig = Self::open(TempDir::new().unwrap(), 0);
         rig.put(batch);
         rig
     }
 
-    fn open(folder: TempDir) -> Self {
+    fn open(folder: TempDir, now: i64) -> Self {
         let store = Store::open(folder.path()).unwrap();
-        let mut queue = Queue::restore(store.restore().unwrap());
+        let mut queue = Queue::restore(store.restore().unwrap(), EXPIRE_AFTER);
+        queue.set_time(UnixMillis(now));
         (0..).zip(NODES).for_each(|(relay, node)| queue.relay_opened(RelayId(relay), node.into()));
-        Self { queue, store, folder, mail: BTreeMap::new() }
+        Self { queue, store, folder, now, writes: 0, mail: BTreeMap::new() }
     }
 
     /// What was not committed is lost, and so are the messages under way.
     pub fn crash(self) -> Self {
         drop(self.store);
-        Self::open(self.folder)
+        let mut rig = Self::open(self.folder, self.now);
+        rig.commit();
+        rig
     }
 
     pub fn commit(&mut self) {
-        let effects = self.queue.flush();
+        let mut effects = self.queue.flush();
         self.store.commit(&effects.writes).unwrap();
+        self.store.fill_rows(&mut effects).unwrap();
+        self.writes += effects.writes.len();
         for (route, told) in effects.messages {
             self.mail.entry(route.connection).or_default().extend(told.and_then(|it| it.message));
         }
     }
 
     pub fn set_time(&mut self, unix_millis: i64) {
+        self.now = unix_millis;
         self.queue.set_time(UnixMillis(unix_millis));
+    }
+
+    /// Rings every alarm on the way at its own time, and says how many there were.
+    pub fn wait_until(&mut self, unix_millis: i64) -> u32 {
+        let mut alarms = 0;
+        while let Some(UnixMillis(at)) = self.queue.next_alarm().filter(|it| it.0 <= unix_millis) {
+            self.set_time(at.max(self.now));
+            self.commit();
+            alarms += 1;
+            assert!(alarms < 10_000, "the alarms do not end");
+        }
+        self.set_time(unix_millis);
+        alarms
+    }
+
+    pub fn try_act(&mut self, request: ActRequest) -> Result<ActReply, ActError> {
+        let mut act = self.store.reader().choose(request, UnixMillis(self.now)).unwrap();
+        loop {
+            let failures = self.store.failures(&act).unwrap();
+            self.queue.act(&mut act, failures)?;
+            self.commit();
+            if let Some(reply) = act.reply() {
+                return Ok(reply);
+            }
+        }
+    }
+
+    /// The jobs changed, and those skipped.
+    pub fn act(&mut self, request: ActRequest) -> (u32, u32) {
+        let reply = self.try_act(request).unwrap();
+        (reply.changed, reply.skipped)
     }
 
     pub fn reach_negotiator(&mut self) {
@@ -111,7 +99,7 @@ impl Rig {
     }
 
     pub fn put(&mut self, batch: PutBatchRequest) -> BatchSummary {
-        let summary = self.queue.put_batch(batch).unwrap();
+        let summary = self.queue.put_batch(batch, None).unwrap();
         self.commit();
         summary
     }
@@ -159,6 +147,13 @@ impl Rig {
     pub fn start(&mut self, slot: u64) -> AttemptId {
         self.open_slot(grant(slot));
         self.job_for(slot)
+    }
+
+    /// The same, with a slot of the only shape that is asked for.
+    pub fn start_as_asked(&mut self, slot: u64) -> Run {
+        let shape = self.demand().shape.unwrap().key;
+        self.open_slot(Grant { shape, ..grant(slot) });
+        self.run_for(slot)
     }
 
     pub fn exit(&mut self, slot: u64, attempt: AttemptId, code: i32) {
@@ -212,6 +207,11 @@ impl Rig {
         [counts.idle, counts.running, counts.succeeded, counts.failed]
     }
 
+    pub fn held_and_removed(&self) -> [u32; 2] {
+        let counts = self.summary().counts.unwrap();
+        [counts.held, counts.removed]
+    }
+
     /// Each batch's reason for waiting, oldest first.
     pub fn reasons(&self) -> Vec<String> {
         let batches = self.queue.all_batches().changed;
@@ -232,9 +232,27 @@ impl Rig {
     }
 
     pub fn list(&self, first_index: u32, limit: u32, state: Option<JobState>) -> JobPage {
+        let (uid, states) = (UID.into(), state.into_iter().map(Into::into).collect());
         let request =
-            ListJobsRequest { uid: UID.into(), first_index, limit, state: state.map(Into::into) };
-        self.store.reader().list_jobs(&request).unwrap()
+            ListJobsRequest { uid, first_index, limit, states, constraint: String::new() };
+        self.store.reader().list_jobs(&request, UnixMillis(self.now)).unwrap()
+    }
+
+    pub fn states(&self) -> Vec<JobState> {
+        self.list(0, 0, None).jobs.iter().map(Job::state).collect()
+    }
+
+    /// The code and the subcode.
+    pub fn hold_of(&self, index: u32) -> Option<(HoldCode, u32)> {
+        self.job(index).hold.map(|it| (it.code(), it.subcode))
+    }
+
+    pub fn history(&self, index: u32) -> JobHistory {
+        self.store.reader().history(&GetHistoryRequest { uid: UID.into(), index }).unwrap()
+    }
+
+    pub fn event_kinds(&self, index: u32) -> Vec<String> {
+        self.history(index).events.into_iter().map(|it| it.kind).collect()
     }
 
     pub fn job(&self, index: u32) -> Job {
@@ -247,14 +265,4 @@ impl Rig {
         let request = ReadOutputRequest { uid, index: 0, stream, attempt, offset };
         String::from_utf8(self.store.reader().read_output(&request).unwrap().data).unwrap()
     }
-}
-
-pub fn finished(attempt: AttemptId, outcome: Outcome, code: i32) -> Said {
-    let (attempt, outcome, exit_code) = (Some(attempt), outcome.into(), Some(code));
-    Said::Finished(Finished { attempt, outcome, exit_code, ..Finished::default() })
-}
-
-pub fn ran(attempt: AttemptId, outcome: Outcome, runtime_millis: u64) -> Said {
-    let (attempt, outcome, exit_code) = (Some(attempt), outcome.into(), Some(0));
-    Said::Finished(Finished { attempt, outcome, exit_code, runtime_millis, detail: String::new() })
 }

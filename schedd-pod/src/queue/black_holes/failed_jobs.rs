@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::queue::records::{JobRecord, Tries};
+use crate::queue::{batch::reasons, standing::Standing};
 
 /// There can be very many, and the store has the whole text.
 const MAX_DETAIL_BYTES: usize = 256;
@@ -10,7 +10,7 @@ const MAX_DETAIL_BYTES: usize = 256;
 #[derive(Default)]
 pub struct FailedJobs {
     count: u64,
-    revocable: BTreeMap<u32, (Failure, Tries)>,
+    revocable: BTreeMap<u32, (Failure, Standing)>,
     first_final: Option<Failure>,
 }
 
@@ -21,25 +21,27 @@ struct Failure {
 }
 
 impl FailedJobs {
-    /// `first_failure` is the batch's so far, and is final.
-    pub fn new(first_failure: &str) -> Self {
-        let first = Failure { order: 0, text: first_failure.to_owned() };
-        Self { first_final: Some(first).filter(|it| !it.text.is_empty()), ..Self::default() }
+    /// Names the batch's first failure, which is final unless it is among those that are not.
+    pub fn set_first(&mut self, text: &str) {
+        let is_revocable = self.revocable.values().any(|(it, _)| text.starts_with(&it.text));
+        let first = Failure { order: 0, text: text.to_owned() };
+        self.first_final = Some(first).filter(|it| !it.text.is_empty() && !is_revocable);
     }
 
-    pub fn add(&mut self, job: &JobRecord) {
+    pub fn add(&mut self, index: u32, job: &Standing) {
         self.count += 1;
         let detail = &job.detail[..job.detail.floor_char_boundary(MAX_DETAIL_BYTES)];
-        let failure = Failure { order: self.count, text: format!("job {}: {detail}", job.index) };
-        self.revocable.insert(job.index, (failure, job.tries));
+        let failure = Failure { order: self.count, text: reasons::failure(index, detail) };
+        let job = Standing { detail: Default::default(), ..job.clone() };
+        self.revocable.insert(index, (failure, job));
     }
 
-    pub fn tries(&self, index: u32) -> Option<Tries> {
-        self.revocable.get(&index).map(|(_, tries)| *tries)
+    pub fn starts(&self, index: u32) -> Option<u32> {
+        self.revocable.get(&index).map(|(_, job)| job.starts)
     }
 
-    pub fn revoke(&mut self, index: u32) -> Option<Tries> {
-        self.revocable.remove(&index).map(|(_, tries)| tries)
+    pub fn revoke(&mut self, index: u32) -> Option<Standing> {
+        self.revocable.remove(&index).map(|(_, job)| job)
     }
 
     pub fn make_final(&mut self, index: u32) {

@@ -3,21 +3,15 @@
 //! A streak of failures that is too long to be chance makes a node a suspect. One job of the streak
 //! is then tried on another node, and only its success there sets the suspect aside.
 
+mod choice;
 mod failed_jobs;
 mod odds;
 mod streaks;
 
-use std::collections::BTreeMap;
-
 use kondor_protocol::{ClaimId, NodeName, v1::Verdict};
 
-use super::{
-    Queue,
-    batch::Batch,
-    claim::{Claim, Forecast},
-    records::{ClusterId, Write},
-};
-use streaks::Choice;
+use super::{Queue, records::ClusterId};
+pub use choice::Choice;
 pub use streaks::{Finding, Refund, Streaks};
 
 impl Queue {
@@ -86,38 +80,7 @@ impl Queue {
 
     fn give_back(&mut self, cluster: ClusterId, refunds: Vec<Refund>, why: &str) {
         let Some(batch) = self.batches.get_mut(&cluster) else { return };
-        let mut running: BTreeMap<_, _> = (self.claims.values_mut())
-            .filter_map(Claim::attempt_mut)
-            .filter(|attempt| attempt.cluster() == cluster)
-            .map(|attempt| (attempt.id.index, attempt))
-            .collect();
-        for refund in refunds {
-            let job = match running.get_mut(&refund.index) {
-                Some(attempt) => Some(batch.refund_running(attempt, &refund)),
-                None => batch.refund_stopped(&refund, why),
-            };
-            self.effects.writes.extend(job.map(Write::Job));
-        }
-        batch.correct_first_failure();
+        batch.refund(refunds, why, self.now);
         self.batch_changed(cluster);
-    }
-
-    /// Looks through the claims only for a batch that has a node in doubt.
-    pub(super) fn choice_of_nodes(&self, batch: &Batch, forecast: Forecast) -> Choice {
-        let streaks = &batch.streaks;
-        let open_nodes = || {
-            (self.claims.values().filter(|claim| !claim.retired))
-                .filter_map(|claim| claim.granted.as_ref())
-                .filter(|it| {
-                    it.shape == batch.group.shape && !it.probe && it.has_time_for(forecast)
-                })
-                .map(|it| &it.node)
-        };
-        let is_choosy = streaks.is_full() || streaks.trials().next().is_some();
-        Choice {
-            has_second_node: (streaks.unwitnessed())
-                .is_some_and(|first| open_nodes().any(|node| node != first)),
-            has_node_without_streak: is_choosy && open_nodes().any(|it| !streaks.has_streak(it)),
-        }
     }
 }

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     mem::take,
+    ops::Range,
 };
 
 use kondor_protocol::{NodeName, v1::JobState};
@@ -11,7 +12,10 @@ use super::{
     failed_jobs::FailedJobs,
     odds::{self, Tally},
 };
-use crate::queue::records::{Attempt, JobRecord, Tries, UnixMillis};
+use crate::queue::{
+    records::{Attempt, UnixMillis},
+    standing::Standing,
+};
 
 const MAX_REMEMBERED_JOBS: usize = 100_000;
 const SHORTEST_SUSPECT: u32 = 3;
@@ -73,7 +77,7 @@ pub struct Refund {
     pub index: u32,
     pub failures: u32,
     /// Set if the job had run out of retries.
-    pub failed_with: Option<Tries>,
+    pub failed_as: Option<Standing>,
 }
 
 pub enum Finding {
@@ -81,16 +85,15 @@ pub enum Finding {
     BlackHole { jobs: u32, last_detail: String },
 }
 
-/// Where else than on a doubtful node a batch's jobs could go.
-#[derive(Clone, Copy)]
-pub struct Choice {
-    pub has_second_node: bool,
-    pub has_node_without_streak: bool,
-}
-
 impl Streaks {
     pub fn new(first_generation: i64, first_failure: &str) -> Self {
-        Self { first_generation, failed_jobs: FailedJobs::new(first_failure), ..Self::default() }
+        let mut streaks = Self { first_generation, ..Self::default() };
+        streaks.set_first_failure(first_failure);
+        streaks
+    }
+
+    pub fn set_first_failure(&mut self, text: &str) {
+        self.failed_jobs.set_first(text);
     }
 
     pub fn started(&mut self, node: &NodeName) {
@@ -128,18 +131,35 @@ impl Streaks {
     }
 
     /// `job` is as the failure has left it.
-    pub fn failed(&mut self, attempt: &Attempt, job: &JobRecord) {
+    pub fn failed(&mut self, attempt: &Attempt, job: &Standing, detail: String) {
+        let index = attempt.id.index;
         if job.state == JobState::Failed {
-            self.failed_jobs.add(job);
+            self.failed_jobs.add(index, job);
         }
-        self.trial_failed(job.index, &attempt.node);
+        self.trial_failed(index, &attempt.node);
         let counts = attempt.generation >= self.first_generation;
         if counts {
             self.tally(&attempt.node, |it| it.failed += 1);
         }
-        if !(counts && !self.bad_jobs.contains(&job.index) && self.lengthen(attempt, job)) {
-            self.release(job.index);
+        if !(counts && !self.bad_jobs.contains(&index) && self.lengthen(attempt, detail)) {
+            self.release(index);
         }
+    }
+
+    /// Someone has stepped in, so these jobs are neither tried again nor given back.
+    pub fn withdraw(&mut self, jobs: &Range<u32>) {
+        self.trials.extract_if(jobs.clone(), |_, _| true).for_each(drop);
+        self.open.retain(|_, streak| {
+            let before = streak.jobs.len();
+            for (index, _) in streak.jobs.extract_if(jobs.clone(), |_, _| true) {
+                self.remembered -= 1;
+                self.failed_jobs.make_final(index);
+            }
+            if matches!(streak.stage, Stage::OnTrial(index) if jobs.contains(&index)) {
+                streak.stage = Stage::Untried;
+            }
+            before == 0 || !streak.jobs.is_empty()
+        });
     }
 
     fn trial_failed(&mut self, index: u32, node: &NodeName) {
@@ -158,21 +178,21 @@ impl Streaks {
     }
 
     /// Says whether the job is remembered.
-    fn lengthen(&mut self, attempt: &Attempt, job: &JobRecord) -> bool {
+    fn lengthen(&mut self, attempt: &Attempt, detail: String) -> bool {
         let (others_before, began) = (self.others(&attempt.node), attempt.started);
         let successes_seen = others_before.succeeded;
         let has_room = !self.is_full();
         let new = || Streak { began, others_before, successes_seen, ..Streak::default() };
         let streak = self.open.entry(attempt.node.clone()).or_insert_with(new);
         streak.attempts += 1;
-        streak.last_detail.clone_from(&job.detail);
-        if let Some(failures) = streak.jobs.get_mut(&job.index) {
+        streak.last_detail = detail;
+        if let Some(failures) = streak.jobs.get_mut(&attempt.id.index) {
             *failures += 1;
             return true;
         }
         streak.length = streak.length.saturating_add(1);
         if has_room {
-            streak.jobs.insert(job.index, 1);
+            streak.jobs.insert(attempt.id.index, 1);
             self.remembered += 1;
         }
         has_room
@@ -204,8 +224,8 @@ impl Streaks {
 
     /// A job's failure is final once no streak holds it.
     fn release(&mut self, index: u32) {
-        let Some(tries) = self.failed_jobs.tries(index) else { return };
-        if tries.starts == 1 || !self.open.values().any(|it| it.jobs.contains_key(&index)) {
+        let Some(starts) = self.failed_jobs.starts(index) else { return };
+        if starts == 1 || !self.open.values().any(|it| it.jobs.contains_key(&index)) {
             self.failed_jobs.make_final(index);
         }
     }
@@ -220,7 +240,7 @@ impl Streaks {
     }
 
     fn refund(&mut self, index: u32, failures: u32) -> Refund {
-        Refund { index, failures, failed_with: self.failed_jobs.revoke(index) }
+        Refund { index, failures, failed_as: self.failed_jobs.revoke(index) }
     }
 
     /// The nodes whose streaks are too long to be chance, and wait for no trial.
@@ -240,14 +260,14 @@ impl Streaks {
     }
 
     /// Takes the next step against a suspect. There is none while all of its jobs are running again.
-    pub fn examine(&mut self, node: &NodeName, is_idle: impl Fn(u32) -> bool) -> Option<Finding> {
+    pub fn examine(&mut self, node: &NodeName, could_run: impl Fn(u32) -> bool) -> Option<Finding> {
         let streak = self.open.get_mut(node)?;
         if streak.stage == Stage::Proven {
             let (jobs, last_detail) = (streak.length, streak.last_detail.clone());
             return Some(Finding::BlackHole { jobs, last_detail });
         }
         let (&index, failures) = streak.jobs.iter_mut().find(|(index, _)| {
-            (self.failed_jobs.tries(**index).is_some() || is_idle(**index))
+            (self.failed_jobs.starts(**index).is_some() || could_run(**index))
                 && !self.trials.contains_key(index)
                 && !self.bad_jobs.contains(index)
         })?;
@@ -282,16 +302,5 @@ impl Streaks {
     pub fn unwitnessed(&self) -> Option<&NodeName> {
         let (node, streak) = self.open.first_key_value()?;
         (self.nodes.len() == 1 && streak.length >= LONGEST_UNWITNESSED).then_some(node)
-    }
-
-    /// Whether the node may run a trial.
-    pub fn may_try(&self, node: &NodeName, choice: Choice) -> bool {
-        !(choice.has_node_without_streak && self.has_streak(node))
-    }
-
-    /// Whether the node may run any other job.
-    pub fn may_run(&self, node: &NodeName, choice: Choice) -> bool {
-        let must_wait = choice.has_second_node && self.unwitnessed() == Some(node);
-        !must_wait && (!self.is_full() || self.may_try(node, choice))
     }
 }

@@ -1,0 +1,181 @@
+//! Serves the operator: changes go to the engine, and queries straight to the store.
+
+use std::sync::Arc;
+
+use futures::{StreamExt, stream::BoxStream};
+use kondor_daemon::inbox::{deliver, stopping};
+use kondor_protocol::v1::{
+    ActReply, ActRequest, BatchChanges, BatchReport, BatchSummary, DeleteBatchReply,
+    DeleteBatchRequest, GetHistoryRequest, JobHistory, JobPage, ListJobsRequest, OutputPage,
+    PutBatchRequest, ReadOutputRequest, ReportBatchRequest, Table, WatchBatchesRequest,
+    queue_server::Queue,
+};
+use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request as Call, Response, Status};
+
+use super::engine::{Inbox, Request, now};
+use crate::{
+    queue::{
+        Refusal, StagedRows,
+        acts::{Act, ActError},
+        table,
+    },
+    store::{Error, Reader},
+};
+
+const CONCURRENT_QUERIES: usize = 4;
+const UNSENT_CHANGES: usize = 64;
+/// About a megabyte.
+const PAGES_PER_COMMIT: usize = 1000;
+
+type Answer<T> = Result<Response<T>, Status>;
+
+#[derive(Clone)]
+pub struct QueueService {
+    inbox: Inbox,
+    reader: Reader,
+    queries: Arc<Semaphore>,
+}
+
+impl QueueService {
+    pub fn new(inbox: Inbox, reader: Reader) -> Self {
+        Self { inbox, reader, queries: Arc::new(Semaphore::new(CONCURRENT_QUERIES)) }
+    }
+
+    async fn ask<T>(
+        &self,
+        request: impl FnOnce(oneshot::Sender<T>) -> Request,
+    ) -> Result<T, Status> {
+        let (reply, answer) = oneshot::channel();
+        deliver(&self.inbox, request(reply)).await?;
+        answer.await.map_err(|_| stopping())
+    }
+
+    async fn query<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(Reader) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Status> {
+        let turn = self.queries.clone().acquire_owned().await.map_err(|_| stopping())?;
+        let reader = self.reader.clone();
+        let result = tokio::task::spawn_blocking(move || (query(reader), turn));
+        result.await.map_err(|_| stopping())?.0.map_err(|error| match error {
+            Error::NoSuchBatch | Error::NoSuchJob { .. } | Error::NoSuchAttempt { .. } => {
+                Status::not_found(error.to_string())
+            }
+            Error::BackwardRange { .. }
+            | Error::BadConstraint(_)
+            | Error::ConstraintTooCostly { .. } => Status::invalid_argument(error.to_string()),
+            _ => Status::internal(error.to_string()),
+        })
+    }
+
+    async fn summary(&self, uid: &str) -> Result<Option<BatchSummary>, Status> {
+        self.ask(|reply| Request::Summarize(uid.into(), reply)).await
+    }
+
+    async fn put(self, mut batch: PutBatchRequest) -> Result<BatchSummary, Status> {
+        let mut rows = None;
+        if let Some(table) = batch.items.as_mut().and_then(|it| it.table.as_mut()) {
+            let cells = std::mem::take(&mut table.cells);
+            if self.summary(&batch.uid).await?.is_none() {
+                rows = Some(self.stage(Table { names: table.names.clone(), cells }).await?);
+            }
+        }
+        self.ask(|reply| Request::PutBatch(Box::new(batch), rows, reply)).await?.map_err(refused)
+    }
+
+    async fn stage(&self, table: Table) -> Result<StagedRows, Status> {
+        let paged = tokio::task::spawn_blocking(move || table::into_pages(table));
+        let paged = paged.await.map_err(|_| stopping())?.map_err(refused)?;
+        let cluster = self.ask(Request::NextCluster).await?;
+        for pages in paged.pages.chunks(PAGES_PER_COMMIT) {
+            self.ask(|reply| Request::StageRows(cluster, pages.to_vec(), reply)).await?;
+        }
+        Ok(StagedRows { cluster, count: paged.rows })
+    }
+
+    async fn carry_out(self, mut act: Box<Act>) -> Result<ActReply, Status> {
+        loop {
+            act =
+                self.ask(|reply| Request::Act(act, reply)).await?.map_err(|error| match error {
+                    ActError::NoSuchBatch => Status::not_found(error.to_string()),
+                    _ => Status::invalid_argument(error.to_string()),
+                })?;
+            if let Some(reply) = act.reply() {
+                return Ok(reply);
+            }
+        }
+    }
+}
+
+fn refused(refusal: Refusal) -> Status {
+    Status::invalid_argument(refusal.to_string())
+}
+
+/// For work of several commits, which is not to be left half done if its caller goes away.
+async fn to_the_end<T: Send + 'static>(
+    work: impl Future<Output = Result<T, Status>> + Send + 'static,
+) -> Result<T, Status> {
+    tokio::spawn(work).await.map_err(|_| stopping())?
+}
+
+#[tonic::async_trait]
+impl Queue for QueueService {
+    type WatchBatchesStream = BoxStream<'static, Result<BatchChanges, Status>>;
+
+    async fn put_batch(&self, call: Call<PutBatchRequest>) -> Answer<BatchSummary> {
+        let summary = to_the_end(self.clone().put(call.into_inner())).await?;
+        let BatchSummary { namespace, name, cluster, generation, .. } = &summary;
+        tracing::info!(namespace, name, cluster, generation, "stored a batch");
+        Ok(Response::new(summary))
+    }
+
+    async fn delete_batch(&self, call: Call<DeleteBatchRequest>) -> Answer<DeleteBatchReply> {
+        let uid = call.into_inner().uid;
+        self.ask(|reply| Request::DeleteBatch(uid.as_str().into(), reply)).await?;
+        tracing::info!(uid, "deleted a batch");
+        Ok(Response::new(DeleteBatchReply {}))
+    }
+
+    async fn watch_batches(
+        &self,
+        _: Call<WatchBatchesRequest>,
+    ) -> Answer<Self::WatchBatchesStream> {
+        let (watcher, changes) = mpsc::channel(UNSENT_CHANGES);
+        deliver(&self.inbox, Request::WatchBatches(watcher)).await?;
+        Ok(Response::new(ReceiverStream::new(changes).map(Ok).boxed()))
+    }
+
+    async fn act(&self, call: Call<ActRequest>) -> Answer<ActReply> {
+        let request = call.into_inner();
+        let (uid, user, action) = (request.uid.clone(), request.user.clone(), request.action());
+        let act = self.query(move |reader| reader.choose(request, now())).await?;
+        let reply = to_the_end(self.clone().carry_out(Box::new(act))).await?;
+        tracing::info!(uid, user, ?action, jobs = reply.changed, "acted on jobs");
+        Ok(Response::new(reply))
+    }
+
+    async fn get_history(&self, call: Call<GetHistoryRequest>) -> Answer<JobHistory> {
+        self.query(move |reader| reader.history(call.get_ref())).await.map(Response::new)
+    }
+
+    async fn report_batch(&self, call: Call<ReportBatchRequest>) -> Answer<BatchReport> {
+        let uid = call.into_inner().uid;
+        let summary = self.summary(&uid).await?;
+        let summary = summary.ok_or_else(|| Status::not_found(Error::NoSuchBatch.to_string()))?;
+        let report = self.query(move |reader| reader.report(&uid)).await?;
+        Ok(Response::new(BatchReport { summary: Some(summary), ..report }))
+    }
+
+    async fn list_jobs(&self, call: Call<ListJobsRequest>) -> Answer<JobPage> {
+        self.query(move |reader| reader.list_jobs(call.get_ref(), now())).await.map(Response::new)
+    }
+
+    async fn read_output(&self, call: Call<ReadOutputRequest>) -> Answer<OutputPage> {
+        self.query(move |reader| reader.read_output(call.get_ref())).await.map(Response::new)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,106 @@
+//! The service, the engine's thread and the store together.
+
+use std::time::Duration;
+
+use kondor_protocol::v1::{from_slot::Message as Said, to_slot::Message as Told, *};
+use tokio_util::sync::CancellationToken;
+use tonic::Code;
+
+use super::*;
+use crate::{
+    queue::{RelayId, Route},
+    shell::{Engine, Metrics},
+    store::Store,
+};
+
+const ROWS: u32 = 50_000;
+const ROUTE: Route = Route { relay: RelayId(0), connection: 1 };
+
+fn table_batch() -> PutBatchRequest {
+    let cells = (0..ROWS).flat_map(|row| format!("{row:040}\0").into_bytes()).collect();
+    let table = Some(Table { names: vec!["item".into()], cells });
+    let shape = Some(Shape { key: "shape".into(), ..Shape::default() });
+    PutBatchRequest {
+        uid: "uid".into(),
+        items: Some(Items { count: 1, table, ..Items::default() }),
+        template: Some(Template {
+            shape,
+            process: Some(Process::default()),
+            ..Template::default()
+        }),
+        ..PutBatchRequest::default()
+    }
+}
+
+fn action(action: Action, constraint: &str) -> Call<ActRequest> {
+    let (uid, action, constraint) = ("uid".into(), action.into(), constraint.into());
+    Call::new(ActRequest { uid, action, constraint, ..ActRequest::default() })
+}
+
+async fn say(inbox: &Inbox, message: Said) {
+    let said = Request::SlotSaid(ROUTE, FromSlot { message: Some(message) });
+    deliver(inbox, said).await.unwrap();
+}
+
+async fn open_slot(inbox: &Inbox) -> mpsc::Receiver<ToNode> {
+    let (link, told) = mpsc::channel(16);
+    let grant =
+        Grant { claim: "slot".into(), shape: "shape".into(), node: "a".into(), ..Grant::default() };
+    let grants = Grants { grants: vec![grant], ..Grants::default() };
+    deliver(inbox, Request::RelayOpened(ROUTE.relay, "a".into(), link)).await.unwrap();
+    deliver(inbox, Request::NegotiatorSaid(grants)).await.unwrap();
+    say(inbox, Said::Attach(Attach { claim: "slot".into(), ..Attach::default() })).await;
+    told
+}
+
+async fn next_run(told: &mut mpsc::Receiver<ToNode>) -> Run {
+    loop {
+        if let Some(Told::Run(run)) = told.recv().await.unwrap().slot.unwrap().message {
+            return run;
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_table_is_stored_and_its_last_job_fails_is_retried_and_expires() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    let (reader, shutdown) = (store.reader(), CancellationToken::new());
+    let metrics = Metrics::register().unwrap();
+    let (engine, inbox) = Engine::new(store, "default", Duration::ZERO, metrics).unwrap();
+    let (runtime, _stop) = (tokio::runtime::Handle::current(), shutdown.clone().drop_guard());
+    tokio::task::spawn_blocking(move || engine.run(&runtime, &shutdown).unwrap());
+    let service = QueueService::new(inbox.clone(), reader);
+
+    for _ in 0..2 {
+        let summary = service.put_batch(Call::new(table_batch())).await.unwrap().into_inner();
+        assert_eq!((summary.cluster, summary.counts.unwrap().idle), (1, ROWS));
+    }
+    let refused = service.act(action(Action::Remove, "(")).await.unwrap_err();
+    assert_eq!(refused.code(), Code::InvalidArgument);
+    let all_but_last = action(Action::Remove, &format!("ProcId < {}", ROWS - 1));
+    assert_eq!(service.act(all_but_last).await.unwrap().get_ref().changed, ROWS - 1);
+
+    let mut told = open_slot(&inbox).await;
+    for exit_code in [Some(1), Some(0)] {
+        let Run { attempt, variables, .. } = next_run(&mut told).await;
+        assert_eq!(variables[0].value.parse(), Ok(ROWS - 1));
+        let outcome = Outcome::Exited.into();
+        say(
+            &inbox,
+            Said::Finished(Finished { attempt, outcome, exit_code, ..Finished::default() }),
+        )
+        .await;
+        let retried = service.act(action(Action::Retry, "")).await.unwrap().get_ref().changed;
+        assert_eq!(retried, u32::from(exit_code == Some(1)));
+    }
+
+    let mut changes =
+        service.watch_batches(Call::new(WatchBatchesRequest {})).await.unwrap().into_inner();
+    while !changes.next().await.unwrap().unwrap().changed.iter().any(|it| it.is_expired) {}
+    let report =
+        |uid: &str| service.report_batch(Call::new(ReportBatchRequest { uid: uid.into() }));
+    let counts = report("uid").await.unwrap().into_inner().summary.unwrap().counts.unwrap();
+    assert_eq!((counts.succeeded, counts.removed), (1, ROWS - 1));
+    assert_eq!(report("other").await.unwrap_err().code(), Code::NotFound);
+}

@@ -1,0 +1,87 @@
+//! What the queue needs now and then, and does not keep in memory.
+
+use std::ops::{ControlFlow, Range};
+
+use kondor_protocol::v1::{JobState, ToSlot, to_slot::Message};
+
+use super::{
+    Error, Store,
+    rows::{self, States},
+};
+use crate::queue::{
+    Effects, RowWanted,
+    acts::{Act, Failures, STEP_SIZE},
+    records::JobRecord,
+};
+
+/// The records that one step looks through for failed jobs.
+const MAX_SCANNED: u32 = 20_000;
+
+impl Store {
+    /// Gives each `Run` the values of its row. The effects' writes must have been committed.
+    pub fn fill_rows(&self, effects: &mut Effects) -> Result<(), Error> {
+        for RowWanted { message, cluster, row, columns } in effects.rows_wanted.drain(..) {
+            if let Some((_, Some(ToSlot { message: Some(Message::Run(run)) }))) =
+                effects.messages.get_mut(message)
+                && let Some(variables) = run.variables.get_mut(..columns)
+            {
+                rows::page(&self.connection, cluster, row)?.fill(row, variables);
+            }
+        }
+        Ok(())
+    }
+
+    /// For the act's next step.
+    pub fn failures(&self, act: &Act) -> Result<Failures, Error> {
+        let first = act.next_ranges().next().filter(|_| act.applies_to(JobState::Failed));
+        let Some(first) = first else {
+            return Ok(Failures { jobs: Vec::new(), end: u32::MAX, other: None });
+        };
+        let mut end = rows::end_of_scan(&self.connection, act.cluster, first.start, MAX_SCANNED)?;
+        let mut jobs = Vec::new();
+        for range in act.next_ranges() {
+            if range.start >= end {
+                break;
+            }
+            let left_out = self.visit_failed(act, range.start..range.end.min(end), |job| {
+                if jobs.len() == STEP_SIZE {
+                    return ControlFlow::Break(job);
+                }
+                jobs.push(job);
+                ControlFlow::Continue(())
+            })?;
+            end = left_out.map_or(end, |job| job.indexes.start);
+        }
+        let other = if act.is_retry() { self.failure_other_than(act, &jobs)? } else { None };
+        Ok(Failures { jobs, end, other })
+    }
+
+    /// Looks ahead first, as the jobs that earlier steps have retried are in the way behind.
+    fn failure_other_than(
+        &self,
+        act: &Act,
+        jobs: &[JobRecord],
+    ) -> Result<Option<JobRecord>, Error> {
+        let Some(after) = jobs.last().map(|job| job.indexes.end) else { return Ok(None) };
+        let other = |job: JobRecord| match jobs
+            .binary_search_by_key(&job.indexes.start, |it| it.indexes.start)
+        {
+            Ok(_) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(job),
+        };
+        match self.visit_failed(act, after..u32::MAX, other)? {
+            None => self.visit_failed(act, 0..after, other),
+            found => Ok(found),
+        }
+    }
+
+    fn visit_failed(
+        &self,
+        act: &Act,
+        range: Range<u32>,
+        mut visit: impl FnMut(JobRecord) -> ControlFlow<JobRecord>,
+    ) -> Result<Option<JobRecord>, Error> {
+        let failed = States::of([JobState::Failed]);
+        rows::visit_jobs(&self.connection, act.cluster, range, failed, |job| Ok(visit(job)))
+    }
+}

@@ -1,0 +1,75 @@
+//! What an image's name stands for, and for how long.
+
+use kondor_protocol::v1::*;
+
+use crate::rig::*;
+
+fn pin(rig: &mut Rig, architecture: &str, digest: &str) {
+    let pin = ImagePin {
+        architecture: architecture.into(),
+        digest: digest.into(),
+        ..ImagePin::default()
+    };
+    let pins = vec![ShapePin { shape: "shape".into(), pin: Some(pin) }];
+    rig.hear(Grants { pins, ..Grants::default() });
+}
+
+/// Of each shape that is asked for.
+fn digests(rig: &mut Rig) -> Vec<Vec<String>> {
+    let of = |demand: Demand| demand.pins.into_iter().map(|it| it.digest).collect();
+    let mut digests: Vec<_> = rig.queue.all_needs().demands.into_iter().map(of).collect();
+    digests.sort();
+    digests
+}
+
+#[test]
+fn the_first_pin_for_an_architecture_is_confirmed_and_stands() {
+    let mut rig = Rig::new(batch(1));
+    rig.queue.all_needs();
+    pin(&mut rig, "arm64", "first");
+    assert_eq!(rig.queue.changed_needs().demands[0].pins[0].digest, "first");
+    let mut rig = rig.crash();
+    pin(&mut rig, "arm64", "second");
+    pin(&mut rig, "amd64", "other");
+    assert_eq!(digests(&mut rig.crash()), [["other", "first"]]);
+}
+
+#[test]
+fn a_pin_holds_for_every_shape_with_the_same_image_even_if_no_job_waited() {
+    let mut rig = Rig::new(batch(2));
+    rig.act(action(Action::Hold, &[]));
+    pin(&mut rig, "amd64", "first");
+    rig.act(amending(&[(0, 0)], memory(2)));
+    rig.act(amending(&[(1, 1)], Amendment { image: "other".into(), ..Amendment::default() }));
+    rig.act(action(Action::Release, &[]));
+    assert_eq!(digests(&mut rig), [vec![], vec!["first"]]);
+}
+
+#[test]
+fn a_pin_outlasts_an_edit_unless_that_changes_the_image_or_needs_its_entrypoint() {
+    let edits: [(fn(&mut Template), _); 3] = [
+        (|it| it.shape.as_mut().unwrap().key = "larger".into(), 1),
+        (|it| it.shape.as_mut().unwrap().image = "other".into(), 0),
+        (|it| it.process.as_mut().unwrap().command.clear(), 0),
+    ];
+    for (edit, pins) in edits {
+        let mut rig = Rig::new(batch(1));
+        pin(&mut rig, "amd64", "first");
+        rig.put(edited(batch(1), edit));
+        assert_eq!(rig.crash().demand().pins.len(), pins);
+    }
+}
+
+#[test]
+fn batches_that_share_slots_share_a_pin_until_the_last_has_ended() {
+    let mut rig = Rig::new(batch(1));
+    pin(&mut rig, "amd64", "first");
+    rig.put(named("second", 1, |_| {}));
+    rig.queue.delete_batch(&UID.into());
+    assert_eq!(digests(&mut rig), [["first"]]);
+    let attempt = rig.start(1);
+    rig.grant(Grant { recalled: true, ..grant(1) });
+    rig.exit(1, attempt, 0);
+    rig.put(named("third", 1, |_| {}));
+    assert_eq!(rig.demand().pins, []);
+}
