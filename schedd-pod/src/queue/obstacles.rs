@@ -52,7 +52,7 @@ fn own_obstacle(batch: &Batch) -> Option<Obstacle> {
         return batch.record.template.max_jobs_running.map(at_cap);
     }
     (tally.backing_off > 0).then(|| Obstacle {
-        reason: "BackingOff".into(),
+        reason: "RetryBackoff".into(),
         message: "its idle jobs wait out their retryBackoff before they run again".into(),
         is_turn: true,
     })

@@ -68,8 +68,8 @@ fn a_page_does_bounded_work_and_says_where_to_go_on() {
 #[test]
 fn an_act_whose_constraint_would_take_too_long_is_refused_whole() {
     let rig = Rig::new(batch(100_000_000));
-    // Copying a long string takes many steps and little time.
-    let constraint = format!("size(strcat(ProcId, \"{}\")) > 0", "x".repeat(60_000));
+    // Measuring a long string takes many steps and little time.
+    let constraint = format!("size(\"{}\") > ProcId", "x".repeat(60_000));
     let request = ActRequest { constraint, ..action(Action::Remove, &[]) };
     let chosen = rig.store.reader().choose(request, UnixMillis(0));
     assert!(matches!(chosen, Err(Error::ConstraintTooCostly { reached: 1.. })));

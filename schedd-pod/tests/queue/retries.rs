@@ -23,7 +23,7 @@ fn the_back_off_doubles_up_to_ten_minutes_or_its_own_length_and_outlasts_a_resta
             let due = rig.now + pause;
             rig.wait_until(due - 1);
             assert_eq!((rig.demand().idle_jobs, rig.counts()), (0, [1, 0, 0, 0]));
-            assert_eq!(rig.reasons(), ["BackingOff"]);
+            assert_eq!(rig.reasons(), ["RetryBackoff"]);
             rig.wait_until(due);
             assert_eq!(rig.demand().idle_jobs, 1);
         }
