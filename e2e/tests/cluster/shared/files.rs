@@ -5,7 +5,7 @@ use kondor_e2e::{
     Desk, Lab, Spec,
     fixture::{self, BUCKET_OVER_HTTP},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[test]
 fn inputs_arrive_and_new_files_come_back() -> Result<()> {
@@ -38,14 +38,18 @@ fn a_missing_input_or_output_holds_the_job() -> Result<()> {
     let spec = Spec::script("echo said; exit 7")
         .count(2)
         .job(json!({"inputs": [{"path": "in-$(Process)"}], "outputs": [{"path": "result"}]}));
-    let batch = desk.submit("work", &spec)?;
-    batch.until("holds both jobs", |status| status.held == 2)?;
+    desk.submitting("work", &spec, "")?.fails_with("in-1")?;
+    desk.write("in-1", "")?;
+    let sent: Value = desk.submitting("work", &spec, "--upload-only -o json")?.json()?;
+    let spec = spec.job(json!({"upload": sent["spec"]["job"]["upload"]}));
+    let batch = lab.submit("work", &spec.count(3))?;
+    batch.until("holds every job", |status| status.held == 3)?;
     let jobs = batch.jobs()?;
     let reason = |index: usize| jobs[index].hold_reason.clone().unwrap();
     assert_eq!((jobs[0].hold_code, jobs[0].exit_code), (Some(12), Some(7)));
     assert!(reason(0).contains("result") && reason(0).contains("code 7"), "{jobs:?}");
-    assert_eq!(jobs[1].hold_code, Some(13));
-    assert!(reason(1).contains("in-1"), "{jobs:?}");
+    assert_eq!(jobs[2].hold_code, Some(13));
+    assert!(reason(2).contains("in-2"), "{jobs:?}");
     assert_eq!(batch.logs(0).run()?, "said\n");
     Ok(())
 }
@@ -81,7 +85,7 @@ fn urls_are_read_and_written_with_the_credentials_of_the_job() -> Result<()> {
         [format!("a\nb\n{digest}")]
     );
     anonymous.holds(1, 13, &home)?;
-    altered.holds(1, 13, "SHA-256").map(drop)
+    altered.holds(1, 13, "has the sha256").map(drop)
 }
 
 #[test]
@@ -106,5 +110,5 @@ fn items_come_from_a_file_as_people_save_it() -> Result<()> {
     assert_eq!(lab.submit("mapped", &from("saved.csv"))?.outputs()?, ["1,5 red", "2 blue"]);
     assert_eq!(lab.batch("sent").outputs()?, ["1,5 red", "2 blue"]);
     desk.submitting("ragged", &spec, "--items ragged.csv")?.fails_with("line 4")?;
-    lab.submit("ragged", &from("ragged.csv"))?.is_not_accepted("InvalidItems", "line 4").map(drop)
+    lab.submit("ragged", &from("ragged.csv"))?.is_not_accepted("InvalidSpec", "line 4").map(drop)
 }

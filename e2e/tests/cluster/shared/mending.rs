@@ -14,7 +14,7 @@ fn jobs_are_held_released_and_removed() -> Result<()> {
     batch.kondor("hold 0 --reason lunch").run()?;
     batch.kondor("rm --constraint ProcId==1").run()?;
     batch.holds(1, 1, "lunch")?;
-    batch.kondor("release 1").fails_with("")?;
+    batch.kondor("release 1").fails_with("held")?;
     batch.kondor("release 0").arg("--as=stranger").fails_with("forbidden")?;
     assert_eq!(batch.logs(1).run()?, "begun\n");
 
@@ -39,7 +39,7 @@ fn failed_jobs_are_retried_and_a_later_batch_then_starts() -> Result<()> {
 
     let script = "[ $KONDOR_INDEX = 0 ] || [ -e /shared/mended ] || exit 3";
     let batch = lab.submit("work", &Spec::script_with(&volume, script).count(3))?;
-    batch.kondor("wait").fails_with("")?;
+    batch.kondor("wait").fails_with("code 3")?;
     next.is_blocked("AfterFailed", "work")?;
     let report = batch.kondor("describe").run()?;
     assert!(report.contains("code 3") && report.contains("retry"), "{report}");
@@ -47,6 +47,7 @@ fn failed_jobs_are_retried_and_a_later_batch_then_starts() -> Result<()> {
     volume.open("mended")?;
     batch.kondor("retry").run()?;
     batch.kondor("wait").run()?;
+    batch.until("is no longer Failed", |status| status.is("Complete") && !status.is("Failed"))?;
     assert_eq!(batch.starts()?, [1, 2, 2]);
     lab.kubectl("wait --for=delete jobbatch/next --timeout=60s").run().map(drop)
 }
@@ -64,7 +65,7 @@ fn exit_codes_a_time_limit_and_a_policy_decide_how_jobs_end() -> Result<()> {
         "policy": {"onExitHold": "ExitCode == 4", "periodicRemove": "HoldReasonCode == 3"},
     }));
     let batch = lab.submit("work", &spec)?;
-    batch.fails_with("")?;
+    batch.fails_with("2 of 4 jobs failed")?;
     let jobs = batch.jobs()?;
     let seen: Vec<_> = jobs.iter().map(|it| (it.state.as_str(), it.starts)).collect();
     assert_eq!(seen, [("Succeeded", 1), ("Failed", 1), ("Removed", 1), ("Failed", 2)]);
