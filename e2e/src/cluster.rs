@@ -88,6 +88,7 @@ impl Cluster {
         let groups = json!([{"name": "all", "selector": selector}]);
         let chart = format!("dist/kondor-{}.tgz", env!("CARGO_PKG_VERSION"));
         self.helm("upgrade --install --create-namespace --wait --timeout 3m kondor")
+            .arg("--force-conflicts") // A test may have patched the Pool.
             .arg(repository().join(chart))
             .arg(format!("--set-string=image.repository=kondor,image.tag={}", self.image_tag))
             .arg(format!("--set-json=pool.spec.nodeGroups={groups}"))
