@@ -68,7 +68,7 @@ pub fn edit(batch: &JobBatch, terms: &Terms) -> serde_json::Result<PutBatchReque
         priority: job.priority,
         max_jobs_running: batch.spec.max_jobs_running,
         policy: Some(policy(&batch.spec)),
-        memory_bytes: job.requests().get("memory").and_then(bytes).unwrap_or_default(),
+        memory_bytes: memory_limit(job).unwrap_or_default(),
     };
     Ok(PutBatchRequest {
         uid,
@@ -79,6 +79,11 @@ pub fn edit(batch: &JobBatch, terms: &Terms) -> serde_json::Result<PutBatchReque
         template: Some(template),
         is_gated: terms.is_gated,
     })
+}
+
+fn memory_limit(job: &JobTemplate) -> Option<u64> {
+    let given = job.resources.as_ref().and_then(|it| it.limits.as_ref()?.get("memory"));
+    bytes(given.or(job.requests().get("memory"))?)
 }
 
 fn process(job: &JobTemplate) -> Process {

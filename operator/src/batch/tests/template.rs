@@ -76,6 +76,12 @@ fn a_template_has_the_files() {
 }
 
 #[test]
+fn memory_steps_begin_above_the_limit() {
+    let resources = json!({"requests": {"memory": "1Gi"}, "limits": {"memory": "4Gi"}});
+    assert_eq!(template(json!({"resources": resources})).memory_bytes, 4 << 30);
+}
+
+#[test]
 fn a_template_has_the_policy() {
     let plain = template(json!({}));
     assert_eq!((plain.memory_bytes, plain.policy.unwrap().retry_backoff_millis), (128 << 20, 1000));
