@@ -8,6 +8,7 @@ use kondor_protocol::v1::{Cause, Ending};
 use super::image::pull_failure;
 use crate::{
     ledger::facts::{Phase, Trouble, TroubleKind},
+    resources::DISK,
     slot_pod::SLOT_CONTAINER,
 };
 
@@ -93,9 +94,7 @@ fn ending(status: &PodStatus) -> Ending {
     let disruption =
         condition(status, "DisruptionTarget", "True").and_then(|it| it.message.clone());
     match (disruption, status.message.clone(), exits.max_by_key(|exit| exit.exit_code != 0)) {
-        (_, Some(message), _) if DISK_OVERFLOWS.iter().any(|it| message.contains(it)) => {
-            ending(Cause::OutOfDisk, message)
-        }
+        (_, Some(message), _) if is_own_overflow(&message) => ending(Cause::OutOfDisk, message),
         (Some(message), ..) | (_, Some(message), _) => ending(Cause::Lost, message),
         // A starter that outlived the kill has reported it, and that job is settled.
         (.., Some(exit)) if exit.exit_code != 0 && exit.reason.as_deref() == Some("OOMKilled") => {
@@ -103,6 +102,20 @@ fn ending(status: &PodStatus) -> Ending {
         }
         (.., exit) => ending(Cause::Lost, exit.map_or("its slot ended".into(), describe)),
     }
+}
+
+fn is_own_overflow(eviction: &str) -> bool {
+    DISK_OVERFLOWS.iter().any(|it| eviction.contains(it))
+        || exceeded_disk_request(eviction).is_some_and(|request| request != "0")
+}
+
+/// A kubelet that is short of disk names each container of its victim that was over its request.
+/// With no request, any use is over it.
+fn exceeded_disk_request(eviction: &str) -> Option<&str> {
+    let (_, rest) = eviction.split_once(&format!("Container {SLOT_CONTAINER} was using "))?;
+    let (_, rest) = rest.split_once(", request is ")?;
+    let (request, resource) = rest.split_once(", has larger consumption of ")?;
+    resource.starts_with(DISK).then_some(request)
 }
 
 fn describe(exit: &ContainerStateTerminated) -> String {

@@ -109,6 +109,25 @@ fn a_status_gives_the_phase() {
 }
 
 #[test]
+fn a_node_that_is_short_of_disk_blames_only_a_job_that_is_over_its_request() {
+    for (container, request, resource, cause) in [
+        ("slot", "1Gi", "ephemeral-storage", Cause::OutOfDisk),
+        ("slot", "0", "ephemeral-storage", Cause::Lost),
+        ("sidecar", "1Gi", "ephemeral-storage", Cause::Lost),
+        ("slot", "1Gi", "memory", Cause::Lost),
+    ] {
+        let detail = format!(
+            "The node was low on resource: {resource}. Container {container} was using 9Gi, \
+             request is {request}, has larger consumption of {resource}. "
+        );
+        let conditions = json!([{"type": "DisruptionTarget", "status": "True", "message": detail}]);
+        let status = json!({"phase": "Failed", "message": detail, "conditions": conditions});
+        let expected = Phase::Ended(Ending { cause: cause.into(), detail });
+        assert_eq!(phase(&from(json!({"status": status}))), expected);
+    }
+}
+
+#[test]
 fn a_failed_pull_is_known_by_its_cause() {
     use TroubleKind::{NoPlatform, NotPulled, Throttled};
     let back_off = r#"Back-off pulling image "app:1""#;

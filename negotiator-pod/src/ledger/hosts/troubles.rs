@@ -67,7 +67,10 @@ impl Ledger {
     ) -> bool {
         use TroubleKind::{CannotStart, NotAttached, NotPulled, NotStarted};
         let mut alike = self.cohorts[failed.cohort].open.iter().filter_map(|id| self.slot(id));
+        // The node did pull the tag, which stands for another digest by now.
+        let has_moved = trouble.kind == NotPulled && !matches!(failed.phase, Phase::Stuck(_));
         matches!(trouble.kind, CannotStart | NotAttached | NotPulled | NotStarted)
+            && !has_moved
             && !host.slots.iter().any(Slot::is_at_work)
             && alike.any(|it| it.is_at_work() && it.attached_at > Some(since))
     }

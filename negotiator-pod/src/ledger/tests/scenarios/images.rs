@@ -162,6 +162,25 @@ fn a_batch_whose_digest_is_gone_is_held_and_does_not_go_on_with_another() {
 }
 
 #[test]
+fn a_node_that_gets_another_digest_for_the_tag_is_not_set_aside() {
+    let mut sim = pool_of(&[("a", "amd64", 2)]);
+    sim.occupy("x", 20, app());
+    let pinned = crate::reference::with_digest("app:1", "v1-amd64");
+    sim.side_load("a", &pinned, &pinned);
+    sim.registry.push("app:1", 2);
+    sim.registry.purged.insert("v1-amd64".into());
+    sim.registry.pull_seconds = 3;
+    sim.set_node("b", on("amd64", 4));
+    sim.wait(1);
+    sim.set_node("a", on("amd64", 4));
+    for _ in 0..60 {
+        sim.wait(1);
+        assert!(sim.ledger().summary().troubled.is_empty());
+    }
+    assert_eq!((sim.running("x"), &sim.batch("x").hold), (4, &None));
+}
+
+#[test]
 fn a_scout_keeps_its_room_for_the_job_that_it_was_cleared_for() {
     let mut sim = pool_of(&[("a", "amd64", 4)]);
     sim.submit("small", ENDLESS, &[20], by("ann"));
