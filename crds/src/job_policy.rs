@@ -17,7 +17,8 @@ pub struct JobPolicy {
     /// Holds a job that exits, if it is true.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_exit_hold: Option<String>,
-    /// A job that exits is run again if this is false.
+    /// Without `maxRetries`, a job that exits is run again if this is false. With it, this can only
+    /// end the retries early, by being true.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_exit_remove: Option<String>,
 }

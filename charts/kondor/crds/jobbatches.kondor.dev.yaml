@@ -796,7 +796,9 @@ spec:
                         minLength: 1
                         type: string
                       onExitRemove:
-                        description: A job that exits is run again if this is false.
+                        description: |-
+                          Without `maxRetries`, a job that exits is run again if this is false. With it, this can only
+                          end the retries early, by being true.
                         maxLength: 8192
                         minLength: 1
                         type: string
