@@ -16,13 +16,11 @@ use std::{
 use kondor_protocol::limits::MAX_CHUNK_BYTES;
 use tokio::runtime::Handle;
 
-use crate::{Error, blocking, quota::Charge};
+use crate::{Error, Volume, blocking, quota::Charge};
 
 pub const MAX_INLINE_BYTES: usize = MAX_CHUNK_BYTES;
 /// A long sync would delay the queue's commits, which are on the same volume.
 const MAX_UNSYNCED_BYTES: u64 = 8 << 20;
-/// The queue stops if it can't write, so the spool leaves it a tenth of the volume, up to this.
-const MAX_RESERVE_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ContentId(pub u64);
@@ -59,10 +57,7 @@ impl Folder {
     }
 
     pub fn check_room(&self, wanted: u64) -> Result<(), Error> {
-        let volume = rustix::fs::fstatvfs(&self.handle).map_err(io::Error::from)?;
-        let bytes = |blocks: u64| blocks.saturating_mul(volume.f_frsize);
-        let reserve = MAX_RESERVE_BYTES.min(bytes(volume.f_blocks) / 10);
-        if wanted > bytes(volume.f_bavail).saturating_sub(reserve) {
+        if wanted > Volume::of(&self.handle)?.room_for_files() {
             return Err(Error::VolumeFull);
         }
         Ok(())
@@ -129,6 +124,8 @@ impl Content {
 pub struct Draft {
     pub id: ContentId,
     pub charge: Charge,
+    /// The part of the charge that is for the rows which describe it.
+    pub entry_bytes: u64,
     folder: Arc<Folder>,
     length: u64,
     unsynced: u64,
@@ -142,6 +139,7 @@ impl Draft {
         Self {
             id: ContentId(folder.last_id.fetch_add(1, Ordering::Relaxed) + 1),
             charge,
+            entry_bytes: 0,
             folder: folder.clone(),
             length: 0,
             unsynced: 0,

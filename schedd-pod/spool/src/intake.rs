@@ -11,6 +11,9 @@ use ring::digest::{Context, SHA256};
 
 use crate::{Error, contents::Draft, store::saves::SavedFile};
 
+/// A row with its hash, less its path, and with the slack of its page.
+const ROW_BYTES: u64 = 256;
+
 pub struct Intake {
     pub draft: Draft,
     pub files: BTreeMap<String, SavedFile>,
@@ -21,6 +24,15 @@ pub struct Intake {
 pub fn data_bytes(pieces: &[Piece]) -> u64 {
     let length = |piece: &Piece| match &piece.piece {
         Some(Kind::Data(data)) => data.len() as u64,
+        _ => 0,
+    };
+    pieces.iter().map(length).sum()
+}
+
+/// What the rows of the files and folders take, so that empty ones are not free.
+pub fn entry_bytes(pieces: &[Piece]) -> u64 {
+    let length = |piece: &Piece| match &piece.piece {
+        Some(Kind::Begin(entry)) => ROW_BYTES + entry.path.len() as u64,
         _ => 0,
     };
     pieces.iter().map(length).sum()

@@ -17,6 +17,7 @@ mod transfers_service;
 mod turns;
 mod upkeep;
 mod uploads;
+mod volume;
 
 use std::{
     num::NonZeroU32,
@@ -37,6 +38,7 @@ use store::Store;
 use transfers_service::TransfersService;
 use turns::Turns;
 use uploads::Progresses;
+pub use volume::Volume;
 
 /// How much of small saves may wait for a commit. Those past it are refused, and come again.
 const SMALL_SAVES_BYTES: usize = 8 << 20;

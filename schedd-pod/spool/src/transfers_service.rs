@@ -16,7 +16,7 @@ use crate::{
     batches::ClusterId,
     blocking,
     contents::{Content, Draft, MAX_INLINE_BYTES},
-    intake::{Intake, data_bytes},
+    intake::{Intake, data_bytes, entry_bytes},
     outflow::{Outflow, Replies},
     store::uploads::{Name, Upload},
 };
@@ -125,8 +125,9 @@ impl Spool {
     }
 
     async fn take(&self, mut intake: Intake, pieces: Vec<Piece>) -> Result<Intake, Error> {
-        let bytes = data_bytes(&pieces);
-        self.grow(&mut intake.draft.charge, bytes).await?;
+        let (bytes, entries) = (data_bytes(&pieces), entry_bytes(&pieces));
+        self.grow(&mut intake.draft.charge, bytes + entries).await?;
+        intake.draft.entry_bytes += entries;
         if intake.draft.length() + bytes <= MAX_INLINE_BYTES as u64 {
             return intake.take(pieces);
         }

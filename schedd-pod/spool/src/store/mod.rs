@@ -59,7 +59,7 @@ impl Store {
             Ok(db.prepare_cached("SELECT 1 FROM contents WHERE id = ?")?.exists([id.0])?)
         })?;
         let used = View { db: &db, folder: &folder }.all(
-            "SELECT namespace, sum(bytes) FROM contents GROUP BY namespace",
+            "SELECT namespace, sum(bytes + entry_bytes) FROM contents GROUP BY namespace",
             [],
             |row| row.try_into(),
         )?;

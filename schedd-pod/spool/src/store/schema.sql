@@ -3,6 +3,8 @@ CREATE TABLE contents (
     id INTEGER PRIMARY KEY,
     namespace TEXT NOT NULL,
     bytes INTEGER NOT NULL,
+    -- What its saved_files count for in the quota.
+    entry_bytes INTEGER NOT NULL,
     -- NULL: in the file files/ID.
     data BLOB
 ) STRICT;

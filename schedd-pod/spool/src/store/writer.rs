@@ -104,8 +104,14 @@ impl Change<'_> {
     pub(super) fn keep(&mut self, draft: Draft) -> Result<ContentId, Error> {
         let id = draft.id;
         self.run(
-            "INSERT INTO contents VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET bytes = ?3",
-            params![id.0, draft.charge.namespace(), draft.length(), draft.inline()],
+            "INSERT INTO contents VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET bytes = ?3",
+            params![
+                id.0,
+                draft.charge.namespace(),
+                draft.length(),
+                draft.entry_bytes,
+                draft.inline()
+            ],
         )?;
         self.kept.push(draft);
         Ok(id)
@@ -114,7 +120,8 @@ impl Change<'_> {
     /// One that is gone already is no error.
     pub fn delete(&mut self, id: ContentId) -> Result<(), Error> {
         let freed = self.view.all(
-            "DELETE FROM contents WHERE id = ? RETURNING namespace, bytes, data IS NULL",
+            "DELETE FROM contents WHERE id = ?
+             RETURNING namespace, bytes + entry_bytes, data IS NULL",
             [id.0],
             |row| {
                 let (namespace, bytes, is_file): (_, _, bool) = row.try_into()?;

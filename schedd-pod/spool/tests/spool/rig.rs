@@ -29,6 +29,8 @@ use tonic::{
 
 pub const MIB: usize = 1 << 20;
 pub const QUOTA: usize = 6 * MIB;
+/// What a saved file named `out` counts for, besides its content.
+pub const ROW: usize = 256 + 3;
 pub const NAMESPACE: &str = "ours";
 
 pub fn content(bytes: usize, seed: usize) -> Vec<u8> {

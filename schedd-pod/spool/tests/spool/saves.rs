@@ -47,7 +47,7 @@ async fn of_many_small_saves_at_once_only_those_that_are_refused_are_missing() {
     let answers = join_all((0..50).map(save)).await;
     assert!(answers[0].is_err() && answers[1..].iter().all(Result::is_ok));
     assert!(list(&mut rig, 1..50).await.iter().all(|job| job.files == [entry("out", b"abc")]));
-    assert_eq!((rig.used(), rig.files()), (5 + 49 * 3, 0));
+    assert_eq!((rig.used(), rig.files()), (5 + 49 * 3 + 50 * ROW, 0));
 }
 
 #[tokio::test]
@@ -61,7 +61,7 @@ async fn a_later_attempt_displaces_an_earlier_one_and_never_the_reverse() {
     assert_eq!(rig.output(3, "out", 0).await.unwrap(), b"third");
     assert_refused(rig.output(1, "out", 0).await, Code::NotFound, "no output");
     assert_eq!(list(&mut rig, 0..1).await[0].job, Some(JobAttempt { index: 0, attempt: 3 }));
-    eventually(|| (rig.used(), rig.files()) == (5, 0)).await;
+    eventually(|| (rig.used(), rig.files()) == (5 + ROW, 0)).await;
 }
 
 #[tokio::test]
@@ -75,13 +75,13 @@ async fn the_restored_checkpoint_stays_until_a_later_one_is_restored() {
         rig.save(number, Outputs, b"").await.unwrap();
         rig.save(number, Checkpoint, b"later").await.unwrap();
     }
-    assert_eq!(rig.used(), first.len() + 5);
+    assert_eq!(rig.used(), first.len() + 5 + 3 * ROW);
     // The queue can hear of attempt 3's after it has been displaced.
     for number in [3, 4] {
         assert_eq!(rig.restore(number).await, pieces(&[("out", b"later")]));
     }
     assert_eq!(rig.restore(5).await, pieces(&[]));
-    assert_eq!(rig.used(), 5);
+    assert_eq!(rig.used(), 5 + 2 * ROW);
 }
 
 #[tokio::test]
@@ -106,4 +106,17 @@ async fn a_bad_set_is_refused_and_leaves_nothing() {
     let answer = rig.save(1, Outputs, &content(QUOTA + 1, 0)).await;
     assert_refused(answer, Code::ResourceExhausted, "namespaceQuota");
     eventually(|| (rig.used(), rig.files()) == (0, 0)).await;
+}
+
+#[tokio::test]
+async fn empty_files_and_folders_count_against_the_quota() {
+    let mut rig = Rig::start().await;
+    rig.upload(&content(QUOTA - ROW, 0)).await.unwrap();
+    rig.save(1, Outputs, b"").await.unwrap();
+    let folder = FileEntry { path: "e".into(), is_folder: true, ..FileEntry::default() };
+    let mut set = pieces(&[]);
+    set.insert(0, Piece { piece: Some(Kind::Begin(folder)) });
+    let answer = rig.save_pieces(attempt(1), Checkpoint, set).await;
+    assert_refused(answer, Code::ResourceExhausted, "namespaceQuota");
+    assert_eq!(rig.restart().await.unwrap().used(), QUOTA);
 }

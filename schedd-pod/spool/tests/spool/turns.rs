@@ -33,7 +33,7 @@ async fn a_large_save_waits_for_its_turn_and_a_small_one_does_not() {
         drop(stalled);
     });
     saved.unwrap();
-    eventually(|| (rig.used(), rig.files()) == (large.len(), 1)).await;
+    eventually(|| (rig.used(), rig.files()) == (large.len() + ROW, 1)).await;
 }
 
 #[tokio::test]

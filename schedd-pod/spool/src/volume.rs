@@ -1,0 +1,52 @@
+//! The room on the volume that the spool shares with the queue.
+//!
+//! The queue stops if it can't write. So files give way first, and then logs.
+
+use std::{fs::File, io};
+
+/// The spool leaves the queue a tenth of the volume, up to this.
+const MAX_RESERVE_BYTES: u64 = 1 << 30;
+
+#[derive(Clone, Copy)]
+pub struct Volume {
+    total_bytes: u64,
+    free_bytes: u64,
+}
+
+impl Volume {
+    pub fn of(file: &File) -> io::Result<Self> {
+        let volume = rustix::fs::fstatvfs(file)?;
+        let bytes = |blocks: u64| blocks.saturating_mul(volume.f_frsize);
+        Ok(Self { total_bytes: bytes(volume.f_blocks), free_bytes: bytes(volume.f_bavail) })
+    }
+
+    pub(crate) fn room_for_files(self) -> u64 {
+        self.free_bytes.saturating_sub(self.reserve())
+    }
+
+    /// What is left is for results, and no longer for logs.
+    pub fn is_nearly_full(self) -> bool {
+        self.free_bytes < self.reserve() / 2
+    }
+
+    fn reserve(self) -> u64 {
+        MAX_RESERVE_BYTES.min(self.total_bytes / 10)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_give_way_before_logs() {
+        for (total_bytes, reserve) in [(1000, 100), (1 << 40, 1 << 30)] {
+            let with = |free_bytes| {
+                let volume = Volume { total_bytes, free_bytes };
+                (volume.room_for_files(), volume.is_nearly_full())
+            };
+            let levels = [reserve + 7, reserve / 2, reserve / 2 - 1];
+            assert_eq!(levels.map(with), [(7, false), (0, false), (0, true)]);
+        }
+    }
+}
