@@ -141,6 +141,9 @@ impl Queue {
             batch.streaks.set_first_failure(&batch.progress.first_failure);
         }
         self.batch_changed(act.cluster);
+        if is_retry {
+            self.inherit_pins(act.cluster);
+        }
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use kondor_protocol::{
     v1::{AttemptId, Closing, Finished, Grant, Tier, Use},
 };
 
-use super::records::{Attempt, UnixMillis};
+use super::records::{Attempt, ClusterId, UnixMillis};
 
 /// One stream from a startd.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,6 +41,8 @@ pub struct Claim {
     /// A retry that shuns its node may do better with a new slot. That is not so of one that has
     /// just been made, or whose last job was such a retry.
     pub is_replaceable: bool,
+    /// Whose job it was given last, and so whose pins its image agrees with.
+    pub last_batch: Option<ClusterId>,
 }
 
 pub struct Granted {

@@ -81,7 +81,7 @@ fn own_references(expression: &str) -> Option<impl Iterator<Item = Name> + use<>
 }
 
 /// Slot pods carry the result, and outlive an upgrade: it must never change.
-fn digest(key: &str, attributes: &[Attribute], changes: &[Variable]) -> ShapeKey {
+pub(super) fn digest(key: &str, attributes: &[Attribute], changes: &[Variable]) -> ShapeKey {
     let mut context = Context::new(&SHA256);
     let mut add = |text: &str| {
         context.update(&(text.len() as u64).to_be_bytes());

@@ -73,3 +73,30 @@ fn batches_that_share_slots_share_a_pin_until_the_last_has_ended() {
     rig.put(named("third", 1, |_| {}));
     assert_eq!(rig.demand().pins, []);
 }
+
+#[test]
+fn a_batch_that_starts_in_the_warm_slots_of_another_has_its_pin() {
+    let mut rig = Rig::new(batch(1));
+    pin(&mut rig, "amd64", "first");
+    let attempt = rig.start(1);
+    rig.exit(1, attempt, 0);
+    rig.put(named("second", 2, |_| {}));
+    assert_eq!(digests(&mut rig.crash()), [["first"]]);
+}
+
+#[test]
+fn a_retry_beside_a_batch_with_another_pin_gets_slots_of_its_own() {
+    let mut rig = Rig::new(batch(1));
+    pin(&mut rig, "amd64", "old");
+    let attempt = rig.start(1);
+    rig.grant(Grant { recalled: true, ..grant(1) });
+    rig.exit(1, attempt, 1);
+    rig.put(named("second", 1, |_| {}));
+    pin(&mut rig, "amd64", "new");
+    rig.act(action(Action::Retry, &[]));
+    let mut rig = rig.crash();
+    assert_eq!(digests(&mut rig), [["new"], ["old"]]);
+    rig.put(edited(batch(1), |it| it.priority = 5));
+    assert_eq!(digests(&mut rig), [["new"], ["old"]]);
+    assert_eq!(rig.start(2).batch, attempt.batch + 1);
+}
