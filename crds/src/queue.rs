@@ -120,8 +120,8 @@ pub struct LogQuery {
     pub stream: LogStream,
     /// From 1. 0 means the latest.
     pub attempt: u32,
-    /// How many bytes to leave out.
-    pub offset: u32,
+    /// How many of the bytes that the job wrote to leave out.
+    pub offset: u64,
     /// Put off an empty answer for a while, unless the attempt has ended.
     pub wait: bool,
 }
@@ -155,6 +155,9 @@ pub struct LogProgress {
     pub attempt: u32,
     /// Nothing will be added to that attempt's output.
     pub complete: bool,
+    /// Where to read on. The body's length does not tell, as a long log has a gap.
+    #[serde(rename = "nextOffset")]
+    pub next_offset: u64,
     pub starts: u32,
     pub state: JobState,
 }

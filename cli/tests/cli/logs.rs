@@ -7,8 +7,10 @@ const LOG: &str = "/apis/queue.kondor.dev/v1alpha1/namespaces/lab/batchjobs/swee
 
 fn output(data: &'static [u8], attempt: u32, state: &str) -> Response {
     let complete = matches!(state, "Succeeded" | "Failed");
-    let progress =
-        json!({"attempt": attempt, "complete": complete, "starts": attempt, "state": state});
+    let progress = json!({
+        "attempt": attempt, "complete": complete, "nextOffset": 900, "starts": attempt,
+        "state": state,
+    });
     ([("kondor-log-progress", progress.to_string())], data).into_response()
 }
 
@@ -44,7 +46,7 @@ fn following_waits_for_the_start_and_goes_on_after_an_outage() {
         (outcome.text(), &*outcome.stderr),
         ("one two", "Waiting: not yet\nWaiting: down\n")
     );
-    assert_eq!(script.urls()[5], format!("{LOG}?stream=stdout&attempt=1&offset=4&wait=true"));
+    assert_eq!(script.urls()[5], format!("{LOG}?stream=stdout&attempt=1&offset=900&wait=true"));
 }
 
 #[test]

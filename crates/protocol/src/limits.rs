@@ -5,12 +5,10 @@ pub const MAX_BATCH_JOBS: u32 = 100_000_000;
 /// The most jobs in one page of a listing.
 pub const MAX_PAGE_JOBS: u32 = 5_000;
 
-/// A stream's first bytes, which are sent while the job runs.
+/// A stream's first bytes, which are always kept.
 pub const OUTPUT_HEAD_BYTES: usize = 768 << 10;
-/// A longer stream's last bytes, which are sent when the job ends.
+/// A longer stream's latest bytes, which take the place of the ones before.
 pub const OUTPUT_TAIL_BYTES: usize = 256 << 10;
-/// What a schedd keeps of one stream of one attempt: head, tail, and a line that marks the gap.
-pub const MAX_OUTPUT_BYTES: usize = OUTPUT_HEAD_BYTES + OUTPUT_TAIL_BYTES + 128;
 /// The most data in one `Output` message.
 pub const MAX_CHUNK_BYTES: usize = 64 << 10;
 

@@ -46,6 +46,7 @@ impl Queue {
         claim.is_replaceable = batch.jobs.get(index)?.shunned_node() != Some(&attached.node);
         let attempt = batch.start(index, attached.node.clone(), self.now)?;
         claim.work = Some(Work::Counting(attempt.clone()));
+        claim.last_batch = Some(cluster);
         self.unanswered.remove(&route);
         self.send_run(route, attempt.id, closing);
         self.effects.writes.push(Write::Start { claim: id.clone(), attempt });
@@ -104,7 +105,11 @@ impl Queue {
     pub(super) fn stop(&mut self, id: &ClaimId) {
         let Some(claim) = self.claims.get(id) else { return };
         if let (Some(attached), Some(work)) = (&claim.attached, &claim.work) {
-            let stop = Stop { attempt: Some(work.id()), grace_millis: STOP_GRACE_MILLIS };
+            let attempt = work.id();
+            let batch = self.batches.get(&ClusterId(attempt.batch));
+            let job = batch.and_then(|it| it.jobs.get(attempt.index));
+            let discard = job.is_none_or(|it| it.has_ended());
+            let stop = Stop { attempt: Some(attempt), grace_millis: STOP_GRACE_MILLIS, discard };
             self.send(attached.route, Message::Stop(stop));
         }
     }

@@ -18,6 +18,7 @@ pub mod items;
 pub mod job_ad;
 mod obstacles;
 mod offers;
+pub mod output;
 mod pins;
 mod placement;
 pub mod records;
@@ -69,6 +70,8 @@ pub struct Queue {
     now: UnixMillis,
     /// How long a batch keeps its logs and files after it ends.
     expire_after_millis: u64,
+    /// Logs are cut, so that there is room for results.
+    is_volume_full: bool,
     last_cluster: ClusterId,
     batches: BTreeMap<ClusterId, Batch>,
     clusters: BTreeMap<BatchUid, ClusterId>,
@@ -124,6 +127,10 @@ impl Queue {
     /// Sets the time that the events from here on are recorded at.
     pub fn set_time(&mut self, now: UnixMillis) {
         self.now = now;
+    }
+
+    pub fn set_volume_full(&mut self, is_full: bool) {
+        self.is_volume_full = is_full;
     }
 
     fn add_batch(&mut self, batch: Batch) {

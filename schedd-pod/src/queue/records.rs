@@ -86,10 +86,10 @@ pub struct Attempt {
     pub preempted: bool,
     /// The batch's generation when the attempt was made.
     pub generation: i64,
-    /// What its slot requests.
+    /// What its slot is limited to.
     pub memory_bytes: u64,
-    /// The bytes stored of stdout and of stderr.
-    pub output_bytes: [u32; 2],
+    /// The offsets up to which stdout and stderr have been dealt with.
+    pub output_bytes: [u64; 2],
 }
 
 impl Attempt {
@@ -173,7 +173,7 @@ pub enum Write {
     Output {
         id: AttemptId,
         stream: Stream,
-        offset: u32,
+        offset: u64,
         data: Vec<u8>,
     },
 }

@@ -2,7 +2,6 @@
 
 use kondor_protocol::{
     ClaimId, NodeName,
-    limits::MAX_OUTPUT_BYTES,
     v1::{
         Attach, AttemptId, Finished, FromSlot, JobState, Outcome, Output, Saved,
         from_slot::Message as Said,
@@ -13,7 +12,7 @@ use super::{
     Queue, RelayId, Route,
     batch::Batch,
     claim::{Attached, Claim, Granted, Work},
-    records::{Attempt, ClusterId, Write},
+    records::{Attempt, ClusterId},
 };
 
 impl Queue {
@@ -124,19 +123,8 @@ impl Queue {
 
     fn keep_output(&mut self, id: &ClaimId, output: Output) {
         let Some(attempt) = self.claims.get_mut(id).and_then(Claim::attempt_mut) else { return };
-        if output.attempt != Some(attempt.id) {
-            return;
-        }
-        let stream = output.stream();
-        let stored = &mut attempt.output_bytes[stream as usize];
-        let Some(repeated) = stored.checked_sub(output.offset) else { return };
-        let mut data = output.data;
-        data.drain(..data.len().min(repeated as usize));
-        data.truncate(MAX_OUTPUT_BYTES.saturating_sub(*stored as usize));
-        if !data.is_empty() {
-            let offset = *stored;
-            *stored += data.len() as u32;
-            self.effects.writes.push(Write::Output { id: attempt.id, stream, offset, data });
+        if output.attempt == Some(attempt.id) {
+            self.effects.writes.extend(attempt.take_output(output, self.is_volume_full));
         }
     }
 

@@ -11,7 +11,10 @@ use std::{
 use futures::future::OptionFuture;
 use kondor_protocol::{
     BatchUid, NodeName,
-    v1::{BatchChanges, BatchSummary, FromSlot, Grants, JobState, Needs, PutBatchRequest, ToNode},
+    v1::{
+        BatchChanges, BatchSummary, FromSlot, Grants, JobState, Needs, PutBatchRequest, ToNode,
+        from_slot::Message as Said,
+    },
 };
 use tokio::{
     runtime::Handle,
@@ -58,6 +61,12 @@ pub enum Request {
     NegotiatorDialled(mpsc::Sender<Needs>),
     NegotiatorSaid(Grants),
     NegotiatorLost,
+}
+
+impl Request {
+    fn is_output(&self) -> bool {
+        matches!(self, Self::SlotSaid(_, FromSlot { message: Some(Said::Output(_)) }))
+    }
 }
 
 /// An answer that must wait for the commit.
@@ -109,6 +118,9 @@ impl Engine {
         let mut requests = Vec::new();
         while runtime.block_on(shutdown.run_until_cancelled(self.wait(&mut requests))).is_some() {
             self.queue.set_time(now());
+            if requests.iter().any(Request::is_output) {
+                self.queue.set_volume_full(self.store.is_nearly_full());
+            }
             let mut deferred = Vec::new();
             for request in requests.drain(..) {
                 deferred.extend(self.handle(request)?);

@@ -1,10 +1,14 @@
 //! Group commit: any number of writes for one sync.
 
+use kondor_protocol::v1::{AttemptId, Stream};
 use prost::Message;
 use rusqlite::{Connection, ToSql, params};
 
 use super::{Error, Store};
-use crate::queue::records::{AttemptEnd, ClusterId, JobRecord, Progress, Write};
+use crate::queue::{
+    output,
+    records::{AttemptEnd, ClusterId, JobRecord, Progress, Write},
+};
 
 impl Store {
     /// Returns once all of the writes are on disk. After an error none of them is.
@@ -108,11 +112,29 @@ impl Writer<'_> {
                 ],
             ),
             Write::End(end) => self.end(end),
-            Write::Output { id, stream, offset, data } => self.execute(
-                "INSERT INTO output VALUES (?, ?, ?, ?, ?, ?)",
-                params![id.batch, id.index, id.number, i32::from(*stream), offset, data],
-            ),
+            Write::Output { id, stream, offset, data } => self.output(*id, *stream, *offset, data),
         }
+    }
+
+    fn output(
+        &self,
+        id: AttemptId,
+        stream: Stream,
+        offset: u64,
+        data: &[u8],
+    ) -> rusqlite::Result<()> {
+        let stream = i32::from(stream);
+        if let Some(gap_end) = output::gap_end(offset, data) {
+            self.execute(
+                "DELETE FROM output WHERE cluster = ?1 AND job = ?2 AND attempt = ?3 AND stream = ?4
+                   AND position >= ?5 AND position < ?6 AND position + length(data) <= ?6",
+                params![id.batch, id.index, id.number, stream, output::HEAD_END, gap_end],
+            )?;
+        }
+        self.execute(
+            "INSERT INTO output VALUES (?, ?, ?, ?, ?, ?)",
+            params![id.batch, id.index, id.number, stream, offset, data],
+        )
     }
 
     fn progress(&self, cluster: ClusterId, it: &Progress) -> rusqlite::Result<()> {

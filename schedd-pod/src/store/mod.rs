@@ -14,6 +14,7 @@ use std::{
     time::Duration,
 };
 
+use kondor_spool::Volume;
 use rusqlite::Connection;
 
 pub use reader::Reader;
@@ -55,7 +56,7 @@ pub enum Error {
 pub struct Store {
     connection: Connection,
     file: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl Store {
@@ -86,7 +87,12 @@ impl Store {
             transaction.pragma_update(None, "user_version", FORMAT)?;
             transaction.commit()?;
         }
-        Ok(Self { connection, file, _lock: lock })
+        Ok(Self { connection, file, lock })
+    }
+
+    /// If it can't be told, the next commit will say what is wrong.
+    pub fn is_nearly_full(&self) -> bool {
+        Volume::of(&self.lock).is_ok_and(Volume::is_nearly_full)
     }
 
     pub fn reader(&self) -> Reader {

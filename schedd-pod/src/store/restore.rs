@@ -93,10 +93,10 @@ impl Store {
             .query_row(params![id.batch, id.index, id.number], attempt)
     }
 
-    fn output_bytes(&self, id: AttemptId, stream: Stream) -> rusqlite::Result<u32> {
+    fn output_bytes(&self, id: AttemptId, stream: Stream) -> rusqlite::Result<u64> {
         self.connection
             .prepare_cached(
-                "SELECT ifnull(sum(length(data)), 0) FROM output
+                "SELECT ifnull(max(position + length(data)), 0) FROM output
                  WHERE cluster = ? AND job = ? AND attempt = ? AND stream = ?",
             )?
             .query_row(params![id.batch, id.index, id.number, i32::from(stream)], |row| row.get(0))

@@ -1,6 +1,6 @@
 //! A checkpoint reaches the next start, in whatever order the news of a vacated attempt comes.
 
-use kondor_protocol::v1::{from_slot::Message as Said, *};
+use kondor_protocol::v1::{from_slot::Message as Said, to_slot::Message as Told, *};
 
 use crate::rig::*;
 
@@ -71,4 +71,19 @@ fn work_that_was_saved_is_no_loss() {
         Said::Finished(Finished { attempt, saved, runtime_millis: 900, ..Finished::default() }),
     );
     assert_eq!((rig.job(0).starts, rig.queue.changed_needs().losses), (2, vec![]));
+}
+
+#[test]
+fn none_is_wanted_of_a_job_that_is_removed_or_deleted() {
+    let mut rig = Rig::new(batch(3));
+    let _attempts = [1, 2, 3].map(|slot| rig.start(slot));
+    rig.act(action(Action::Hold, &[(0, 0)]));
+    rig.act(action(Action::Remove, &[(1, 1)]));
+    rig.queue.delete_batch(&UID.into());
+    rig.commit();
+    let discards = [1, 2, 3].map(|slot| match rig.told(slot) {
+        Some(Told::Stop(stop)) => stop.discard,
+        other => panic!("slot {slot} got {other:?}"),
+    });
+    assert_eq!(discards, [false, true, true]);
 }

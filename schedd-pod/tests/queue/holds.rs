@@ -121,3 +121,44 @@ fn a_gate_starts_nothing_until_it_is_opened_and_then_stays_open() {
     let rig = rig.crash();
     assert_eq!((rig.summary().is_gated, rig.counts()), (false, [1, 1, 0, 0]));
 }
+
+#[test]
+fn a_volume_that_overflows_is_not_mended_by_a_request() {
+    let mut rig = Rig::new(batch(1));
+    rig.start(1);
+    let detail = "Usage of EmptyDir volume \"v\" exceeds the limit \"1Mi\". ".into();
+    rig.grant(Grant {
+        ending: Some(Ending { cause: Cause::OutOfDisk.into(), detail }),
+        ..grant(1)
+    });
+    let reason = rig.job(0).hold.unwrap().reason;
+    assert!(reason.contains("\"1Mi\". Raise its sizeLimit in job.volumes, then run"), "{reason}");
+}
+
+#[test]
+fn an_attempt_that_saves_no_outputs_has_not_those_of_the_one_before() {
+    let mut rig = Rig::new(edited(batch(1), |it| it.max_retries = 1));
+    let first = rig.start(1);
+    rig.say(1, saved(first, Outcome::Exited, 3, Saved::Outputs));
+    let second = rig.job_for(1);
+    rig.say(1, finished(second, Outcome::OutputFailed, 0));
+    assert_eq!(rig.job(0).outputs_attempt, 0);
+}
+
+#[test]
+fn a_command_that_never_starts_holds_the_rest_of_its_batch_unless_one_job_runs_on() {
+    for (has_long_job, held) in [(false, 1000), (true, 50)] {
+        let mut rig = Rig::new(batch(1000));
+        if has_long_job {
+            rig.start(2);
+        }
+        rig.set_time(1000);
+        rig.open_slot(grant(1));
+        for _ in 0..50 {
+            let attempt = rig.job_for(1);
+            rig.say(1, finished(attempt, Outcome::CannotStart, 0));
+        }
+        assert_eq!(rig.held_and_removed(), [held, 0]);
+        assert_eq!(rig.job(999).hold, rig.job(0).hold);
+    }
+}

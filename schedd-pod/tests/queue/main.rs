@@ -15,6 +15,7 @@ mod farm;
 mod faults;
 mod grouping;
 mod holds;
+mod logs;
 mod messages;
 mod offers;
 mod pins;

@@ -1,6 +1,6 @@
 //! Listing jobs and reading their output.
 
-use kondor_protocol::{limits::MAX_OUTPUT_BYTES, v1::*};
+use kondor_protocol::v1::*;
 use kondor_schedd::store::Error;
 
 use crate::rig::*;
@@ -37,14 +37,6 @@ fn streams_and_attempts_are_kept_apart() {
     assert_eq!(rig.output(Stream::Stdout, 1, 0), "first");
     assert_eq!(rig.output(Stream::Stdout, 0, 2), "cond");
     assert_eq!(rig.output(Stream::Stderr, 0, 0), "error");
-}
-
-#[test]
-fn output_is_capped_whatever_a_slot_sends() {
-    let mut rig = Rig::new(batch(1));
-    let attempt = rig.start(1);
-    rig.write(1, attempt, Stream::Stdout, 0, &"x".repeat(2 * MAX_OUTPUT_BYTES));
-    assert_eq!(rig.output(Stream::Stdout, 0, 0).len(), MAX_OUTPUT_BYTES);
 }
 
 #[test]

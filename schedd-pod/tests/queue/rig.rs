@@ -165,7 +165,7 @@ impl Rig {
         slot: u64,
         attempt: AttemptId,
         stream: Stream,
-        offset: u32,
+        offset: u64,
         text: &str,
     ) {
         let (attempt, stream) = (Some(attempt), stream.into());
@@ -260,7 +260,7 @@ impl Rig {
     }
 
     /// Of job 0.
-    pub fn output(&self, stream: Stream, attempt: u32, offset: u32) -> String {
+    pub fn output(&self, stream: Stream, attempt: u32, offset: u64) -> String {
         let (uid, stream) = (UID.into(), stream.into());
         let request = ReadOutputRequest { uid, index: 0, stream, attempt, offset };
         String::from_utf8(self.store.reader().read_output(&request).unwrap().data).unwrap()

@@ -38,8 +38,7 @@ impl Follower {
             return (&[], Next::Read);
         }
         self.query.attempt = progress.attempt;
-        self.query.offset =
-            self.query.offset.saturating_add(data.len().try_into().unwrap_or(u32::MAX));
+        self.query.offset = progress.next_offset;
         let is_held = progress.state == JobState::Held;
         let next = if is_held && progress.starts == 0 {
             Next::Held
@@ -68,27 +67,28 @@ mod tests {
     use super::*;
 
     fn open(attempt: u32, state: JobState) -> LogProgress {
-        LogProgress { attempt, complete: false, starts: attempt, state }
+        LogProgress { attempt, complete: false, next_offset: 0, starts: attempt, state }
     }
 
     fn ended(attempt: u32, starts: u32, state: JobState) -> LogProgress {
-        LogProgress { attempt, complete: true, starts, state }
+        LogProgress { attempt, complete: true, next_offset: 0, starts, state }
     }
 
-    fn place(follower: &Follower) -> (u32, u32) {
+    fn place(follower: &Follower) -> (u32, u64) {
         (follower.query.attempt, follower.query.offset)
     }
 
     #[test]
     fn it_goes_through_a_retry_to_the_end_of_the_job() {
         let mut follower = Follower::new(LogQuery::default());
-        for (progress, data, next, then) in [
-            (open(0, Idle), "", Next::Read, (0, 0)),
-            (open(1, Running), "abc", Next::Read, (1, 3)),
-            (ended(1, 1, Idle), "d", Next::Pause, (1, 4)),
-            (ended(1, 2, Succeeded), "", Next::Attempt(2), (2, 0)),
-            (ended(2, 2, Succeeded), "ef", Next::End, (2, 2)),
+        for (progress, data, next_offset, next, then) in [
+            (open(0, Idle), "", 0, Next::Read, (0, 0)),
+            (open(1, Running), "abc", 3, Next::Read, (1, 3)),
+            (ended(1, 1, Idle), "d", 900, Next::Pause, (1, 900)),
+            (ended(1, 2, Succeeded), "", 900, Next::Attempt(2), (2, 0)),
+            (ended(2, 2, Succeeded), "ef", 2, Next::End, (2, 2)),
         ] {
+            let progress = LogProgress { next_offset, ..progress };
             assert_eq!(follower.advance(progress, data.as_bytes()), (data.as_bytes(), next));
             assert_eq!(place(&follower), then);
         }
@@ -105,7 +105,8 @@ mod tests {
     #[test]
     fn it_begins_with_the_latest_attempt() {
         let mut follower = Follower::new(LogQuery::default());
-        assert_eq!(follower.advance(open(3, Running), b"third"), (&b"third"[..], Next::Read));
+        let progress = LogProgress { next_offset: 5, ..open(3, Running) };
+        assert_eq!(follower.advance(progress, b"third"), (&b"third"[..], Next::Read));
         assert_eq!(place(&follower), (3, 5));
     }
 

@@ -116,6 +116,7 @@ impl Schedds {
         let progress = LogProgress {
             attempt: page.attempt,
             complete: page.complete,
+            next_offset: page.next_offset,
             starts: job.starts,
             state: api_state(job.state()),
         };

@@ -38,11 +38,13 @@ async fn wait_for(bed: &Bed, event: impl FnOnce()) -> Vec<u8> {
 #[tokio::test]
 async fn the_query_picks_the_bytes_and_a_header_says_how_the_job_stands() {
     let bed = running().await;
-    let progress = json!({"attempt": 2, "complete": false, "starts": 2, "state": "Running"});
+    let progress =
+        json!({"attempt": 2, "complete": false, "nextOffset": 8, "starts": 2, "state": "Running"});
     assert_eq!(log(&bed, LogQuery::default()).await, (b"<html>\xff\0".into(), progress));
 
     let query = LogQuery { stream: LogStream::Stderr, attempt: 1, offset: 3, wait: false };
-    let progress = json!({"attempt": 1, "complete": true, "starts": 2, "state": "Running"});
+    let progress =
+        json!({"attempt": 1, "complete": true, "nextOffset": 5, "starts": 2, "state": "Running"});
     assert_eq!(log(&bed, query).await, (b"st".into(), progress));
 }
 

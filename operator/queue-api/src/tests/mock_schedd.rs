@@ -114,10 +114,18 @@ impl Queue for Schedd {
         let job = job.ok_or_else(|| Status::not_found("there is no such job"))?;
         let attempt = if request.attempt == 0 { job.starts } else { request.attempt };
         let stored = self.output.lock().unwrap().get(&(attempt, request.stream())).cloned();
-        let data = stored.into_iter().flatten().skip(request.offset as usize).collect();
+        let data: Vec<_> = stored.into_iter().flatten().skip(request.offset as usize).collect();
+        let next_offset = request.offset + data.len() as u64;
         let complete = attempt < job.starts || job.ended_unix_millis.is_some();
         let is_expired = self.is_expired.load(SeqCst);
-        Ok(Response::new(OutputPage { attempt, data, complete, job: Some(job), is_expired }))
+        Ok(Response::new(OutputPage {
+            attempt,
+            data,
+            complete,
+            job: Some(job),
+            is_expired,
+            next_offset,
+        }))
     }
 
     async fn act(&self, call: Request<ActRequest>) -> Answer<ActReply> {

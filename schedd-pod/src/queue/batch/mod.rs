@@ -2,6 +2,7 @@
 
 mod acts;
 mod changes;
+mod false_starts;
 mod fates;
 mod jobs;
 mod policy;
@@ -31,6 +32,7 @@ use super::{
     records::{Attempt, BatchRecord, JobRecord, Pins, Progress, UnixMillis, Write},
     standing::LatestAttempt,
 };
+use false_starts::FalseStarts;
 pub use jobs::{Jobs, Lane, Tally};
 pub use policy::{MAX_JOBS_TOLD_APART, Rules};
 pub use results::usage;
@@ -41,6 +43,7 @@ pub struct Batch {
     pub jobs: Jobs,
     pub pins: Pins,
     pub streaks: Streaks,
+    false_starts: Option<FalseStarts>,
     /// Absent if it has no policy expression.
     rules: Option<Rules>,
     significant: Arc<Significant>,
@@ -69,6 +72,7 @@ impl Batch {
             progress,
             jobs: Jobs::default(),
             pins: Pins::new(),
+            false_starts: None,
             significant,
             terms: BTreeMap::new(),
             in_line: BTreeSet::new(),

@@ -6,6 +6,8 @@ use kondor_protocol::v1::{Finished, Outcome};
 use crate::queue::amendments::quantity;
 
 const MAX_DETAIL_BYTES: usize = 2048;
+/// The kubelet's words for an emptyDir that is over its own limit.
+const VOLUME_OVERFLOW: &str = "Usage of EmptyDir volume";
 
 pub fn clip(detail: &str) -> &str {
     &detail[..detail.floor_char_boundary(MAX_DETAIL_BYTES)]
@@ -39,6 +41,9 @@ pub fn out_of_memory(batch: &str, bytes: u64) -> String {
 }
 
 pub fn out_of_disk(batch: &str, result: &Finished) -> String {
+    if result.detail.contains(VOLUME_OVERFLOW) {
+        return then_release(&describe(result), "Raise its sizeLimit in job.volumes", batch);
+    }
     let command = edit(batch, "--request ephemeral-storage=SIZE");
     then_release(&describe(result), &format!("Write to a volume or run {command}"), batch)
 }
@@ -69,7 +74,10 @@ fn edit(batch: &str, flag: &str) -> String {
 }
 
 fn then_release(what: &str, remedy: &str, batch: &str) -> String {
-    format!("{}. {remedy}, then run `kubectl kondor release {batch}`", what.trim_end_matches('.'))
+    format!(
+        "{}. {remedy}, then run `kubectl kondor release {batch}`",
+        what.trim_end_matches(['.', ' '])
+    )
 }
 
 /// Such as `held by ada: wrong input`.

@@ -52,6 +52,7 @@ impl Batch {
         self.change(index..index + 1, now, |it| *it = job);
         if is_given_up && self.progress.succeeded == 0 {
             self.count_early_failure(now);
+            self.count_false_start(attempt, now);
         }
     }
 
@@ -63,7 +64,7 @@ impl Batch {
         job.wall_millis = job.wall_millis.saturating_add(result.runtime_millis);
         if result.saved() == Saved::Outputs {
             job.outputs_attempt = job.starts;
-        } else if result.outcome() == Outcome::Exited {
+        } else if matches!(result.outcome(), Outcome::Exited | Outcome::OutputFailed) {
             // What an earlier attempt left is not this one's result.
             job.outputs_attempt = 0;
         }

@@ -4,7 +4,7 @@ use kondor_protocol::v1::{OutputPage, ReadOutputRequest};
 use rusqlite::params;
 
 use super::{Reader, Snapshot};
-use crate::store::Error;
+use crate::{queue::output, store::Error};
 
 impl Reader {
     pub fn read_output(&self, request: &ReadOutputRequest) -> Result<OutputPage, Error> {
@@ -15,9 +15,12 @@ impl Reader {
             return Err(Error::NoSuchAttempt { attempt, starts: job.starts });
         }
         let is_expired = snapshot.has_expired(request.index, attempt)?;
+        let chunks = if is_expired { Vec::new() } else { snapshot.output(request, attempt)? };
+        let (data, next_offset) = output::join(&chunks, request.offset);
         Ok(OutputPage {
             attempt,
-            data: if is_expired { Vec::new() } else { snapshot.output(request, attempt)? },
+            data,
+            next_offset,
             complete: match attempt {
                 0 => job.has_ended(),
                 _ => attempt < job.starts || !job.is_in_slot(),
@@ -42,16 +45,20 @@ impl Snapshot {
         }
     }
 
-    fn output(&self, request: &ReadOutputRequest, attempt: u32) -> rusqlite::Result<Vec<u8>> {
+    fn output(
+        &self,
+        request: &ReadOutputRequest,
+        attempt: u32,
+    ) -> rusqlite::Result<Vec<(u64, Vec<u8>)>> {
         let mut statement = self.connection.prepare(
-            "SELECT substr(data, 1 + max(0, ?5 - position)) FROM output
+            "SELECT position, data FROM output
              WHERE cluster = ?1 AND job = ?2 AND attempt = ?3 AND stream = ?4
                AND position + length(data) > ?5
              ORDER BY position",
         )?;
         let ReadOutputRequest { index, stream, offset, .. } = request;
+        let offset = i64::try_from(*offset).unwrap_or(i64::MAX);
         let place = params![self.batch.cluster.0, index, attempt, stream, offset];
-        let chunks = statement.query_map(place, |row| row.get::<_, Vec<u8>>(0))?;
-        Ok(chunks.collect::<Result<Vec<_>, _>>()?.concat())
+        statement.query_map(place, |row| row.try_into())?.collect()
     }
 }

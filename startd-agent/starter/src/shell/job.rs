@@ -131,7 +131,14 @@ impl Launcher {
         let earlier_oom_kills = self.oom_kills();
         let pid = posix_spawn(program, &files, &attributes, &invocation.argv, &invocation.env)?;
         let pipes = vec![(Stream::Stdout, stdout), (Stream::Stderr, stderr)];
-        Ok(Job { pid, status: None, pipes, earlier_oom_kills, meter: Meter::new(Instant::now()) })
+        Ok(Job {
+            pid,
+            status: None,
+            has_seen_exit: false,
+            pipes,
+            earlier_oom_kills,
+            meter: Meter::new(Instant::now()),
+        })
     }
 
     pub fn sample(&self, job: &mut Job, now: Instant) {
@@ -144,6 +151,9 @@ impl Launcher {
         let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
         match job.earlier_oom_kills.zip(self.oom_kills()) {
             Some((before, after)) if after > before => Ending::OutOfMemory(code, job.meter.usage()),
+            _ if status.code().is_none() && !job.has_seen_exit => {
+                Ending::Signalled(code, job.meter.usage())
+            }
             _ => Ending::Exited(code, job.meter.usage()),
         }
     }
@@ -172,6 +182,8 @@ fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
 pub struct Job {
     pid: Pid,
     status: Option<ExitStatus>,
+    /// One of its processes has exited by itself, since the SIGTERM if there was one.
+    pub has_seen_exit: bool,
     /// Those that are still open.
     pipes: Vec<(Stream, PipeReader)>,
     earlier_oom_kills: Option<u64>,
@@ -211,6 +223,7 @@ impl Job {
     pub fn reap(&mut self) -> Option<ExitStatus> {
         while let Some((pid, status, usage)) = sys::reap() {
             self.meter.add(usage);
+            self.has_seen_exit |= status.code().is_some();
             self.status = self.status.or((pid == self.pid).then_some(status));
         }
         self.status

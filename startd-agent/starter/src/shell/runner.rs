@@ -120,7 +120,10 @@ impl Runner {
 
     pub fn signal(&mut self, signal: Signal) {
         match signal {
-            Signal::SIGTERM => self.in_grace = true,
+            Signal::SIGTERM => {
+                self.in_grace = true;
+                self.job.iter_mut().for_each(|job| job.has_seen_exit = false);
+            }
             Signal::SIGKILL => self.in_grace = false,
             _ => {}
         }

@@ -1,25 +1,28 @@
 //! What is kept of one stream of a job, and how much of it has been sent.
 
-use std::{collections::VecDeque, mem::take};
+use std::collections::VecDeque;
 
 use kondor_protocol::limits::{MAX_CHUNK_BYTES, OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES};
 
 #[derive(Default)]
 pub struct Capture {
-    /// The head and, once the stream is closed, the gap line and the tail.
-    kept: Vec<u8>,
+    head: Vec<u8>,
     tail: VecDeque<u8>,
+    /// What lay between the two.
     dropped: u64,
-    /// How much of `kept` may be sent.
+    /// How much of the head may be sent.
     released: usize,
-    sent: usize,
+    /// How many bytes of the tail may be sent. It is no offset, as the tail may move on meanwhile.
+    allowance: usize,
+    /// The offset in the stream up to which it has been sent or skipped.
+    sent: u64,
 }
 
 impl Capture {
     pub fn append(&mut self, data: &[u8]) {
-        let room = OUTPUT_HEAD_BYTES.saturating_sub(self.kept.len());
+        let room = OUTPUT_HEAD_BYTES.saturating_sub(self.head.len());
         let (head, rest) = data.split_at(data.len().min(room));
-        self.kept.extend_from_slice(head);
+        self.head.extend_from_slice(head);
 
         let excess = (self.tail.len() + rest.len()).saturating_sub(OUTPUT_TAIL_BYTES);
         let evicted = excess.min(self.tail.len());
@@ -28,35 +31,58 @@ impl Capture {
         self.dropped += excess as u64;
     }
 
-    pub fn release(&mut self) {
-        self.released = self.kept.len();
+    pub fn has_tail(&self) -> bool {
+        !self.tail.is_empty()
     }
 
-    pub fn close(&mut self) {
-        if self.dropped > 0 {
-            let gap = format!("\n[kondor: {} bytes of output left out]\n", self.dropped);
-            self.kept.extend_from_slice(gap.as_bytes());
-        }
-        self.kept.extend(take(&mut self.tail));
-        self.release();
+    pub fn release_head(&mut self) {
+        self.released = self.head.len();
+    }
+
+    /// Says how many bytes of the tail are now to be sent.
+    pub fn release_all(&mut self) -> usize {
+        self.release_head();
+        self.allowance = self.tail.len() - self.sent_of_tail();
+        self.allowance
     }
 
     pub fn rewind(&mut self) {
         self.sent = 0;
+        if self.has_tail() {
+            self.release_all();
+        }
     }
 
     /// The next released bytes, with their offset.
-    pub fn next_chunk(&mut self) -> Option<(u32, Vec<u8>)> {
-        let start = self.sent;
-        self.sent = self.released.min(start + MAX_CHUNK_BYTES);
-        (start < self.sent).then(|| (start as u32, self.kept[start..self.sent].to_vec()))
+    pub fn next_chunk(&mut self) -> Option<(u64, Vec<u8>)> {
+        let (offset, data) = if self.sent < self.released as u64 {
+            let start = self.sent as usize;
+            (self.sent, self.head[start..self.released.min(start + MAX_CHUNK_BYTES)].to_vec())
+        } else {
+            let start = self.sent_of_tail();
+            let unsent = self.tail.range(start..).take(self.allowance.min(MAX_CHUNK_BYTES));
+            let data: Vec<_> = unsent.copied().collect();
+            self.allowance -= data.len();
+            (self.tail_offset() + start as u64, data)
+        };
+        if data.is_empty() {
+            return None;
+        }
+        self.sent = offset + data.len() as u64;
+        Some((offset, data))
+    }
+
+    fn tail_offset(&self) -> u64 {
+        self.head.len() as u64 + self.dropped
+    }
+
+    fn sent_of_tail(&self) -> usize {
+        self.sent.saturating_sub(self.tail_offset()) as usize
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use kondor_protocol::limits::MAX_OUTPUT_BYTES;
-
     use super::*;
 
     const CAP: usize = OUTPUT_HEAD_BYTES + OUTPUT_TAIL_BYTES;
@@ -68,40 +94,43 @@ mod tests {
         (written, capture)
     }
 
-    fn receive(capture: &mut Capture, received: &mut Vec<u8>) {
+    /// All that may be sent, which must begin at `start` and have no gap.
+    fn receive(capture: &mut Capture, start: usize) -> Vec<u8> {
+        let mut received = Vec::new();
         while let Some((offset, data)) = capture.next_chunk() {
-            assert_eq!(offset as usize, received.len());
+            assert_eq!(offset as usize, start + received.len());
             assert!(data.len() <= MAX_CHUNK_BYTES);
             received.extend(data);
         }
+        received
     }
 
     #[test]
     fn output_up_to_the_cap_is_whole() {
         for length in [0, 1, OUTPUT_HEAD_BYTES, OUTPUT_HEAD_BYTES + 1, CAP] {
-            let ((written, mut capture), mut received) = (capture(length, 7001), Vec::new());
-            capture.close();
-            receive(&mut capture, &mut received);
-            assert!(received == written, "{length} bytes");
+            let (written, mut capture) = capture(length, 7001);
+            capture.release_all();
+            assert!(receive(&mut capture, 0) == written, "{length} bytes");
+            capture.rewind();
+            assert!(receive(&mut capture, 0) == written, "{length} bytes");
         }
     }
 
     #[test]
-    fn longer_output_is_its_head_and_then_a_gap_line_and_its_tail() {
+    fn longer_output_is_its_head_and_then_what_is_new_in_its_tail() {
         for (excess, write_size) in [(1, 7001), (CAP, 7001), (CAP, 2 * CAP)] {
-            let ((written, mut capture), mut received) =
-                (capture(CAP + excess, write_size), Vec::new());
-            let (head, tail) =
-                (&written[..OUTPUT_HEAD_BYTES], &written[OUTPUT_HEAD_BYTES + excess..]);
-            capture.release();
-            receive(&mut capture, &mut received);
-            assert!(received == head);
+            let (written, mut capture) = capture(CAP + excess, write_size);
+            capture.release_head();
+            assert!(receive(&mut capture, 0) == written[..OUTPUT_HEAD_BYTES]);
 
-            capture.close();
-            receive(&mut capture, &mut received);
-            let gap = format!("\n[kondor: {excess} bytes of output left out]\n");
-            assert!(received == [head, gap.as_bytes(), tail].concat());
-            assert!(received.len() <= MAX_OUTPUT_BYTES);
+            let tail = OUTPUT_HEAD_BYTES + excess;
+            assert_eq!(capture.release_all(), OUTPUT_TAIL_BYTES);
+            assert!(receive(&mut capture, tail) == written[tail..]);
+
+            capture.append(b"more");
+            assert_eq!(capture.next_chunk(), None);
+            capture.release_all();
+            assert_eq!(receive(&mut capture, written.len()), b"more");
         }
     }
 }

@@ -8,7 +8,7 @@ use super::{Action, Ending, Saving, Usage, activity::Activity};
 
 /// Between SIGTERM and SIGKILL at a job's time limit.
 pub const TIME_LIMIT_GRACE: Duration = Duration::from_secs(10);
-/// How long past a job's grace its checkpoint may travel, unless the slot ends sooner.
+/// How long past a job's grace its checkpoint or its outputs may travel, unless the slot ends sooner.
 pub const CHECKPOINT_TIME: Duration = Duration::from_secs(60);
 
 const OUT_OF_MEMORY: &str = "a process was killed for going over the job's memory limit";
@@ -105,12 +105,17 @@ impl Course {
                 self.kill_at = earlier(self.kill_at, grace_end);
                 self.save_by(grace_end.map(|end| end + CHECKPOINT_TIME));
             }
-            Phase::Saving(Saved::Outputs) => self.save_by(grace_end),
             Phase::Saving(_) => self.save_by(grace_end.map(|end| end + CHECKPOINT_TIME)),
             Phase::Cleaning | Phase::Over => return actions,
         }
         self.vacated = Some(why);
         actions
+    }
+
+    /// For a job that has been vacated, and whose files nobody could use.
+    pub fn discard(&mut self, now: Instant) {
+        self.has_checkpoint_paths = false;
+        self.save_by(Some(now));
     }
 
     pub fn save_by(&mut self, time: Option<Instant>) {
@@ -131,6 +136,10 @@ impl Course {
         self.kill_at = None;
         match ending {
             Ending::Exited(code, usage) => return self.ran(code, usage, false, now),
+            Ending::Signalled(code, usage) => {
+                self.was_killed = true;
+                return self.ran(code, usage, false, now);
+            }
             Ending::OutOfMemory(code, usage) => return self.ran(code, usage, true, now),
             Ending::CannotStart(why) => self.conclude(Outcome::CannotStart, &why),
             Ending::InputFailed(why) => self.conclude(Outcome::InputFailed, &why),

@@ -40,6 +40,9 @@ pub enum Action {
 #[derive(Debug, PartialEq)]
 pub enum Ending {
     Exited(i32, Usage),
+    /// A signal ended the main process, and since any SIGTERM no other has exited by itself. So
+    /// what they were writing may be torn.
+    Signalled(i32, Usage),
     /// The kernel killed one of the job's processes, and the main one ended with this code.
     OutOfMemory(i32, Usage),
     CannotStart(String),

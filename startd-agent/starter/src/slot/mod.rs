@@ -112,6 +112,9 @@ impl Slot {
                 let kill_at = now + Duration::from_millis(stop.grace_millis.into());
                 if let Some(held) = self.held.as_mut().filter(|it| Some(it.id) == stop.attempt) {
                     self.actions.extend(held.course.vacate(STOPPED, Some(kill_at), now));
+                    if stop.discard {
+                        held.course.discard(now);
+                    }
                 }
             }
             Some(to_slot::Message::Settled(id)) => {

@@ -147,7 +147,7 @@ impl Container {
     }
 
     pub fn stop(&mut self, grace_millis: u32) {
-        self.send(Order::Stop(Stop { attempt: Some(self.attempt), grace_millis }));
+        self.send(Order::Stop(Stop { attempt: Some(self.attempt), grace_millis, discard: false }));
     }
 
     pub fn rule(&mut self, measure: Measure) {

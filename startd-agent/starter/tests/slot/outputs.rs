@@ -155,3 +155,22 @@ fn a_checkpoint_is_saved_whole_or_not_at_all() {
     let result = container.report().result;
     assert_eq!((result.outcome(), result.saved()), (Outcome::Vacated, Saved::Checkpoint));
 }
+
+#[test]
+fn a_checkpoint_is_saved_only_if_some_process_has_dealt_with_the_signal() {
+    let mut container = Container::start();
+    let stop = |container: &mut Container, script| {
+        let checkpoint_paths = vec!["state".into()];
+        container.begin(with_files(script, Files { checkpoint_paths, ..Files::default() }));
+        container.await_output();
+        container.stop(30_000);
+    };
+    stop(&mut container, "printf torn >state; echo ready; exec sleep 1000");
+    let result = container.report().result;
+    assert_eq!((result.exit_code, result.saved()), (Some(143), Saved::Nothing));
+
+    stop(&mut container, "(sleep 1000 & trap 'printf 7 >state; exit' TERM; echo ready; wait); :");
+    assert_eq!(Spool::accept(&mut container).store(&container, Saved::Checkpoint), ["state=7"]);
+    let result = container.report().result;
+    assert_eq!((result.exit_code, result.saved()), (Some(143), Saved::Checkpoint));
+}

@@ -77,14 +77,14 @@ fn output_flows_during_a_save_and_the_result_waits_for_it() {
 }
 
 #[test]
-fn outputs_get_the_grace_of_a_vacate_and_without_them_there_is_no_success() {
+fn outputs_get_the_time_of_a_checkpoint_and_without_them_there_is_no_success() {
     for (saving, expected) in [
         (STORED, (Outcome::Exited, Saved::Outputs)),
         (too_late(), (Outcome::Vacated, Saved::Nothing)),
     ] {
         let mut bench = checkpointing().exit_and_save(Saved::Outputs);
         bench.stop(FIRST, 9000);
-        assert_eq!(bench.wait(), (seconds(9), Action::Abandon));
+        assert_eq!(bench.wait(), (seconds(9) + CHECKPOINT_TIME, Action::Abandon));
         let result = bench.result_of(saving);
         assert_eq!((result.outcome(), result.saved()), expected);
     }
@@ -130,4 +130,20 @@ fn a_checkpoint_that_is_lost_is_explained() {
     assert_eq!(bench.action(), Some(Action::Terminate));
     let result = bench.exit_and_save(Saved::Checkpoint).result_of(too_late());
     assert_eq!((result.saved(), result.detail), (Saved::Nothing, lost("too late")));
+}
+
+#[test]
+fn nothing_is_saved_of_a_job_that_is_discarded() {
+    let discard = |bench: &mut Bench| {
+        let stop = Stop { attempt: Some(FIRST), grace_millis: 9000, discard: true };
+        bench.tell(to_slot::Message::Stop(stop));
+    };
+    let mut bench = checkpointing();
+    discard(&mut bench);
+    assert_eq!(bench.action(), Some(Action::Terminate));
+    assert_eq!(bench.end(exit(0)), [finished(FIRST, Outcome::Vacated, Some(0), STOPPED)]);
+
+    let mut bench = checkpointing().exit_and_save(Saved::Outputs);
+    discard(&mut bench);
+    assert_eq!(bench.wait(), (Duration::ZERO, Action::Abandon));
 }

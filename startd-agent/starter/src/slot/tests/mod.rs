@@ -128,7 +128,7 @@ impl Bench {
     }
 
     fn stop(&mut self, id: AttemptId, grace_millis: u32) {
-        self.tell(to_slot::Message::Stop(Stop { attempt: Some(id), grace_millis }));
+        self.tell(to_slot::Message::Stop(Stop { attempt: Some(id), grace_millis, discard: false }));
     }
 }
 
@@ -149,7 +149,7 @@ fn attach(holding: Option<AttemptId>, leaving: bool) -> Message {
     Message::Attach(Attach { access_point, claim, holding, leaving, status: None })
 }
 
-fn output(stream: Stream, offset: u32, data: &str) -> Message {
+fn output(stream: Stream, offset: u64, data: &str) -> Message {
     Message::Output(Output {
         attempt: Some(FIRST),
         stream: stream.into(),

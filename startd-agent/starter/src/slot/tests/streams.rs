@@ -1,7 +1,9 @@
 //! When a job's output is sent.
 
+use kondor_protocol::limits::{OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES};
+
 use super::*;
-use crate::slot::transcript::{BULK_INTERVAL, HEAD_START, OUTPUT_DELAY};
+use crate::slot::transcript::{BULK_INTERVAL, HEAD_START, OUTPUT_DELAY, TAIL_INTERVAL};
 
 #[test]
 fn a_short_jobs_output_goes_with_its_result() {
@@ -51,4 +53,27 @@ fn output_goes_at_once_until_a_job_is_chatty_and_again_after_a_pause() {
     assert_eq!((&delays[..20], delays[99]), (&[OUTPUT_DELAY; 20][..], BULK_INTERVAL));
     bench.now += HEAD_START;
     assert_eq!(delay(&mut bench), OUTPUT_DELAY);
+}
+
+#[test]
+fn the_tail_is_sent_while_the_job_runs_and_at_a_bounded_rate() {
+    let mut bench = Bench::running();
+    let mut written = 0;
+    let mut delay = |bytes: usize| {
+        let began = bench.now;
+        bench.slot.job_wrote(Stream::Stdout, &vec![b'x'; bytes], began);
+        written += bytes as u64;
+        let is_last = |message: &Message| match message {
+            Message::Output(it) => it.offset + it.data.len() as u64 == written,
+            _ => false,
+        };
+        while !bench.messages().iter().any(is_last) {
+            bench.now = bench.slot.deadline().unwrap();
+            assert_eq!(bench.action(), None);
+        }
+        bench.now - began
+    };
+    assert_eq!([delay(OUTPUT_HEAD_BYTES + 1), delay(1)], [OUTPUT_DELAY, BULK_INTERVAL]);
+    let delays: Vec<_> = (0..6).map(|_| delay(2 * OUTPUT_TAIL_BYTES)).collect();
+    assert_eq!((delays[0], delays[5]), (BULK_INTERVAL, TAIL_INTERVAL));
 }
