@@ -150,6 +150,12 @@ impl Container {
         self.send(Order::Stop(Stop { attempt: Some(self.attempt), grace_millis, discard: false }));
     }
 
+    /// A stop that does not wait for a save.
+    pub fn discard(&mut self) {
+        let attempt = Some(self.attempt);
+        self.send(Order::Stop(Stop { attempt, grace_millis: 0, discard: true }));
+    }
+
     pub fn rule(&mut self, measure: Measure) {
         self.send(Order::Ruling(Ruling { attempt: Some(self.attempt), measure: measure.into() }));
     }

@@ -112,7 +112,7 @@ fn a_job_that_has_exited_keeps_its_success_through_an_eviction_only_with_its_out
     container.begin(with_files("touch out", Files::default()));
     let mut spool = Spool::asked(&mut container);
     spool.receive_set();
-    container.stop(0);
+    container.discard();
     spool.await_close();
     let result = container.report().result;
     assert_eq!((result.outcome(), result.saved()), (Outcome::Vacated, Saved::Nothing));

@@ -86,7 +86,7 @@ fn a_courier_that_hangs_is_killed_when_the_attempt_is_stopped() {
     for files in [inputs([url("s3://host/a", "", "")]), outputs([output("a", "s3://host/a")])] {
         container.begin(with_files("seq 100000 >a", files));
         eventually(|| container.path("/scratch/called").exists().then_some(()));
-        container.stop(0);
+        container.discard();
         assert_eq!(container.report().result.outcome(), Outcome::Vacated);
         assert_eq!(container.process_states(), []);
     }
