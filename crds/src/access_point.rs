@@ -1,3 +1,6 @@
+use k8s_openapi::api::core::v1::{
+    CSIVolumeSource, HostPathVolumeSource, NFSVolumeSource, PersistentVolumeClaimVolumeSource,
+};
 use k8s_openapi::apimachinery::pkg::{
     api::resource::Quantity,
     apis::meta::v1::{Condition, LabelSelector},
@@ -33,6 +36,44 @@ pub struct AccessPointSpec {
     /// The most jobs of this queue that run at once. Lowering it stops no job.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_jobs_running: Option<u32>,
+    /// The image for submit files that name none.
+    #[serde(default = "default_image")]
+    pub default_image: String,
+    /// The resource that a submit file's `request_gpus` asks for.
+    #[serde(default = "default_gpu_resource")]
+    pub gpu_resource: String,
+    /// Volumes that the jobs of submit files get at the same path as on the submit host.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared_file_systems: Vec<SharedFileSystem>,
+}
+
+pub const DEFAULT_IMAGE: &str = "debian:stable-slim";
+pub const DEFAULT_GPU_RESOURCE: &str = "nvidia.com/gpu";
+
+fn default_image() -> String {
+    DEFAULT_IMAGE.into()
+}
+
+fn default_gpu_resource() -> String {
+    DEFAULT_GPU_RESOURCE.into()
+}
+
+/// It has one of the four sources. A claim is looked for in each batch's own namespace.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SharedFileSystem {
+    /// Where the submit host has it, such as `/home`.
+    pub path: String,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub read_only: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub persistent_volume_claim: Option<PersistentVolumeClaimVolumeSource>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nfs: Option<NFSVolumeSource>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_path: Option<HostPathVolumeSource>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub csi: Option<CSIVolumeSource>,
 }
 
 /// The volume that holds the queue and the jobs' output.

@@ -5,7 +5,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::JobTemplate;
+use crate::{JobTemplate, Variant};
 
 /// The owner of a batch that names none.
 pub const DEFAULT_OWNER: &str = "default";
@@ -61,6 +61,16 @@ pub struct JobBatchSpec {
     pub max_jobs_running: Option<u32>,
     /// What each job runs, and in what container. An edit reaches the attempts that start later.
     pub job: JobTemplate,
+    /// Merge patches of `job`, by name. An item whose variable `variant` names one runs the patched job.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub variants: BTreeMap<String, Variant>,
+    /// A cluster number that the queue has set aside, which the batch gets if it is still free.
+    /// `condor_submit` sets it. It can't change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reserved_cluster: Option<u64>,
+    /// Whether the queue keeps an ordered log of what happens to the jobs. It can't change.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub record_events: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

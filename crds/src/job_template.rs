@@ -146,12 +146,43 @@ pub struct JobTemplate {
     /// quotes of its own, as in `Project: '"atlas"'`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub attributes: BTreeMap<String, String>,
+    /// Further attributes, in which `$(name)` expands, so that they can differ between jobs.
+    /// Constraints, `policy` and `condor_q` see them, in place of Kondor's own. Matching does not.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub queue_attributes: BTreeMap<String, String>,
+    /// Environment variables whose values are ClassAd expressions over the machine, such as
+    /// `TARGET.Memory`. They are evaluated when a slot is made. One that is undefined is not set.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub env_from_machine: BTreeMap<String, String>,
+    /// `Host` is the node's own network, where the namespace allows that. With `None` the job can
+    /// open no network socket. Unset: the pod's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<Network>,
+    /// Whether what the job writes to stderr goes to stdout.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub merge_stderr: bool,
+    /// Whether a stream that is too long for its log is kept whole among the outputs, as
+    /// `_condor_stdout` or `_condor_stderr`.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub keep_whole_logs: bool,
+    /// Whether the jobs begin held. It is read once, when the batch is accepted.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub start_held: bool,
+    /// Whether `condor_q` goes on listing a job that has ended, until it is removed.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub leave_in_queue: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Isolation {
     Reuse,
     Fresh,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Network {
+    Host,
+    None,
 }
 
 impl JobTemplate {

@@ -18,6 +18,7 @@ pub mod reasons;
 pub mod schema;
 mod slot_spec;
 pub mod tenure;
+mod variant;
 
 pub use access_point::*;
 pub use fair_share::*;
@@ -30,6 +31,7 @@ pub use node_group::*;
 pub use pool::*;
 pub use pool_status::*;
 pub use slot_spec::*;
+pub use variant::*;
 
 /// The name of the chart's Pool and of its AccessPoint.
 fn default_name() -> String {

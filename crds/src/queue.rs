@@ -1,8 +1,11 @@
 //! The JSON of the aggregated queue API, and what else its server and its clients agree on.
 
 mod action;
+mod ads;
 mod batch;
+mod cluster;
 mod columns;
+mod events;
 mod explanation;
 mod files;
 mod history;
@@ -18,8 +21,11 @@ use kube::core::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
 pub use action::*;
+pub use ads::*;
 pub use batch::*;
+pub use cluster::*;
 pub use columns::*;
+pub use events::*;
 pub use explanation::*;
 pub use files::*;
 pub use history::*;

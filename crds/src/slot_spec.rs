@@ -63,6 +63,12 @@ impl SlotSpec {
             rank: None,
             priority: 0,
             attributes: BTreeMap::new(),
+            queue_attributes: BTreeMap::new(),
+            network: template.network.filter(|it| *it == crate::Network::Host),
+            merge_stderr: false,
+            keep_whole_logs: false,
+            start_held: false,
+            leave_in_queue: false,
             ..template.clone()
         };
         let needs_entrypoint = template.command.is_empty();

@@ -82,7 +82,13 @@ pub async fn edit(args: EditArgs, connection: &Connection) -> Result<(), Error> 
     if requests.len() < given.len() {
         return Err(Error::Usage("a resource is requested twice"));
     }
-    act(Verb::Edit, Some(Edits { image, requests, priority }), args.jobs, connection).await?;
+    act(
+        Verb::Edit,
+        Some(Edits { image, requests, priority, ..Edits::default() }),
+        args.jobs,
+        connection,
+    )
+    .await?;
     note(
         "An edit reaches later attempts. Held jobs still need `release`, and failed ones `retry`.",
     );

@@ -49,6 +49,9 @@ pub struct Edits {
     /// Quantities by resource name.
     pub requests: BTreeMap<String, String>,
     pub priority: Option<i32>,
+    /// ClassAd expressions by name: the job's own attributes, `Requirements` and `Rank`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

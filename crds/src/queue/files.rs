@@ -56,6 +56,8 @@ pub struct UploadQuery {
 pub struct OutputsQuery {
     /// The first index to look at.
     pub from: u32,
+    /// The last. Unset: the batch's.
+    pub to: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

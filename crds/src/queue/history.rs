@@ -26,6 +26,8 @@ pub struct Attempt {
     /// `InputFailed` or `OutputFailed`.
     pub outcome: String,
     pub exit_code: Option<i32>,
+    /// The signal that ended its first process, if one did.
+    pub signal: Option<i32>,
     pub detail: Option<String>,
     pub usage: Option<Usage>,
 }
