@@ -10,7 +10,7 @@ use kube::{
 
 use crate::{cluster::Cluster, error::Error};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Connection")]
 pub struct Connection {
     /// The namespace [default: the context's]

@@ -1,7 +1,8 @@
-//! `kubectl kondor`. Each subcommand is a module of [`commands`].
+//! `kubectl kondor`, whose subcommands are modules of [`commands`], and the [`condor`] commands.
 
 mod cluster;
 mod commands;
+mod condor;
 mod connection;
 mod error;
 mod listing;
@@ -36,6 +37,9 @@ struct Cli {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
+    if let Some(name) = condor::called_as() {
+        return condor::main(&name).await;
+    }
     match run().await {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
