@@ -1,5 +1,6 @@
 //! Calls to the API server, which passes those for the queue API on.
 
+mod ads;
 mod batches;
 mod files;
 mod jobs;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::time::timeout;
 
 use crate::error::{Error, innermost};
+pub use ads::{Portion, QueuedAd, parsed, summary_text};
 pub use batches::BatchChange;
 pub use files::Spool;
 

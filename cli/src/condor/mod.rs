@@ -1,5 +1,7 @@
 //! HTCondor's commands. Each is a link to this program, which acts by the name it is called by.
 
+mod arguments;
+
 use std::{env, ffi::OsString, io::ErrorKind, path::Path, process::ExitCode};
 
 use kondor_crds::queue::dns_subdomain;
