@@ -2,10 +2,12 @@
 
 pub mod address;
 pub mod ads;
+pub mod gpus;
 mod ids;
 pub mod image_lookup;
 pub mod limits;
 pub mod paths;
+pub mod variables;
 
 pub use ids::{AccessPointName, BatchUid, ClaimId, NodeName, ShapeKey};
 

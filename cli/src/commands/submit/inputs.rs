@@ -13,7 +13,7 @@ use kondor_crds::InputFile;
 use super::{
     fault::{BadInput, Fault},
     tree::{Entries, Tree},
-    variables::{ANY, Variables, fixed_text},
+    variables::{ANY, Variables},
 };
 
 pub struct Inputs<'a> {
@@ -125,7 +125,7 @@ fn split(template: &str) -> Result<(String, String), BadInput> {
         return Err(BadInput::Empty);
     }
     let parts = Vec::from_iter(template.split('/').filter(|part| !matches!(*part, "" | ".")));
-    let fixed = Vec::from_iter(parts.iter().map_while(|part| fixed_text(part)));
+    let fixed = Vec::from_iter(parts.iter().map_while(|part| kondor_protocol::variables::fixed_text(part)));
     let ups = parts.iter().rposition(|part| *part == "..").map_or(0, |last| last + 1);
     if ups > fixed.len() {
         return Err(BadInput::UpAfterVariable);

@@ -1,7 +1,11 @@
 //! What `$(name)` in an input's path will stand for, as far as that is known before the jobs run.
 
 use kondor_crds::JobBatchSpec;
-use kondor_protocol::{limits::MAX_BATCH_JOBS, v1::Table};
+use kondor_protocol::{
+    limits::MAX_BATCH_JOBS,
+    v1::Table,
+    variables::{Piece, pieces},
+};
 
 use super::fault::{BadInput, Fault};
 
@@ -44,9 +48,9 @@ impl<'a> Variables<'a> {
 
     /// Every text that a job makes of the template, some perhaps more than once.
     pub fn expansions(&self, template: &str) -> Result<impl Iterator<Item = String>, BadInput> {
-        let columns = pieces(template).into_iter().map(|piece| match piece {
+        let columns = pieces(template).map(|piece| match piece {
             Piece::Text(text) => Ok(Column::Fixed(text.into())),
-            Piece::Variable(name) => self.column(name),
+            Piece::Variable { name, .. } => self.column(name),
         });
         let columns: Vec<_> = columns.collect::<Result<_, _>>()?;
         // Jobs between two steps, or past the longest period, give nothing new.
@@ -106,35 +110,6 @@ impl<'a> Variables<'a> {
         };
         Some(Column::Values { values, stride })
     }
-}
-
-/// The text that a template stands for if it has no variable.
-pub fn fixed_text(template: &str) -> Option<String> {
-    let text = |piece| match piece {
-        Piece::Text(text) => Some(text),
-        Piece::Variable(_) => None,
-    };
-    pieces(template).into_iter().map(text).collect()
-}
-
-enum Piece<'a> {
-    Text(&'a str),
-    Variable(&'a str),
-}
-
-fn pieces(mut template: &str) -> Vec<Piece<'_>> {
-    let mut pieces = Vec::new();
-    while let Some((text, rest)) = template.split_once('$') {
-        let variable = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
-        let (piece, rest) = match variable {
-            Some((name, rest)) => (Piece::Variable(name), rest),
-            None => (Piece::Text("$"), rest.strip_prefix('$').unwrap_or(rest)),
-        };
-        pieces.extend([Piece::Text(text), piece]);
-        template = rest;
-    }
-    pieces.push(Piece::Text(template));
-    pieces
 }
 
 #[cfg(test)]
