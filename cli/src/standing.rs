@@ -4,7 +4,7 @@ use std::fmt;
 
 use kondor_crds::{
     JobBatchStatus,
-    queue::{BatchOutline, BatchReport, JobCounts},
+    queue::{BatchOutline, BatchReport, Counts},
 };
 use serde::Serialize;
 
@@ -27,12 +27,12 @@ impl State {
         matches!(self, Self::Complete | Self::Failed)
     }
 
-    fn by_counts(counts: JobCounts) -> Self {
+    fn by_counts(counts: Counts) -> Self {
         match counts {
-            JobCounts { running: 1.., .. } => Self::Running,
-            JobCounts { idle: 1.., .. } => Self::Idle,
-            JobCounts { held: 1.., .. } => Self::Held,
-            JobCounts { failed: 0, removed: 0, .. } => Self::Complete,
+            Counts { running: 1.., .. } => Self::Running,
+            Counts { idle: 1.., .. } => Self::Idle,
+            Counts { held: 1.., .. } => Self::Held,
+            Counts { failed: 0, removed: 0, .. } => Self::Complete,
             _ => Self::Failed,
         }
     }
@@ -49,7 +49,7 @@ pub struct Standing {
     pub state: State,
     pub reason: Option<String>,
     #[serde(flatten)]
-    pub counts: JobCounts,
+    pub counts: Counts,
 }
 
 impl Standing {
@@ -57,7 +57,7 @@ impl Standing {
     pub fn of(batch: &BatchOutline) -> Self {
         let JobBatchStatus { total, idle, running, held, succeeded, failed, removed, .. } =
             batch.status;
-        let counts = JobCounts { total, idle, running, held, succeeded, failed, removed };
+        let counts = Counts { total, idle, running, held, succeeded, failed, removed };
         let quote = |type_, status| {
             batch.condition(type_, status).map(|it| format!("{}: {}", it.reason, it.message))
         };
@@ -84,16 +84,7 @@ impl Standing {
 
     /// A status lags behind its schedd, whose counts win.
     pub fn by_report(batch: &BatchOutline, report: &BatchReport) -> Self {
-        let (Self { state, reason, counts: lagging }, now) = (Self::of(batch), &report.counts);
-        let counts = JobCounts {
-            total: now.total,
-            idle: now.idle,
-            running: now.running,
-            held: now.held,
-            succeeded: now.succeeded,
-            failed: now.failed,
-            removed: now.removed,
-        };
+        let (Self { state, reason, counts: lagging }, counts) = (Self::of(batch), report.counts);
         let present = State::by_counts(counts);
         let still_waits =
             matches!(state, State::Pending | State::Blocked | State::Suspended) && counts.idle > 0;
@@ -109,14 +100,14 @@ impl Standing {
     }
 
     pub fn ended_jobs(&self) -> u32 {
-        let JobCounts { succeeded, failed, removed, .. } = self.counts;
+        let Counts { succeeded, failed, removed, .. } = self.counts;
         succeeded.saturating_add(failed).saturating_add(removed)
     }
 }
 
 /// Such as `7 idle, 2 succeeded`. `None` if there are no jobs.
-pub fn tally(counts: JobCounts) -> Option<String> {
-    let JobCounts { idle, running, held, succeeded, failed, removed, .. } = counts;
+pub fn tally(counts: Counts) -> Option<String> {
+    let Counts { idle, running, held, succeeded, failed, removed, .. } = counts;
     let states = [
         (idle, "idle"),
         (running, "running"),

@@ -38,6 +38,22 @@ spec:
             default: {}
             description: Whose jobs the queue takes, where it keeps them, and where they run.
             properties:
+              defaultImage:
+                default: debian:stable-slim
+                description: The image for submit files that name none.
+                maxLength: 1024
+                type: string
+                x-kubernetes-validations:
+                - message: must name an image, with no spaces
+                  rule: self.matches('^[!-~]+$')
+              gpuResource:
+                default: nvidia.com/gpu
+                description: The resource that a submit file's `request_gpus` asks for.
+                maxLength: 253
+                type: string
+                x-kubernetes-validations:
+                - message: must name an extended resource, such as nvidia.com/gpu
+                  rule: self.matches('^[a-z0-9][-.a-z0-9]*/[A-Za-z0-9][-_.A-Za-z0-9]*$')
               maxJobsRunning:
                 description: The most jobs of this queue that run at once. Lowering it stops no job.
                 format: int64
@@ -123,6 +139,130 @@ spec:
                 x-kubernetes-validations:
                 - message: must be lower-case letters, digits and '-', with a letter or digit at each end
                   rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+              sharedFileSystems:
+                description: >-
+                  Volumes that the jobs of submit files get at the same path as on the submit
+                  host.
+                items:
+                  description: >-
+                    It has one of the four sources. A claim is looked for in each batch's own
+                    namespace.
+                  properties:
+                    csi:
+                      description: >-
+                        Represents a source location of a volume to mount, managed by an external CSI
+                        driver
+                      properties:
+                        driver:
+                          description: >-
+                            driver is the name of the CSI driver that handles this volume. Consult with
+                            your admin for the correct name as registered in the cluster.
+                          type: string
+                        fsType:
+                          description: >-
+                            fsType to mount. Ex. "ext4", "xfs", "ntfs". If not provided, the empty value is
+                            passed to the associated CSI driver which will determine the default filesystem
+                            to apply.
+                          type: string
+                        nodePublishSecretRef:
+                          description: >-
+                            nodePublishSecretRef is a reference to the secret object containing sensitive
+                            information to pass to the CSI driver to complete the CSI NodePublishVolume and
+                            NodeUnpublishVolume calls. This field is optional, and  may be empty if no secret
+                            is required. If the secret object contains more than one secret, all secret
+                            references are passed.
+                          properties:
+                            name:
+                              description: "Name of the referent. This field is effectively required, but due to backwards compatibility is allowed to be empty. Instances of this type with an empty value here are almost certainly wrong. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names"
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        readOnly:
+                          description: >-
+                            readOnly specifies a read-only configuration for the volume. Defaults to false
+                            (read/write).
+                          type: boolean
+                        volumeAttributes:
+                          additionalProperties:
+                            type: string
+                          description: >-
+                            volumeAttributes stores driver-specific properties that are passed to the CSI
+                            driver. Consult your driver's documentation for supported values.
+                          type: object
+                      required:
+                      - driver
+                      type: object
+                    hostPath:
+                      description: >-
+                        Represents a host path mapped into a pod. Host path volumes do not support
+                        ownership management or SELinux relabeling.
+                      properties:
+                        path:
+                          description: "path of the directory on the host. If the path is a symlink, it will follow the link to the real path. More info: https://kubernetes.io/docs/concepts/storage/volumes#hostpath"
+                          type: string
+                        type:
+                          description: "type for HostPath Volume Defaults to \"\" More info: https://kubernetes.io/docs/concepts/storage/volumes#hostpath"
+                          type: string
+                      required:
+                      - path
+                      type: object
+                    nfs:
+                      description: >-
+                        Represents an NFS mount that lasts the lifetime of a pod. NFS volumes do not
+                        support ownership management or SELinux relabeling.
+                      properties:
+                        path:
+                          description: "path that is exported by the NFS server. More info: https://kubernetes.io/docs/concepts/storage/volumes#nfs"
+                          type: string
+                        readOnly:
+                          description: "readOnly here will force the NFS export to be mounted with read-only permissions. Defaults to false. More info: https://kubernetes.io/docs/concepts/storage/volumes#nfs"
+                          type: boolean
+                        server:
+                          description: "server is the hostname or IP address of the NFS server. More info: https://kubernetes.io/docs/concepts/storage/volumes#nfs"
+                          type: string
+                      required:
+                      - path
+                      - server
+                      type: object
+                    path:
+                      description: Where the submit host has it, such as `/home`.
+                      maxLength: 4096
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an absolute path below /, with no . or .. in it
+                        rule: self.matches('^/+[^/]') && !self.matches('/[.][.]?(/|$)')
+                      - message: /kondor is reserved
+                        rule: "!self.matches('^/+kondor(/|$)')"
+                    persistentVolumeClaim:
+                      description: >-
+                        PersistentVolumeClaimVolumeSource references the user's PVC in the same
+                        namespace. This volume finds the bound PV and mounts that volume for the pod. A
+                        PersistentVolumeClaimVolumeSource is, essentially, a wrapper around another type of
+                        volume that is owned by someone else (the system).
+                      properties:
+                        claimName:
+                          description: "claimName is the name of a PersistentVolumeClaim in the same namespace as the pod using this volume. More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#persistentvolumeclaims"
+                          type: string
+                        readOnly:
+                          description: readOnly Will force the ReadOnly setting in VolumeMounts. Default false.
+                          type: boolean
+                      required:
+                      - claimName
+                      type: object
+                    readOnly:
+                      type: boolean
+                  required:
+                  - path
+                  type: object
+                  x-kubernetes-validations:
+                  - message: must have exactly one of persistentVolumeClaim, nfs, hostPath and csi
+                    rule: "[has(self.persistentVolumeClaim), has(self.nfs), has(self.hostPath), has(self.csi)].exists_one(given, given)"
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - path
+                x-kubernetes-list-type: map
               spool:
                 default:
                   expireAfter: 864000s

@@ -179,16 +179,18 @@ spec:
                       rule: self.all(name, size(name) <= 63 && name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
                     - message: names ignore case, so no two may differ only in that
                       rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
-                    - message: "can't have those that Kondor sets: AcctGroup, AcctGroupUser, Cmd, ConcurrencyLimits, ConcurrencyLimitsExpr, DockerImage, ExpectedRuntime, JobBatchName, JobPrio, JobUniverse, MaxRetries, Namespace, Owner, QDate, Rank, RequestCpus, RequestDisk, RequestGPUs, RequestMemory, Requirements, WantDocker, ClusterId, ProcId, NumJobStarts, CompletionDate, EnteredCurrentStatus, ExitBySignal, ExitCode, HoldReason, HoldReasonCode, HoldReasonSubCode, JobCurrentStartDate, JobStatus, LastRemoteHost, MemoryUsage, NumHolds, RemoteHost, RemoteUserCpu, RemoteWallClockTime"
+                    - message: "can't have those that Kondor sets: AcctGroup, AcctGroupUser, Cmd, ConcurrencyLimits, ConcurrencyLimitsExpr, DockerImage, EnvFromMachine, ExpectedRuntime, JobBatchName, JobPrio, JobUniverse, MaxRetries, Namespace, Owner, QDate, Rank, RequestCpus, RequestDisk, RequestGPUs, RequestMemory, Requirements, WantDocker, ClusterId, ProcId, NumJobStarts, CompletionDate, CumulativeSuspensionTime, EnteredCurrentStatus, ExitBySignal, ExitCode, ExitSignal, ExitStatus, HoldReason, HoldReasonCode, HoldReasonSubCode, JobCurrentStartDate, JobStartDate, JobStatus, LastHoldReason, LastRemoteHost, MemoryUsage, NumHolds, ReleaseReason, RemoteHost, RemoteUserCpu, RemoteWallClockTime, RemoveReason, ShadowBday"
                       rule: >-
                         self.all(name, !(name.lowerAscii() in ['acctgroup', 'acctgroupuser', 'cmd',
-                        'concurrencylimits', 'concurrencylimitsexpr', 'dockerimage', 'expectedruntime',
-                        'jobbatchname', 'jobprio', 'jobuniverse', 'maxretries', 'namespace', 'owner',
-                        'qdate', 'rank', 'requestcpus', 'requestdisk', 'requestgpus', 'requestmemory',
-                        'requirements', 'wantdocker', 'clusterid', 'procid', 'numjobstarts', 'completiondate',
-                        'enteredcurrentstatus', 'exitbysignal', 'exitcode', 'holdreason', 'holdreasoncode',
-                        'holdreasonsubcode', 'jobcurrentstartdate', 'jobstatus', 'lastremotehost',
-                        'memoryusage', 'numholds', 'remotehost', 'remoteusercpu', 'remotewallclocktime']))
+                        'concurrencylimits', 'concurrencylimitsexpr', 'dockerimage', 'envfrommachine',
+                        'expectedruntime', 'jobbatchname', 'jobprio', 'jobuniverse', 'maxretries',
+                        'namespace', 'owner', 'qdate', 'rank', 'requestcpus', 'requestdisk', 'requestgpus',
+                        'requestmemory', 'requirements', 'wantdocker', 'clusterid', 'procid', 'numjobstarts',
+                        'completiondate', 'cumulativesuspensiontime', 'enteredcurrentstatus',
+                        'exitbysignal', 'exitcode', 'exitsignal', 'exitstatus', 'holdreason', 'holdreasoncode',
+                        'holdreasonsubcode', 'jobcurrentstartdate', 'jobstartdate', 'jobstatus',
+                        'lastholdreason', 'lastremotehost', 'memoryusage', 'numholds', 'releasereason', 'remotehost',
+                        'remoteusercpu', 'remotewallclocktime', 'removereason', 'shadowbday']))
                   automountServiceAccountToken:
                     description: Whether the token is mounted, whatever `serviceAccountName` says.
                     type: boolean
@@ -404,6 +406,19 @@ spec:
                           type: object
                       type: object
                     type: array
+                  envFromMachine:
+                    additionalProperties:
+                      maxLength: 8192
+                      minLength: 1
+                      type: string
+                    description: |-
+                      Environment variables whose values are ClassAd expressions over the machine, such as
+                      `TARGET.Memory`. They are evaluated when a slot is made. One that is undefined is not set.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: each name must be at most 256 printable ASCII characters other than '='
+                      rule: self.all(name, size(name) <= 256 && name.matches('^[ -<>-~]+$'))
                   expectedRuntime:
                     description: |-
                       How long one job takes, such as `90m`. It is not started on a node that leaves sooner, and
@@ -497,6 +512,14 @@ spec:
                     - Reuse
                     - Fresh
                     type: string
+                  keepWholeLogs:
+                    description: |-
+                      Whether a stream that is too long for its log is kept whole among the outputs, as
+                      `_condor_stdout` or `_condor_stderr`.
+                    type: boolean
+                  leaveInQueue:
+                    description: Whether `condor_q` goes on listing a job that has ended, until it is removed.
+                    type: boolean
                   maxRetries:
                     default: 0
                     description: >-
@@ -506,6 +529,17 @@ spec:
                     maximum: 1000.0
                     minimum: 0.0
                     type: integer
+                  mergeStderr:
+                    description: Whether what the job writes to stderr goes to stdout.
+                    type: boolean
+                  network:
+                    description: |-
+                      `Host` is the node's own network, where the namespace allows that. With `None` the job can
+                      open no network socket. Unset: the pod's.
+                    enum:
+                    - Host
+                    - None
+                    type: string
                   noRetryExitCodes:
                     description: The exit codes with which a job fails at once, whatever retries it has left.
                     items:
@@ -824,6 +858,14 @@ spec:
                     maximum: 2147483647.0
                     minimum: -2147483648.0
                     type: integer
+                  queueAttributes:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      Further attributes, in which `$(name)` expands, so that they can differ between jobs.
+                      Constraints, `policy` and `condor_q` see them, in place of Kondor's own. Matching does not.
+                    maxProperties: 1024
+                    type: object
                   rank:
                     description: >-
                       A ClassAd expression. Of the machines that have room, that with the highest
@@ -1150,6 +1192,9 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a quantity above 0, such as 512Mi or 10Gi
                       rule: isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))
+                  startHeld:
+                    description: Whether the jobs begin held. It is read once, when the batch is accepted.
+                    type: boolean
                   stdin:
                     description: "The file that the job reads as stdin: one of its inputs, or an absolute path."
                     maxLength: 1024
@@ -2952,6 +2997,18 @@ spec:
                 maximum: 4294967295.0
                 minimum: 1.0
                 type: integer
+              recordEvents:
+                description: >-
+                  Whether the queue keeps an ordered log of what happens to the jobs. It can't
+                  change.
+                type: boolean
+              reservedCluster:
+                description: |-
+                  A cluster number that the queue has set aside, which the batch gets if it is still free.
+                  `condor_submit` sets it. It can't change.
+                format: int64
+                minimum: 1.0
+                type: integer
               suspend:
                 default: false
                 description: >-
@@ -2966,6 +3023,16 @@ spec:
                 maximum: 4294967295.0
                 minimum: 0.0
                 type: integer
+              variants:
+                additionalProperties:
+                  description: A JSON merge patch of a `JobTemplate`.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                description: >-
+                  Merge patches of `job`, by name. An item whose variable `variant` names one
+                  runs the patched job.
+                maxProperties: 2000
+                type: object
             required:
             - job
             type: object
@@ -2986,6 +3053,10 @@ spec:
               rule: "has(self.itemsFrom) ? has(oldSelf.itemsFrom) && self.itemsFrom == oldSelf.itemsFrom : !has(oldSelf.itemsFrom)"
             - message: itemsFrom can't be used together with items or matrix
               rule: "!has(self.itemsFrom) || !has(self.items) && !has(self.matrix)"
+            - message: reservedCluster is immutable
+              rule: "has(self.reservedCluster) ? has(oldSelf.reservedCluster) && self.reservedCluster == oldSelf.reservedCluster : !has(oldSelf.reservedCluster)"
+            - message: recordEvents is immutable
+              rule: self.?recordEvents.orValue(false) == oldSelf.?recordEvents.orValue(false)
           status:
             description: The queue's view of the batch, copied at most once a second.
             properties:

@@ -1,9 +1,18 @@
 //! An edit of chosen jobs passes no CRD, so it is checked here.
 
-use kondor_classad::Ad;
+use std::collections::BTreeMap;
 
-use super::{BadExpression, Problem, requests};
-use crate::{MAX_IMAGE_LENGTH, quantity, queue::Edits};
+use kondor_classad::{Ad, Scope};
+
+use super::{
+    BadExpression, Problem, parse_attributes, per_job::parse_for_matching, requests,
+    reserved_attributes,
+};
+use crate::{
+    MAX_IMAGE_LENGTH, quantity,
+    queue::Edits,
+    schema::bounds::{MAX_ENTRIES, MAX_EXPRESSION_LENGTH},
+};
 
 const MAX_RESOURCE_NAME_LENGTH: usize = 317;
 pub(super) const MAX_EDITED_REQUESTS: usize = 16;
@@ -18,7 +27,7 @@ pub fn amended_attributes(edits: &Edits) -> Result<Ad, BadExpression> {
         check_request(name, amount)
             .map_err(|it| BadExpression::new(format!("requests.{}", name.escape_debug()), it))?;
     }
-    let mut ad = Ad::default();
+    let mut ad = attributes(&edits.attributes)?;
     ad.extend(requests::attributes("requests", amounts)?);
     if let Some(image) = &edits.image {
         if !is_word(image, MAX_IMAGE_LENGTH) {
@@ -28,6 +37,25 @@ pub fn amended_attributes(edits: &Edits) -> Result<Ad, BadExpression> {
     }
     if let Some(priority) = edits.priority {
         ad.insert("JobPrio", i64::from(priority));
+    }
+    Ok(ad)
+}
+
+fn attributes(given: &BTreeMap<String, String>) -> Result<Ad, BadExpression> {
+    if given.len() > MAX_ENTRIES {
+        return Err(BadExpression::new("attributes", Problem::TooManyAttributes));
+    }
+    let field = |name: &str| format!("attributes.{}", name.escape_debug());
+    if let Some((name, _)) = given.iter().find(|it| it.1.chars().count() > MAX_EXPRESSION_LENGTH) {
+        return Err(BadExpression::new(field(name), Problem::LongExpression));
+    }
+    let is_for_matching =
+        |name: &str| ["Requirements", "Rank"].iter().any(|it| it.eq_ignore_ascii_case(name));
+    let mut reserved = reserved_attributes();
+    reserved.retain(|name| !is_for_matching(name));
+    let ad = parse_attributes("attributes", given, &reserved)?;
+    for (name, text) in given.iter().filter(|(name, _)| is_for_matching(name)) {
+        parse_for_matching(&field(name), text, &ad, Scope::My)?;
     }
     Ok(ad)
 }

@@ -8,18 +8,19 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kondor_classad::{Ad, Expr, ParseError, is_attribute_name};
 
 use crate::{
     MAX_IMAGE_LENGTH,
     quantity::{self, BadQuantity},
+    schema::bounds::{MAX_ENTRIES, MAX_EXPRESSION_LENGTH, MAX_LABEL_LENGTH},
 };
 use amendment::MAX_EDITED_REQUESTS;
 pub use amendment::amended_attributes;
-pub use job::job_ad;
 pub(crate) use job::reserved_attributes;
+pub use job::{job_ad, variant_ad};
 pub use rules::Rules;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -38,6 +39,14 @@ pub enum Problem {
     Quantity(#[from] BadQuantity),
     #[error("the name is a reserved word, or not made of letters, digits and '_'")]
     BadName,
+    #[error("the name is longer than {MAX_LABEL_LENGTH} characters")]
+    LongName,
+    #[error("names ignore case, and another differs from this one only in that")]
+    Repeated,
+    #[error("can name at most {MAX_ENTRIES} attributes")]
+    TooManyAttributes,
+    #[error("must be at most {MAX_EXPRESSION_LENGTH} characters")]
+    LongExpression,
     #[error("Kondor sets this attribute itself")]
     Reserved,
     #[error(
@@ -76,15 +85,32 @@ fn parse_attributes(
     attributes: &BTreeMap<String, String>,
     reserved: &[&str],
 ) -> Result<Ad, BadExpression> {
+    check_names(field, attributes, reserved)?;
     let attribute = |(name, text): (&String, &String)| {
-        let field = format!("{field}.{name}");
-        if !is_attribute_name(name) {
-            Err(BadExpression::new(field, Problem::BadName))
-        } else if reserved.iter().any(|it| it.eq_ignore_ascii_case(name)) {
-            Err(BadExpression::new(field, Problem::Reserved))
-        } else {
-            Ok((name.clone(), parse(&field, text)?))
-        }
+        Ok((name.clone(), parse(&format!("{field}.{name}"), text)?))
     };
     attributes.iter().map(attribute).collect()
+}
+
+fn check_names(
+    field: &str,
+    attributes: &BTreeMap<String, String>,
+    reserved: &[&str],
+) -> Result<(), BadExpression> {
+    let mut seen = BTreeSet::new();
+    for name in attributes.keys() {
+        let problem = if !is_attribute_name(name) {
+            Problem::BadName
+        } else if name.len() > MAX_LABEL_LENGTH {
+            Problem::LongName
+        } else if reserved.iter().any(|it| it.eq_ignore_ascii_case(name)) {
+            Problem::Reserved
+        } else if !seen.insert(name.to_ascii_lowercase()) {
+            Problem::Repeated
+        } else {
+            continue;
+        };
+        return Err(BadExpression::new(format!("{field}.{}", name.escape_debug()), problem));
+    }
+    Ok(())
 }

@@ -59,6 +59,7 @@ fn every_attribute_that_kondor_sets_is_reserved() {
         "concurrencyLimitsExpr": "Net",
         "concurrencyLimits": {"Net": 1, "db": 2},
         "expectedRuntime": "90.5s",
+        "envFromMachine": {"A": "Name"},
     }));
     assert_eq!(ad["Requirements"], "/Expr(TARGET.HasSSD)/");
     assert_eq!(json!([ad["ConcurrencyLimits"], ad["ExpectedRuntime"]]), json!(["db:2,net", 91]));
@@ -200,4 +201,43 @@ fn a_policy_may_read_how_a_job_stands_and_matching_may_not() {
     }
     assert!(fault(json!({"requirements": "NumHolds < 3"})).contains("reads NumHolds, which"));
     assert!(fault(json!({"attributes": {"exitcode": "0"}})).contains("Kondor sets this"));
+}
+
+#[test]
+fn queue_attributes_may_redescribe_a_job_but_not_how_it_stands() {
+    let good = json!({"Owner": "\"ann\"", "RequestMemory": "$(m) * 2", "Cmd": "\"$$(x)\""});
+    assert_eq!(ad(json!({"queueAttributes": good})), ad(json!({})));
+    for (attributes, words) in [
+        (json!({"clusterid": "1"}), "clusterid: Kondor sets"),
+        (json!({"JobStatus": "1"}), "JobStatus: Kondor sets"),
+        (json!({"A": "1", "a": "2"}), "a: names ignore case"),
+        (json!({"a b": "1"}), "a b: the name is"),
+        (json!({"A": "1 +"}), "A: "),
+    ] {
+        let fault = fault(json!({"queueAttributes": attributes}));
+        assert!(fault.starts_with(&format!("job.queueAttributes.{words}")), "{fault}");
+    }
+}
+
+#[test]
+fn variables_from_the_machine_are_read_by_matching() {
+    let ad = job_ad(&batch(json!({"envFromMachine": {"A": "Memory", "B": "MY.X"}}))).unwrap();
+    assert_eq!(ad.get(&"EnvFromMachine".into()), Some(&"{Memory, MY.X}".parse().unwrap()));
+    let fault = fault(json!({"envFromMachine": {"A": "ProcId"}}));
+    assert!(fault.starts_with("job.envFromMachine.A: reads ProcId"), "{fault}");
+}
+
+#[test]
+fn an_edit_takes_attributes_under_the_rules_of_the_spec() {
+    let amended = |it: Value| amended_attributes(&from_value(json!({"attributes": it})).unwrap());
+    let good = json!({"Mine": "3", "rank": "1", "Requirements": "true"});
+    assert_eq!(json!(amended(good).unwrap()), json!({"Mine": 3, "rank": 1, "Requirements": true}));
+    for (attributes, words) in [
+        (json!({"Owner": "1"}), "Owner: Kondor sets"),
+        (json!({"Rank": "A", "A": "ProcId"}), "Rank: reads ProcId through"),
+        (json!({"A": "1".repeat(8193)}), "A: must be at most 8192"),
+    ] {
+        let fault = amended(attributes).unwrap_err().to_string();
+        assert!(fault.starts_with(&format!("attributes.{words}")), "{fault}");
+    }
 }

@@ -3,7 +3,7 @@
 use kube::core::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
-use super::{BatchJob, Column};
+use super::{BatchJob, Column, Counts};
 
 pub const EXPLANATION_KIND: &str = "Explanation";
 pub const EXPLANATIONS: &str = "explanations";
@@ -27,7 +27,7 @@ pub struct Explanation {
     /// Each judged alone, and the one that rules out the most nodes first.
     pub clauses: Vec<Clause>,
     pub notes: Vec<Note>,
-    pub counts: JobCounts,
+    pub counts: Counts,
     /// The one that was asked about, if its schedd has it.
     pub job: Option<BatchJob>,
 }
@@ -44,17 +44,6 @@ pub struct Note {
     /// One CamelCase word.
     pub topic: String,
     pub text: String,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct JobCounts {
-    pub total: u32,
-    pub idle: u32,
-    pub running: u32,
-    pub held: u32,
-    pub succeeded: u32,
-    pub failed: u32,
-    pub removed: u32,
 }
 
 pub const EXPLANATION_COLUMNS: &[Column<Explanation>] = &[

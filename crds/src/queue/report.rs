@@ -28,8 +28,7 @@ pub struct BatchReport {
     pub peak_memory_bytes: Option<Spread>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
     pub total: u32,
     pub idle: u32,

@@ -4,8 +4,8 @@
 
 use serde_json::json;
 
-use super::{Error, editor::Field};
-use crate::{limit::MAX_LIMIT_NAME_LENGTH, quantity};
+use super::{Error, bounds::MAX_PATH_LENGTH, editor::Field};
+use crate::{MAX_IMAGE_LENGTH, limit::MAX_LIMIT_NAME_LENGTH, quantity};
 
 pub const MAX_LABEL_LENGTH: usize = 63;
 /// Leaves room in a Service's name for a prefix such as `kondor-negotiator-`.
@@ -32,6 +32,20 @@ pub fn object_name(name: &mut Field, max_length: usize) {
         "self.matches('^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')",
         "must be lower-case letters, digits, '-' and '.', with a letter or digit at each end",
     );
+}
+
+pub fn image(name: &mut Field) {
+    name.set("maxLength", MAX_IMAGE_LENGTH)
+        .rule("self.matches('^[!-~]+$')", "must name an image, with no spaces");
+}
+
+pub fn mount_path(path: &mut Field) {
+    path.set("maxLength", MAX_PATH_LENGTH)
+        .rule(
+            "self.matches('^/+[^/]') && !self.matches('/[.][.]?(/|$)')",
+            "must be an absolute path below /, with no . or .. in it",
+        )
+        .rule("!self.matches('^/+kondor(/|$)')", "/kondor is reserved");
 }
 
 /// For the name of an upload.

@@ -66,7 +66,25 @@ pub fn access_point(root: &mut Field) -> Result<(), Error> {
     root.at("spec.storage")?.immutable("storageClassName");
     // Shrinking is left to the claim to refuse, so that a resize which failed can be taken back.
     common::positive_quantity(&mut root.at("spec.storage.size")?);
+    for_submit_files(&mut root.at("spec")?)?;
     spool(&mut root.at("spec.spool")?)
+}
+
+fn for_submit_files(spec: &mut Field) -> Result<(), Error> {
+    common::image(&mut spec.at("defaultImage")?);
+    spec.at("gpuResource")?.set("maxLength", MAX_DNS_NAME_LENGTH).rule(
+        "self.matches('^[a-z0-9][-.a-z0-9]*/[A-Za-z0-9][-_.A-Za-z0-9]*$')",
+        "must name an extended resource, such as nvidia.com/gpu",
+    );
+    let mut shared = spec.at("sharedFileSystems")?;
+    let mut one = shared.set("maxItems", MAX_ENTRIES).keyed_by("path").items();
+    one.rule(
+        "[has(self.persistentVolumeClaim), has(self.nfs), has(self.hostPath), has(self.csi)]\
+         .exists_one(given, given)",
+        "must have exactly one of persistentVolumeClaim, nfs, hostPath and csi",
+    );
+    common::mount_path(&mut one.at("path")?);
+    Ok(())
 }
 
 fn spool(spool: &mut Field) -> Result<(), Error> {

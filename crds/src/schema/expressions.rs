@@ -2,12 +2,11 @@
 
 use super::{
     Error,
+    bounds::{MAX_EXPRESSION_LENGTH, MAX_QUEUE_ATTRIBUTES},
     common::{self, MAX_LABEL_LENGTH},
     editor::Field,
 };
 use crate::{JobPolicy, ads::reserved_attributes};
-
-const MAX_EXPRESSION_LENGTH: usize = 8192;
 
 pub fn of_job(job: &mut Field) -> Result<(), Error> {
     for field in ["requirements", "rank", "concurrencyLimitsExpr"] {
@@ -21,6 +20,9 @@ pub fn of_job(job: &mut Field) -> Result<(), Error> {
          || size(self.concurrencyLimits) == 0",
         "concurrencyLimits and concurrencyLimitsExpr can't be used together",
     );
+    expression(&mut job.at("envFromMachine.*")?);
+    // A rule for so many names would cost too much, so the operator checks them.
+    job.at("queueAttributes")?.set("maxProperties", MAX_QUEUE_ATTRIBUTES);
     let mut map = job.at("attributes")?;
     let reserved = reserved_attributes();
     let lower_case = reserved.join("', '").to_ascii_lowercase();

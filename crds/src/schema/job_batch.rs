@@ -4,15 +4,14 @@ use kondor_protocol::limits::MAX_BATCH_JOBS;
 
 use super::{
     Error,
+    bounds::{MAX_ENV, MAX_ENV_NAME_LENGTH, MAX_PATH_LENGTH, PULL_POLICIES},
     common::{self, MAX_DAEMON_NAME_LENGTH, MAX_ENTRIES, MAX_LABEL_LENGTH},
     editor::Field,
     expressions, job_files, job_policy,
 };
-use crate::{MAX_IMAGE_LENGTH, labels};
+use crate::{MAX_VARIANTS, labels};
 
 const MAX_ITEMS: usize = 100_000;
-const MAX_ENV: usize = 1024;
-const MAX_PATH_LENGTH: usize = 4096;
 const MAX_AFTER: usize = 1000;
 const MAX_CONFIG_MAP_KEY_LENGTH: usize = 253;
 
@@ -33,6 +32,12 @@ pub fn job_batch(root: &mut Field) -> Result<(), Error> {
     common::object_name(&mut spec.at("after[].name")?, MAX_LABEL_LENGTH);
     items(&mut spec)?;
     items_from(&mut spec)?;
+    variants(&mut spec.at("variants")?)?;
+    spec.at("reservedCluster")?.set("minimum", 1);
+    spec.immutable("reservedCluster").rule(
+        "self.?recordEvents.orValue(false) == oldSelf.?recordEvents.orValue(false)",
+        "recordEvents is immutable",
+    );
 
     let mut job = spec.at("job")?;
     common::duration(&mut job.at("expectedRuntime")?, "1ms", "8760h");
@@ -83,6 +88,16 @@ fn items_from(spec: &mut Field) -> Result<(), Error> {
     Ok(())
 }
 
+/// With a schema for their fields, the API server would drop the nulls that unset them.
+fn variants(variants: &mut Field) -> Result<(), Error> {
+    variants.set("maxProperties", MAX_VARIANTS);
+    variants
+        .at("*")?
+        .unset("additionalProperties")
+        .set("x-kubernetes-preserve-unknown-fields", true);
+    Ok(())
+}
+
 fn process(job: &mut Field) -> Result<(), Error> {
     job.at("command")?.rule("size(self) == 0 || self[0] != ''", "must begin with a program");
     job.at("workingDir")?.set("maxLength", MAX_PATH_LENGTH);
@@ -91,8 +106,16 @@ fn process(job: &mut Field) -> Result<(), Error> {
         "value and valueFrom can't be used together",
     );
     job.at("env[].name")?
-        .set("maxLength", 256)
+        .set("maxLength", MAX_ENV_NAME_LENGTH)
         .rule("self.matches('^[ -<>-~]+$')", "must be printable ASCII characters other than '='");
+    job.at("envFromMachine")?.set("maxProperties", MAX_ENTRIES).rule(
+        &format!(
+            "self.all(name, size(name) <= {MAX_ENV_NAME_LENGTH} && name.matches('^[ -<>-~]+$'))"
+        ),
+        &format!(
+            "each name must be at most {MAX_ENV_NAME_LENGTH} printable ASCII characters other than '='"
+        ),
+    );
     Ok(())
 }
 
@@ -114,13 +137,7 @@ fn volumes(job: &mut Field) -> Result<(), Error> {
     job.at("volumeMounts[].name")?.set("maxLength", MAX_LABEL_LENGTH);
     job.at("volumeMounts[].subPathExpr")?
         .rule("self == ''", "is not supported, because a slot's mounts can't vary by job");
-    job.at("volumeMounts[].mountPath")?
-        .set("maxLength", MAX_PATH_LENGTH)
-        .rule(
-            "self.matches('^/+[^/]') && !self.matches('/[.][.]?(/|$)')",
-            "must be an absolute path below /, with no . or .. in it",
-        )
-        .rule("!self.matches('^/+kondor(/|$)')", "/kondor is reserved");
+    common::mount_path(&mut job.at("volumeMounts[].mountPath")?);
     job.rule(
         "!has(self.volumeMounts) || self.volumeMounts.all(mount, \
          has(self.volumes) && self.volumes.exists(volume, volume.name == mount.name))",
@@ -180,10 +197,8 @@ fn security(job: &mut Field) -> Result<(), Error> {
 }
 
 fn pod(job: &mut Field) -> Result<(), Error> {
-    job.at("image")?
-        .set("maxLength", MAX_IMAGE_LENGTH)
-        .rule("self.matches('^[!-~]+$')", "must name an image, with no spaces");
-    job.at("imagePullPolicy")?.set("enum", ["Always", "IfNotPresent", "Never"]);
+    common::image(&mut job.at("image")?);
+    job.at("imagePullPolicy")?.set("enum", PULL_POLICIES);
     common::labels(&mut job.at("nodeSelector")?)?;
     common::labels(&mut job.at("podMetadata.labels")?)?;
     let component = labels::COMPONENT;

@@ -1,11 +1,13 @@
 //! The rules of a job's files. A name is checked again in the slot, once `$(name)` is expanded.
 
-use super::{Error, common, editor::Field};
+use super::{
+    Error,
+    bounds::{MAX_CHECKPOINT_PATHS, MAX_FILES, MAX_URL_LENGTH},
+    common,
+    editor::Field,
+};
 
-const MAX_FILES: usize = 1024;
-const MAX_CHECKPOINT_PATHS: usize = 256;
 const MAX_NAME_LENGTH: usize = 1024;
-const MAX_URL_LENGTH: usize = 4096;
 
 /// Finds a part of a path that is empty, `.` or `..`.
 const BAD_PART: &str = "(^|/)[.]{0,2}(/|$)";

@@ -1,10 +1,11 @@
 //! The rules of the fields that say what becomes of a job that goes wrong.
 
-use super::{Error, common, editor::Field};
-
-const MAX_RETRIES: u32 = 1000;
-const MAX_MEMORY_STEPS: usize = 16;
-const EXIT_CODES: usize = 256;
+use super::{
+    Error,
+    bounds::{EXIT_CODES, MAX_MEMORY_STEPS, MAX_RETRIES},
+    common,
+    editor::Field,
+};
 
 pub fn policy(job: &mut Field) -> Result<(), Error> {
     job.at("maxRetries")?.set("maximum", MAX_RETRIES);

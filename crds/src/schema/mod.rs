@@ -2,6 +2,7 @@
 //!
 //! Rules are attached by path, because most of them concern fields of Kubernetes' own types.
 
+pub(crate) mod bounds;
 mod columns;
 mod common;
 mod daemons;
@@ -123,6 +124,8 @@ mod tests {
                     "maxConcurrentUploads": 100,
                     "maxConcurrentDownloads": 100,
                 },
+                "defaultImage": "debian:stable-slim",
+                "gpuResource": "nvidia.com/gpu",
             })
         );
     }

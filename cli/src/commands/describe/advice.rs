@@ -119,7 +119,7 @@ mod tests {
         let spread = |amount| json!({"mean": amount, "max": amount});
         let report = json!({
             "batch": "sweep", "expired": false, "troubles": [],
-            "counts": kondor_crds::queue::JobCounts::default(),
+            "counts": kondor_crds::queue::Counts::default(),
             "requests": {"cpu": "2", "memory": "4Gi"}, "wallMillis": spread(wall_millis),
             "millicpus": spread(millicpus), "peakMemoryBytes": spread(mebibytes * MIB),
         });
