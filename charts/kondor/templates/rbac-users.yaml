@@ -13,8 +13,11 @@ rules:
   resources: [batchjobs]
   verbs: [get, list]
 - apiGroups: [queue.kondor.dev]
-  resources: [batchjobs/log, batchjobs/history, batchreports, explanations, outputs, outputs/content]
+  resources: [batchjobs/log, batchjobs/history, batchreports, explanations, jobads, outputs, outputs/content]
   verbs: [get]
+- apiGroups: [queue.kondor.dev]
+  resources: [clusters, jobevents]
+  verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -27,7 +30,7 @@ rules:
   resources: [jobbatches]
   verbs: [create, update, patch, delete, deletecollection]
 - apiGroups: [queue.kondor.dev]
-  resources: [jobactions]
+  resources: [clusters, jobactions]
   verbs: [create]
 - apiGroups: [queue.kondor.dev]
   resources: [uploads]

@@ -4,6 +4,7 @@
 //! [`queue`] finds the JobBatch and asks its schedd, [`pools`] asks the negotiators, [`why`] puts
 //! both together, [`spool`] moves files, and [`routes`] words the answer.
 
+mod admission;
 mod auth;
 mod failure;
 mod metrics;

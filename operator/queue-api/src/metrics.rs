@@ -2,7 +2,8 @@ use std::{sync::LazyLock, time::Duration};
 
 use http::StatusCode;
 use kondor_crds::queue::{
-    ACTIONS, EXPLANATIONS, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARES, UPLOADS,
+    ACTIONS, ADS, CLUSTERS, EVENTS, EXPLANATIONS, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARES,
+    UPLOADS,
 };
 use prometheus::{
     HistogramVec, IntCounterVec, exponential_buckets, register_histogram_vec,
@@ -26,6 +27,9 @@ impl Route {
             [_, _, _, _, _, UPLOADS, _] => "upload",
             [_, _, _, _, _, OUTPUTS, _] => "outputs",
             [_, _, _, _, _, OUTPUTS, _, "content"] => "download",
+            [_, _, _, _, _, CLUSTERS] => "clusters",
+            [_, _, _, _, _, ADS, _] => "job_ads",
+            [_, _, _, _, _, EVENTS] => "events",
             [_, _, _, MACHINES] => "machines",
             [_, _, _, MACHINES, _, "ad"] => "ad",
             [_, _, _, SHARES] => "shares",

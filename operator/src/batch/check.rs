@@ -3,7 +3,7 @@
 use kondor_classad::Ad;
 use kondor_crds::{
     JobBatch, JobTemplate,
-    ads::{BadExpression, job_ad},
+    ads::{BadExpression, variant_ad},
     quantity::{self, BadQuantity},
 };
 use kondor_protocol::paths::{self, BadPath};
@@ -20,14 +20,18 @@ pub enum BadSpec {
 
 /// Returns the ad of a good spec.
 pub fn check(batch: &JobBatch) -> Result<Ad, BadSpec> {
-    let job = &batch.spec.job;
+    check_job(batch, &batch.spec.job)
+}
+
+/// The same, with `job` in place of the batch's own.
+pub fn check_job(batch: &JobBatch, job: &JobTemplate) -> Result<Ad, BadSpec> {
     for step in &job.retry_memory {
         quantity::bytes(step)?;
     }
     for (field, name) in file_names(job) {
         paths::check(name).map_err(|why| BadSpec::Name(field, why))?;
     }
-    Ok(job_ad(batch)?)
+    Ok(variant_ad(batch, job)?)
 }
 
 /// Those that would fail in every slot alike.

@@ -11,6 +11,7 @@ mod sweep;
 mod tests;
 mod throttle;
 mod ttl;
+mod variants;
 
 use std::{
     ops::ControlFlow::{self, Break, Continue},
@@ -23,9 +24,11 @@ use kondor_crds::JobBatch;
 use kondor_daemon::link::Link;
 use kondor_protocol::{
     BatchUid,
+    limits::MAX_MESSAGE_BYTES,
     v1::{BatchSummary, ListJobsRequest, PutBatchRequest, queue_client::QueueClient},
 };
 use kube::{Resource, ResourceExt, core::DeserializeGuard, runtime::controller::Action};
+use prost::Message;
 use serde_json::json;
 use tokio::time::Instant;
 use tonic::Code;
@@ -167,10 +170,15 @@ async fn put(
     mut schedd: QueueClient<Link>,
     request: PutBatchRequest,
 ) -> Result<Result<BatchSummary, String>, Error> {
+    if request.encoded_len() > MAX_MESSAGE_BYTES {
+        let most = MAX_MESSAGE_BYTES >> 20;
+        return Ok(Err(format!(
+            "the items and variants come to more than {most} MiB: split the batch"
+        )));
+    }
     match schedd.put_batch(request).await {
         Ok(summary) => Ok(Ok(summary.into_inner())),
-        // The second is gRPC's own answer to a message that is too large.
-        Err(status) if matches!(status.code(), Code::InvalidArgument | Code::OutOfRange) => {
+        Err(status) if status.code() == Code::InvalidArgument => {
             Ok(Err(status.message().to_owned()))
         }
         Err(status) => Err(status.into()),

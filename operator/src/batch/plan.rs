@@ -11,6 +11,7 @@ use super::{
     check::check,
     request::Terms,
     status::{Rejection, Standing},
+    variants,
 };
 use crate::control::{
     Sight,
@@ -68,10 +69,12 @@ pub fn next_step<S>(batch: &JobBatch, observed: Observed<S>) -> Step<S> {
         _ if !was_queued && selected == Some(false) => reject(Rejection::NamespaceNotSelected),
         Sight::Down(why) => reject(Rejection::AccessPointUnavailable(why)),
         Sight::Up((schedd, None)) if was_queued => Step::ConfirmLoss(schedd),
-        Sight::Up((schedd, None)) if selected == Some(true) => match check(batch) {
-            Ok(ad) => Step::Submit(schedd, Terms { ad, is_gated: observed.must_wait }),
-            Err(fault) => reject(Rejection::InvalidSpec(fault.to_string())),
-        },
+        Sight::Up((schedd, None)) if selected == Some(true) => {
+            match terms(batch, observed.must_wait) {
+                Ok(terms) => Step::Submit(schedd, terms),
+                Err(why) => reject(Rejection::InvalidSpec(why)),
+            }
+        }
         Sight::Up(_) | Sight::Unknown => Step::Wait,
     }
 }
@@ -80,12 +83,24 @@ pub fn next_step<S>(batch: &JobBatch, observed: Observed<S>) -> Step<S> {
 fn follow<S>(batch: &JobBatch, schedd: S, summary: BatchSummary, must_wait: bool) -> Step<S> {
     let is_edited = Some(summary.generation) < batch.metadata.generation;
     let is_gated = summary.is_gated && must_wait;
-    match check(batch).map_err(|fault| fault.to_string()) {
-        Ok(ad) if is_edited || is_gated != summary.is_gated => {
-            Step::Edit(schedd, Terms { ad, is_gated }, summary)
-        }
+    let is_due = is_edited || is_gated != summary.is_gated;
+    // Only a suspension takes a bad spec to the schedd. So the variants, which can be thousands, are
+    // not made anew for each change of the counts.
+    let checked = if is_due || batch.spec.suspend {
+        terms(batch, is_gated).map(Some)
+    } else {
+        check(batch).map(|_| None).map_err(|fault| fault.to_string())
+    };
+    match checked {
+        Ok(Some(terms)) if is_due => Step::Edit(schedd, terms, summary),
         Ok(_) => Step::Report(Ok(summary)),
         Err(why) if is_edited && batch.spec.suspend => Step::Suspend(schedd, why, summary),
         Err(why) => Step::Report(Err(Rejection::InvalidEdit(why, Box::new(summary)))),
     }
+}
+
+fn terms(batch: &JobBatch, is_gated: bool) -> Result<Terms, String> {
+    let ad = check(batch).map_err(|fault| fault.to_string())?;
+    let variants = variants::expand(batch).map_err(|fault| fault.to_string())?;
+    Ok(Terms { ad, variants, is_gated })
 }

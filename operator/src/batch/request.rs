@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kondor_classad::Ad;
-use kondor_crds::{JobBatch, JobBatchSpec, JobPolicy, JobTemplate, SlotSpec, quantity};
+use kondor_crds::{JobBatch, JobBatchSpec, JobPolicy, JobTemplate, Network, SlotSpec, quantity};
 use kondor_protocol::v1::{
     Attribute, Axis, Files, InputFile, Items, OutputFile, OutputFiles, Policy, Process,
-    PutBatchRequest, Row, Shape, Table, Template, Variable, input_file::Source,
+    PutBatchRequest, Row, Shape, Table, Template, Variable, Variant, input_file::Source,
 };
 use kube::ResourceExt;
 
@@ -19,6 +19,7 @@ const DEFAULT_RETRY_BACKOFF_MILLIS: u64 = 1000;
 #[derive(Debug, PartialEq)]
 pub struct Terms {
     pub ad: Ad,
+    pub variants: Vec<Variant>,
     pub is_gated: bool,
 }
 
@@ -47,37 +48,57 @@ pub fn submission(
 pub fn suspension(batch: &JobBatch, is_gated: bool) -> serde_json::Result<PutBatchRequest> {
     let mut batch = batch.clone();
     batch.spec.job.policy = None;
-    edit(&batch, &Terms { ad: Ad::default(), is_gated })
+    batch.spec.job.queue_attributes.clear();
+    // The schedd needs the name of each variant, and no more.
+    let bare = JobTemplate { image: batch.spec.job.image.clone(), ..JobTemplate::default() };
+    let bare = Some(template(&batch, &bare, &Ad::default())?);
+    let variant = |name: &String| Variant { name: name.clone(), template: bare.clone() };
+    let variants = batch.spec.variants.keys().map(variant).collect();
+    edit(&batch, &Terms { ad: Ad::default(), variants, is_gated })
 }
 
 /// It has no items, so a schedd that has lost the batch can't take it for a new one.
 pub fn edit(batch: &JobBatch, terms: &Terms) -> serde_json::Result<PutBatchRequest> {
+    let template = template(batch, &batch.spec.job, &terms.ad)?;
+    Ok(PutBatchRequest {
+        uid: batch.uid().unwrap_or_default(),
+        namespace: batch.namespace().unwrap_or_default(),
+        name: batch.name_any(),
+        generation: batch.metadata.generation.unwrap_or_default(),
+        items: None,
+        template: Some(Template { variants: terms.variants.clone(), ..template }),
+        is_gated: terms.is_gated,
+        reserved_cluster: batch.spec.reserved_cluster.unwrap_or_default(),
+        records_events: batch.spec.record_events,
+    })
+}
+
+/// For the batch's own job, or for a variant of it.
+pub fn template(batch: &JobBatch, job: &JobTemplate, ad: &Ad) -> serde_json::Result<Template> {
     let (uid, namespace) = (batch.uid().unwrap_or_default(), batch.namespace().unwrap_or_default());
-    let job = &batch.spec.job;
     let owner = batch.spec.owner.as_deref();
     let spec = serde_json::to_string(&SlotSpec::new(&namespace, &uid, owner, job))?;
     let shape =
         Shape { key: digest::of(&spec), spec, image: job.image.clone(), ..Shape::default() };
-    let template = Template {
+    Ok(Template {
         shape: Some(shape),
         process: Some(process(job)),
         max_retries: job.max_retries,
         suspended: batch.spec.suspend,
         expected_runtime_millis: job.expected_runtime.map(millis),
-        attributes: terms.ad.iter().map(|(name, expr)| Attribute::new(name, expr)).collect(),
+        attributes: ad.iter().map(|(name, expr)| Attribute::new(name, expr)).collect(),
         priority: job.priority,
         max_jobs_running: batch.spec.max_jobs_running,
-        policy: Some(policy(&batch.spec)),
+        policy: Some(policy(&batch.spec, job)),
         memory_bytes: job.requests().get("memory").and_then(bytes).unwrap_or_default(),
-    };
-    Ok(PutBatchRequest {
-        uid,
-        namespace,
-        name: batch.name_any(),
-        generation: batch.metadata.generation.unwrap_or_default(),
-        items: None,
-        template: Some(template),
-        is_gated: terms.is_gated,
+        variants: Vec::new(),
+        queue_attributes: job
+            .queue_attributes
+            .iter()
+            .map(|(name, it)| Attribute::new(name, it))
+            .collect(),
+        starts_held: job.start_held,
+        leaves_in_queue: job.leave_in_queue,
     })
 }
 
@@ -90,6 +111,9 @@ fn process(job: &JobTemplate) -> Process {
         working_dir: text(&job.working_dir),
         files: Some(files(job)),
         time_limit_millis: job.time_limit.map(millis),
+        merges_stderr: job.merge_stderr,
+        keeps_whole_logs: job.keep_whole_logs,
+        is_offline: job.network == Some(Network::None),
     }
 }
 
@@ -117,8 +141,7 @@ fn files(job: &JobTemplate) -> Files {
     }
 }
 
-fn policy(spec: &JobBatchSpec) -> Policy {
-    let job = &spec.job;
+fn policy(spec: &JobBatchSpec, job: &JobTemplate) -> Policy {
     let JobPolicy {
         periodic_hold,
         periodic_release,

@@ -44,7 +44,9 @@ fn checked(action: JobAction) -> Result<ActRequest, Failure> {
     }
     let amendment = match (verb, edits.filter(|edits| *edits != Edits::default())) {
         (Verb::Edit, Some(edits)) => Some(amendment(edits)?),
-        (Verb::Edit, None) => return Err(refusal("edits: name an image, a request or a priority")),
+        (Verb::Edit, None) => {
+            return Err(refusal("edits: name an image, a request, a priority or an attribute"));
+        }
         (_, Some(_)) => return Err(refusal("edits: only the verb Edit takes them")),
         (_, None) => None,
     };

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use kondor_crds::queue::{
-    API_VERSION, Attempt, BATCH_LABEL, BatchJob, Edits, JobEvent, JobHistory, JobName, JobState,
-    KIND, Usage,
+    API_VERSION, Attempt, BATCH_LABEL, BatchJob, Counts, Edits, JobEvent, JobHistory, JobName,
+    JobState, KIND, Scope, Usage,
 };
 use kondor_protocol::v1::{self, Outcome};
 use kube::core::ObjectMeta;
@@ -48,7 +48,7 @@ pub fn history(batch: &Batch, history: v1::JobHistory) -> JobHistory {
     }
 }
 
-fn attempt(attempt: v1::Attempt) -> Attempt {
+pub fn attempt(attempt: v1::Attempt) -> Attempt {
     let outcome = match attempt.outcome.map(|_| attempt.outcome()) {
         None => "Running",
         Some(Outcome::Exited) => "Exited",
@@ -67,6 +67,7 @@ fn attempt(attempt: v1::Attempt) -> Attempt {
         ended_at: attempt.ended_unix_millis.map(time),
         outcome: outcome.into(),
         exit_code: attempt.exit_code,
+        signal: attempt.signal,
         detail: some(attempt.detail),
         usage: attempt.usage.map(usage),
     }
@@ -81,7 +82,24 @@ fn usage(v1::Usage { wall_millis, cpu_millis, peak_memory_bytes }: v1::Usage) ->
 }
 
 fn edits(v1::Amendment { image, requests, priority, .. }: v1::Amendment) -> Edits {
-    Edits { image: some(image), requests: by_name(requests), priority }
+    Edits { image: some(image), requests: by_name(requests), priority, ..Edits::default() }
+}
+
+pub fn counts(counts: v1::Counts) -> Counts {
+    let v1::Counts { total, idle, running, held, succeeded, failed, removed } = counts;
+    Counts { total, idle, running, held, succeeded, failed, removed }
+}
+
+pub fn ad(attributes: Vec<v1::Attribute>) -> BTreeMap<String, String> {
+    attributes.into_iter().map(|it| (it.name, it.expression)).collect()
+}
+
+pub fn schedd_scope(scope: Scope) -> v1::Scope {
+    match scope {
+        Scope::Queue => v1::Scope::Queue,
+        Scope::History => v1::Scope::History,
+        Scope::All => v1::Scope::All,
+    }
 }
 
 /// A `HoldCode`'s number is HTCondor's.
@@ -97,7 +115,7 @@ fn by_name(variables: Vec<v1::Variable>) -> BTreeMap<String, String> {
     variables.into_iter().map(|it| (it.name, it.value)).collect()
 }
 
-fn some(text: String) -> Option<String> {
+pub fn some(text: String) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }
 

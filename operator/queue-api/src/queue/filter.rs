@@ -26,3 +26,7 @@ impl Filter {
         })
     }
 }
+
+pub(super) fn comma_separated(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|it| !it.is_empty())
+}

@@ -1,9 +1,12 @@
 //! Finds a JobBatch, and asks its schedd about its jobs, or to change them.
 
 mod action;
+mod ads;
 mod batch;
+mod clusters;
 mod cursor;
 mod describe;
+mod events;
 mod filter;
 mod listing;
 mod report;
@@ -17,6 +20,7 @@ use tokio::time::{Instant, sleep};
 
 pub use batch::Batch;
 pub use cursor::Cursor;
+pub use describe::counts;
 pub use filter::Filter;
 pub use listing::{Page, Selection};
 
@@ -25,7 +29,8 @@ use schedds::Schedds;
 
 /// How long a JobBatch that was applied a moment ago gets to reach the queue.
 const SUBMIT_GRACE: Duration = Duration::from_secs(3);
-const SUBMIT_POLL: Duration = Duration::from_millis(250);
+const FIRST_POLL: Duration = Duration::from_millis(10);
+const LONGEST_POLL: Duration = Duration::from_millis(250);
 
 pub struct Queue {
     client: Client,
@@ -44,7 +49,7 @@ impl Queue {
     /// The JobBatch, once the operator has queued or refused it, or has had its time.
     pub async fn outline(&self, namespace: &str, name: &str) -> Result<BatchOutline, Failure> {
         let api = Api::<BatchOutline>::namespaced(self.client.clone(), namespace);
-        let deadline = Instant::now() + SUBMIT_GRACE;
+        let (deadline, mut pause) = (Instant::now() + SUBMIT_GRACE, FIRST_POLL);
         loop {
             let outline = api.get_opt(name).await?.ok_or_else(|| Failure::NoSuchBatch {
                 namespace: namespace.into(),
@@ -55,7 +60,8 @@ impl Queue {
             if is_settled || Instant::now() >= deadline {
                 return Ok(outline);
             }
-            sleep(SUBMIT_POLL).await;
+            sleep(pause).await;
+            pause = LONGEST_POLL.min(pause * 2);
         }
     }
 

@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::ResourceRequirements;
 use kondor_crds::{
     JobBatch, JobTemplate,
-    queue::{BatchReport, Counts, Spread, Trouble},
+    queue::{BatchReport, Spread, Trouble},
 };
 use kondor_protocol::v1;
 use kube::{Api, Resource, core::ObjectMeta};
@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::{
     Queue,
-    describe::{api_state, hold_code, time},
+    describe::{api_state, counts, hold_code, time},
 };
 use crate::failure::Failure;
 
@@ -40,11 +40,9 @@ impl Queue {
         let template = JobTemplate { resources: needs.spec.job.resources, ..Default::default() };
         let report = self.schedds.report(&batch).await?;
         let summary = report.summary.unwrap_or_default();
-        let v1::Counts { total, idle, running, held, succeeded, failed, removed } =
-            summary.counts.unwrap_or_default();
         Ok(BatchReport {
             batch: batch.name,
-            counts: Counts { total, idle, running, held, succeeded, failed, removed },
+            counts: counts(summary.counts.unwrap_or_default()),
             ended_at: summary.ended_unix_millis.map(time),
             expired: summary.is_expired,
             troubles: report.troubles.into_iter().map(trouble).collect(),

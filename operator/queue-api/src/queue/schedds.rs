@@ -4,10 +4,14 @@ use std::time::Duration;
 
 use kondor_crds::queue::{LogProgress, LogQuery, LogStream};
 use kondor_daemon::link::Link;
-use kondor_protocol::v1::{
-    ActReply, ActRequest, BatchReport, BatchSummary, GetHistoryRequest, Job, JobHistory, JobPage,
-    ListJobsRequest, ReadOutputRequest, ReportBatchRequest, Stream, WatchBatchesRequest,
-    queue_client::QueueClient,
+use kondor_protocol::{
+    AccessPointName,
+    v1::{
+        ActReply, ActRequest, AdPage, BatchReport, BatchSummary, GetHistoryRequest, Job,
+        JobHistory, JobPage, ListAdsRequest, ListClustersRequest, ListJobsRequest,
+        ReadOutputRequest, ReportBatchRequest, Scope, Stream, WatchBatchesRequest,
+        queue_client::QueueClient,
+    },
 };
 use tonic::{Code, Response, Status};
 
@@ -48,6 +52,20 @@ impl Schedds {
     pub async fn job(&self, batch: &Batch, index: u32) -> Result<Job, Failure> {
         let page = self.jobs(batch, index, 1, &Filter::default()).await?;
         page.jobs.into_iter().next().ok_or_else(|| batch.lacks(index))
+    }
+
+    pub async fn ads(&self, batch: &Batch, request: ListAdsRequest) -> Result<AdPage, Failure> {
+        let call = |mut it: Client| async move { it.list_ads(request).await };
+        self.ask(batch, CALL_TIMEOUT, call).await.map_err(|status| about_batch(batch, &status))
+    }
+
+    pub async fn is_expired(&self, batch: &Batch) -> Result<bool, Failure> {
+        let (namespace, clusters) = (batch.namespace.clone(), vec![batch.cluster]);
+        let request = ListClustersRequest { namespace, scope: Scope::All.into(), clusters };
+        let call = |mut it: Client| async move { it.list_clusters(request).await };
+        let found = self.ask_of(&batch.access_point, call).await?.clusters.into_iter();
+        let summary = found.filter_map(|it| it.summary).find(|it| it.uid == batch.uid.as_str());
+        Ok(summary.ok_or_else(|| unknown(batch))?.is_expired)
     }
 
     pub async fn history(&self, batch: &Batch, index: u32) -> Result<JobHistory, Failure> {
@@ -120,6 +138,16 @@ impl Schedds {
             state: api_state(job.state()),
         };
         Ok((progress, page.data))
+    }
+
+    /// For a call that is about no one batch.
+    pub(super) async fn ask_of<Reply, Call: Future<Output = Result<Response<Reply>, Status>>>(
+        &self,
+        access_point: &AccessPointName,
+        call: impl FnOnce(Client) -> Call,
+    ) -> Result<Reply, Failure> {
+        let reply = self.clients.ask(access_point.as_str(), CALL_TIMEOUT, call).await;
+        reply.map_err(|status| Failure::of_schedd(access_point, &status))
     }
 
     async fn ask<Reply, Call: Future<Output = Result<Response<Reply>, Status>>>(

@@ -7,8 +7,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{
     APIGroup, APIGroupList, APIResource, APIResourceList, GroupVersionForDiscovery,
 };
 use kondor_crds::queue::{
-    ACTIONS, API_VERSION, EXPLANATION_KIND, EXPLANATIONS, GROUP, KIND, MACHINE_AD_KIND,
-    MACHINE_KIND, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARE_KIND, SHARES, UPLOADS, VERSION,
+    ACTIONS, ADS, API_VERSION, CLUSTERS, EVENTS, EXPLANATION_KIND, EXPLANATIONS, GROUP, KIND,
+    MACHINE_AD_KIND, MACHINE_KIND, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARE_KIND, SHARES, UPLOADS,
+    VERSION,
 };
 
 pub async fn groups() -> Json<APIGroupList> {
@@ -43,6 +44,11 @@ pub async fn resources() -> Json<APIResourceList> {
             namespaced(resource(UPLOADS, "Upload", &["create", "update"])),
             namespaced(resource(OUTPUTS, "Output", &["get"])),
             namespaced(subresource(OUTPUTS, "content", "Output")),
+            // `list` is left out, or tools that go through every resource would ask for these, and
+            // take the answers for Kubernetes objects.
+            namespaced(resource(CLUSTERS, "ClusterNumber", &["create"])),
+            namespaced(resource(ADS, "JobAd", &["get"])),
+            namespaced(resource(EVENTS, "JobEvent", &[])),
         ],
     })
 }

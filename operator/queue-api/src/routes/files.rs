@@ -58,10 +58,10 @@ pub async fn outputs(
     path: Result<Path<BatchPath>, PathRejection>,
     query: Result<Query<OutputsQuery>, QueryRejection>,
 ) -> Result<Json<OutputList>, Failure> {
-    let from = query?.from;
+    let Query(query) = query?;
     let (namespace, name) = path?.0.authorize(&context, &user, OUTPUTS, None).await?;
     let batch = context.queue.batch(&namespace, &name).await?;
-    context.spools.outputs(&context.queue, &batch, from).await.map(Json)
+    context.spools.outputs(&context.queue, &batch, query).await.map(Json)
 }
 
 pub async fn download(

@@ -30,7 +30,7 @@ use crate::{
 };
 
 /// How long `wait=true` puts off an empty answer: well within the idle limits of proxies.
-const LOG_WAIT: Duration = Duration::from_secs(20);
+pub(super) const LOG_WAIT: Duration = Duration::from_secs(20);
 const LOG_POLL: Duration = Duration::from_millis(500);
 
 #[derive(Deserialize)]

@@ -2,6 +2,7 @@
 
 mod batches;
 mod body;
+mod clusters;
 mod discovery;
 mod explanations;
 mod files;
@@ -21,7 +22,8 @@ use axum::{
 };
 use http::Method;
 use kondor_crds::queue::{
-    ACTIONS, API_VERSION, EXPLANATIONS, GROUP, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARES, UPLOADS,
+    ACTIONS, ADS, API_VERSION, CLUSTERS, EVENTS, EXPLANATIONS, GROUP, MACHINES, OUTPUTS, PLURAL,
+    REPORTS, SHARES, UPLOADS,
 };
 use tokio::{
     sync::Semaphore,
@@ -43,6 +45,10 @@ const DEADLINE: Duration = Duration::from_secs(45);
 const MAX_JOB_CALLS: usize = 64;
 /// These are counted apart, so that those who follow output cannot crowd out a list.
 const MAX_LOG_CALLS: usize = 128;
+/// Each user's follower keeps one open.
+const MAX_EVENT_CALLS: usize = 256;
+const MAX_CLUSTER_CALLS: usize = 128;
+const MAX_AD_CALLS: usize = 64;
 const MAX_POOL_CALLS: usize = 32;
 /// Each has a negotiator judge every node.
 const MAX_EXPLANATION_CALLS: usize = 32;
@@ -78,6 +84,7 @@ pub fn router(
         .route(&format!("/apis/{API_VERSION}"), get(discovery::resources))
         .merge(job_routes())
         .merge(batch_routes())
+        .merge(cluster_routes())
         .merge(file_routes())
         .merge(pool_routes())
         .fallback(async || Failure::NoSuchRoute)
@@ -107,6 +114,16 @@ fn batch_routes() -> Routes {
     at_most(MAX_ACTION_CALLS, actions)
         .merge(at_most(MAX_REPORT_CALLS, reports))
         .merge(at_most(MAX_EXPLANATION_CALLS, explanations))
+}
+
+fn cluster_routes() -> Routes {
+    let numbers = get(clusters::list).post(clusters::reserve);
+    at_most(MAX_CLUSTER_CALLS, Router::new().route(&namespaced(CLUSTERS), numbers))
+        .merge(at_most(MAX_AD_CALLS, named_for_batch(ADS, get(clusters::ads))))
+        .merge(at_most(
+            MAX_EVENT_CALLS,
+            Router::new().route(&namespaced(EVENTS), get(clusters::events)),
+        ))
 }
 
 fn file_routes() -> Routes {

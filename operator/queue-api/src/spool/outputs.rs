@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::body::Bytes;
-use kondor_crds::queue::{ContentQuery, OutputList, StoredOutput};
+use kondor_crds::queue::{ContentQuery, OutputList, OutputsQuery, StoredOutput};
 use kondor_protocol::{
     limits::MAX_DOWNLOAD_BYTES,
     paths,
@@ -39,9 +39,14 @@ impl Spools {
         &self,
         queue: &Queue,
         batch: &Batch,
-        from: u32,
+        OutputsQuery { from, to }: OutputsQuery,
     ) -> Result<OutputList, Failure> {
-        let page = queue.schedds.jobs(batch, from, PAGE_JOBS, &Filter::default()).await?;
+        let last = to.unwrap_or(u32::MAX);
+        let Some(further) = last.checked_sub(from) else {
+            return Err(Failure::BadRequest(format!("to: {last} is before from")));
+        };
+        let limit = further.saturating_add(1).min(PAGE_JOBS);
+        let page = queue.schedds.jobs(batch, from, limit, &Filter::default()).await?;
         let saved: Vec<_> = (page.jobs.into_iter())
             .filter(|job| job.outputs_attempt != 0)
             .map(|job| JobAttempt { index: job.index, attempt: job.outputs_attempt })
@@ -51,7 +56,11 @@ impl Spools {
         refuse_expired(queue, batch).await?;
         let listed = listed?;
         Ok(OutputList {
-            next: saved.get(listed.len()).map(|job| job.index).or(page.next_index),
+            next: saved
+                .get(listed.len())
+                .map(|job| job.index)
+                .or(page.next_index)
+                .filter(|it| *it <= last),
             items: listed.into_iter().flat_map(stored).collect(),
         })
     }
@@ -95,7 +104,7 @@ impl Spools {
 }
 
 async fn refuse_expired(queue: &Queue, batch: &Batch) -> Result<(), Failure> {
-    if queue.schedds.summary(batch).await?.is_expired {
+    if queue.schedds.is_expired(batch).await? {
         return Err(Failure::BatchExpired(batch.name.clone()));
     }
     Ok(())

@@ -4,25 +4,15 @@ use std::{mem, pin::pin};
 
 use axum::body::Bytes;
 use futures::{Stream, TryStreamExt};
-use k8s_openapi::api::core::v1::Namespace;
-use kondor_crds::{
-    AccessPoint,
-    queue::{Blob, MissingUpload, MissingUploads, UploadCheck, UploadQuery, dns_label},
-};
+use kondor_crds::queue::{Blob, MissingUpload, MissingUploads, UploadCheck, UploadQuery};
 use kondor_protocol::{
-    AccessPointName,
     limits::MAX_CHECKED_UPLOADS,
     paths::is_sha256,
     v1::{self, CheckUploadsRequest, UploadName, WriteUploadRequest},
 };
-use kube::{
-    Api, ResourceExt,
-    api::ListParams,
-    core::{Selector, SelectorExt},
-};
 
 use super::{Spool, Spools};
-use crate::failure::Failure;
+use crate::{admission::admit, failure::Failure};
 
 /// A body is passed on in pieces of about this size, so that a slow sender holds little memory.
 const PIECE_BYTES: usize = 256 << 10;
@@ -39,7 +29,7 @@ impl Spools {
         }
         let blobs = blobs.into_iter().map(checked).collect::<Result<_, _>>()?;
         let seal = seal.map(hash).transpose()?;
-        let access_point = self.admit(&access_point, namespace).await?;
+        let (access_point, _) = admit(&self.client, &access_point, namespace).await?;
 
         let request = CheckUploadsRequest { namespace: namespace.into(), blobs };
         let call = |mut it: Spool| async move { it.check_uploads(request).await };
@@ -61,7 +51,7 @@ impl Spools {
         body: impl Stream<Item = Result<Bytes, Failure>>,
     ) -> Result<(), Failure> {
         let blob = Some(checked(Blob { sha256, size })?);
-        let access_point = self.admit(&access_point, namespace).await?;
+        let (access_point, _) = admit(&self.client, &access_point, namespace).await?;
 
         let (mut body, mut piece) = (pin!(body), Vec::new());
         loop {
@@ -86,31 +76,6 @@ impl Spools {
                 None => return Ok(()),
             }
         }
-    }
-
-    /// The name says which host is shown the token, so it counts only if it is an AccessPoint's.
-    async fn admit(&self, name: &str, namespace: &str) -> Result<AccessPointName, Failure> {
-        let name = dns_label(name)?;
-        let access_points = Api::<AccessPoint>::all(self.client.clone());
-        // The operator may list namespaces, and not get them.
-        let namespaces = Api::<Namespace>::all(self.client.clone());
-        let only_this = ListParams::default().fields(&format!("metadata.name={namespace}"));
-        let (access_point, found) =
-            tokio::try_join!(access_points.get_opt(&name), namespaces.list_metadata(&only_this))?;
-
-        let Some(AccessPoint { spec, .. }) = access_point else {
-            return Err(Failure::NoSuchAccessPoint(name));
-        };
-        let Some(labels) = found.items.first().map(ResourceExt::labels) else {
-            return Err(Failure::Missing(format!("there is no namespace {namespace:?}")));
-        };
-        if !Selector::try_from(spec.namespace_selector).is_ok_and(|it| it.matches(labels)) {
-            return Err(Failure::Forbidden(format!(
-                "the namespaceSelector of the AccessPoint {name:?} does not select the namespace \
-                 {namespace:?}"
-            )));
-        }
-        Ok(name.into())
     }
 }
 

@@ -79,6 +79,9 @@ async fn every_route_but_discovery_asks_rbac_first() {
         (format!("{API}/shares"), "list shares of queue.kondor.dev at the cluster scope"),
         (format!("{JOBS}/sweep-0/history"), "get batchjobs/history of"),
         (format!("{LAB}/batchreports/sweep"), "get batchreports of"),
+        (format!("{LAB}/clusters"), "list clusters of"),
+        (format!("{LAB}/jobads/sweep"), "get jobads of"),
+        (format!("{LAB}/jobevents"), "list jobevents of"),
         (format!("{LAB}/outputs/sweep"), "get outputs of"),
         (
             format!("{LAB}/outputs/sweep/content?index=0&attempt=1&path=a&offset=0"),
@@ -90,6 +93,7 @@ async fn every_route_but_discovery_asks_rbac_first() {
     }
     for (method, path, words) in [
         ("POST", "jobactions", "create jobactions of"),
+        ("POST", "clusters", "create clusters of"),
         ("POST", "uploads", "create uploads of"),
         ("PUT", "uploads/a?accessPoint=default&size=0&offset=0", "update uploads of"),
     ] {
@@ -141,6 +145,9 @@ async fn discovery_needs_neither_rights_nor_a_schedd() {
             ["uploads", "Upload", true, ["create", "update"]],
             ["outputs", "Output", true, ["get"]],
             ["outputs/content", "Output", true, ["get"]],
+            ["clusters", "ClusterNumber", true, ["create"]],
+            ["jobads", "JobAd", true, ["get"]],
+            ["jobevents", "JobEvent", true, []],
         ])
     );
 }

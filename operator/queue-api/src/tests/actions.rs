@@ -72,7 +72,7 @@ async fn a_bad_action_changes_nothing() {
         (json!({"constraint": "ProcId <"}), "constraint: "),
         (json!({"reason": "a".repeat(1025)}), "longer than 1024 bytes"),
         (json!({"edits": {"priority": 1}}), "only the verb Edit"),
-        (json!({"verb": "Edit", "edits": {}}), "name an image, a request or a priority"),
+        (json!({"verb": "Edit", "edits": {}}), "name an image, a request, a priority or"),
         (json!({"verb": "Edit", "edits": {"image": "a b"}}), "image: "),
         (json!({"verb": "Edit", "edits": {"requests": {"mem": "1Gi"}}}), "requests.mem: "),
         (json!({"verb": "Edit", "edits": {"requests": {"memory": "1GB"}}}), "not a quantity"),

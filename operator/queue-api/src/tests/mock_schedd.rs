@@ -34,6 +34,8 @@ pub struct Schedd {
     pub report: Mutex<BatchReport>,
     pub actions: Mutex<Vec<ActRequest>>,
     pub constraints: Mutex<Vec<String>>,
+    pub ad_requests: Mutex<Vec<ListAdsRequest>>,
+    pub events: Mutex<Vec<LoggedEvent>>,
     pub is_down: AtomicBool,
     pub calls: AtomicUsize,
 }
@@ -136,6 +138,59 @@ impl Queue for Schedd {
         let uid = call.into_inner().uid;
         let summary = Some(self.summary(&uid, &self.batch(&uid)?));
         Ok(Response::new(BatchReport { summary, ..self.report.lock().unwrap().clone() }))
+    }
+
+    async fn reserve_cluster(
+        &self,
+        _: Request<ReserveClusterRequest>,
+    ) -> Answer<ReserveClusterReply> {
+        self.serve()?;
+        Ok(Response::new(ReserveClusterReply { cluster: 7 }))
+    }
+
+    /// Every batch has the number 1.
+    async fn list_clusters(&self, call: Request<ListClustersRequest>) -> Answer<ClusterList> {
+        self.serve()?;
+        let ListClustersRequest { namespace, clusters, .. } = call.into_inner();
+        let cluster = |(uid, jobs): (&String, &Vec<Job>)| {
+            let name = uid.strip_prefix(&format!("{namespace}."))?.into();
+            (clusters.is_empty() || clusters.contains(&1)).then(|| Cluster {
+                summary: Some(BatchSummary { name, cluster: 1, ..self.summary(uid, jobs) }),
+                queued: jobs
+                    .len()
+                    .checked_sub(1)
+                    .map(|it| IndexRange { first: 0, last: it as u32 }),
+                attributes: vec![Attribute::new("Owner", "\"ann\"")],
+                ..Cluster::default()
+            })
+        };
+        let clusters = self.jobs.lock().unwrap().iter().filter_map(cluster).collect();
+        Ok(Response::new(ClusterList { clusters }))
+    }
+
+    async fn list_ads(&self, call: Request<ListAdsRequest>) -> Answer<AdPage> {
+        self.batch(&call.get_ref().uid)?;
+        let index = call.get_ref().first_index;
+        self.ad_requests.lock().unwrap().push(call.into_inner());
+        Ok(Response::new(AdPage {
+            shared: vec![SharedAd { attributes: vec![Attribute::new("ClusterId", 1)] }],
+            jobs: vec![JobAd {
+                index,
+                shared: 0,
+                attributes: vec![Attribute::new("ProcId", index)],
+            }],
+            next_index: Some(index + 1),
+        }))
+    }
+
+    async fn list_events(&self, call: Request<ListEventsRequest>) -> Answer<EventPage> {
+        self.serve()?;
+        let (after, mut events) = (call.get_ref().after, self.events.lock().unwrap().clone());
+        events.retain(|it| it.sequence > after);
+        Ok(Response::new(EventPage {
+            cursor: events.last().map_or(after, |it| it.sequence),
+            events,
+        }))
     }
 
     async fn put_batch(&self, _: Request<PutBatchRequest>) -> Answer<BatchSummary> {

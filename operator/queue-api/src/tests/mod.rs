@@ -2,6 +2,7 @@
 
 mod access;
 mod actions;
+mod clusters;
 mod explanations;
 mod jobs;
 mod logs;

@@ -41,6 +41,17 @@ async fn a_list_goes_on_where_the_spool_ended_it() {
 }
 
 #[tokio::test]
+async fn a_list_ends_at_the_index_that_is_given() {
+    let bed = saved(b"abc").await;
+    let page = bed.get(&format!("{SWEEP}?from=1&to=2")).await.json();
+    assert_eq!(
+        json!([page["items"][0]["index"], page["items"][1], page["next"]]),
+        json!([2, null, null])
+    );
+    bed.get(&format!("{SWEEP}?from=2&to=1")).await.assert_status(400, "BadRequest", "before from");
+}
+
+#[tokio::test]
 async fn a_list_goes_on_after_a_page_of_jobs_without_outputs() {
     let bed = Bed::start().await;
     bed.add_batch("lab", "sweep", &[JobState::Idle; 1_001]);

@@ -26,7 +26,7 @@ async fn a_history_has_the_job_its_attempts_and_its_events() {
     let expected = json!({
         "number": 1, "node": "node1", "outcome": "Vacated", "detail": "it was evicted",
         "startedAt": "1970-01-01T00:00:00Z", "endedAt": "1970-01-01T00:00:01Z",
-        "exitCode": null, "usage": null,
+        "exitCode": null, "signal": null, "usage": null,
     });
     assert_eq!(history["attempts"][0], expected);
     assert_eq!(history["attempts"][1]["outcome"], "Running");

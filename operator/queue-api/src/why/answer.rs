@@ -4,14 +4,14 @@ use jiff::Timestamp;
 use kondor_crds::{
     INVALID_SPEC, JobBatchStatus,
     queue::{
-        API_VERSION, BatchJob, BatchOutline, Clause, EXPLANATION_KIND, Explanation, JobCounts, Note,
+        API_VERSION, BatchJob, BatchOutline, Clause, Counts, EXPLANATION_KIND, Explanation, Note,
     },
 };
-use kondor_protocol::v1::{BatchSummary, Counts, Obstacle};
+use kondor_protocol::v1::{BatchSummary, Obstacle};
 use kube::core::ObjectMeta;
 
 use super::words::{self, blocked, in_order};
-use crate::{failure::Failure, pools::Judgement};
+use crate::{failure::Failure, pools::Judgement, queue};
 
 const NEGOTIATOR_UNREACHABLE: &str = "NegotiatorUnreachable";
 /// The obstacles that a schedd finds for itself, and a negotiator can't see.
@@ -34,7 +34,7 @@ pub fn without_schedd(outline: &BatchOutline, failure: Failure) -> Result<Explan
     };
     let JobBatchStatus { total, idle, running, held, succeeded, failed, removed, .. } =
         outline.status;
-    let counts = JobCounts { total, idle, running, held, succeeded, failed, removed };
+    let counts = Counts { total, idle, running, held, succeeded, failed, removed };
     Ok(headed(outline, headline, counts))
 }
 
@@ -98,9 +98,7 @@ impl Answer<'_> {
     }
 
     fn headed(&self, headline: Obstacle) -> Explanation {
-        let Counts { total, idle, running, held, succeeded, failed, removed } =
-            self.summary.counts.unwrap_or_default();
-        let counts = JobCounts { total, idle, running, held, succeeded, failed, removed };
+        let counts = queue::counts(self.summary.counts.unwrap_or_default());
         let attempt = self.job.as_ref().and_then(|job| words::earlier_attempt(job, self.now));
         let is_behind = Some(self.summary.generation) < self.outline.metadata.generation;
         let edit = (is_behind || self.refused_edit().is_some()).then(words::earlier_spec);
@@ -114,7 +112,7 @@ impl Answer<'_> {
     }
 }
 
-fn headed(outline: &BatchOutline, headline: Obstacle, counts: JobCounts) -> Explanation {
+fn headed(outline: &BatchOutline, headline: Obstacle, counts: Counts) -> Explanation {
     let ObjectMeta { name, namespace, .. } = &outline.metadata;
     Explanation {
         api_version: API_VERSION.into(),

@@ -1,6 +1,7 @@
 mod ending;
 mod gate;
 mod template;
+mod variants;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kondor_crds::{JobBatchStatus, ads::job_ad};
@@ -78,7 +79,7 @@ fn badly_edited() -> JobBatch {
 }
 
 fn terms(batch: &JobBatch, is_gated: bool) -> Terms {
-    Terms { ad: job_ad(batch).unwrap(), is_gated }
+    Terms { ad: job_ad(batch).unwrap(), variants: Vec::new(), is_gated }
 }
 
 fn rejected(why: Rejection) -> Step<()> {
