@@ -69,6 +69,8 @@ pub struct Work {
     pub launch: Launch,
     pub cpus: i64,
     pub machine_ad: Ad,
+    /// What the job's `envFromMachine` comes to.
+    pub env: BTreeMap<String, String>,
 }
 
 /// A pod to delete.

@@ -2,14 +2,15 @@
 
 use k8s_openapi::api::core::v1::EnvVar;
 use kondor_crds::{JobTemplate, quantity};
+use kondor_protocol::{
+    gpus::{GPU_SELECTORS, NO_GPU},
+    variables::escape,
+};
 
-use crate::ledger::Order;
-
-/// The vendors' runtimes give a container the GPUs that these name, and CUDA images name them all.
-const GPU_SELECTORS: [&str; 2] = ["NVIDIA_VISIBLE_DEVICES", "AMD_VISIBLE_DEVICES"];
+use crate::ledger::{Order, Work};
 
 /// A container's `env` wins over its image's and its `envFrom`.
-pub fn of_slot(order: &Order) -> Vec<EnvVar> {
+pub fn of_slot(order: &Order, work: &Work) -> Vec<EnvVar> {
     let job = &order.spec.job;
     let variable = |name: &str, value: &str| EnvVar {
         name: name.into(),
@@ -18,8 +19,10 @@ pub fn of_slot(order: &Order) -> Vec<EnvVar> {
     };
     let hidden: &[_] = if asks_for_gpu(job) { &[] } else { &GPU_SELECTORS };
     let mut variables = vec![variable("KONDOR_NODE", order.node.as_str())];
-    variables.extend(job.env.iter().filter(|it| !hidden.contains(&it.name.as_str())).cloned());
-    variables.extend(hidden.iter().map(|name| variable(name, "none")));
+    variables.extend(work.env.iter().map(|(name, value)| variable(name, &escape(value))));
+    variables.extend(job.env.iter().cloned());
+    variables.retain(|it| !hidden.contains(&it.name.as_str()));
+    variables.extend(hidden.iter().map(|name| variable(name, NO_GPU)));
     variables
 }
 

@@ -17,7 +17,8 @@ use k8s_openapi::api::core::v1::{
     Affinity, Container, NodeAffinity, NodeSelector, NodeSelectorRequirement, NodeSelectorTerm,
     Pod, PodSpec,
 };
-use kondor_crds::{JobTemplate, tenure::Kind};
+use kondor_crds::{JobTemplate, Network, tenure::Kind};
+use kondor_protocol::variables::escape;
 
 use crate::ledger::{Order, Work};
 pub use metadata::{LIMIT_UNITS, NODE_UID, OWNER};
@@ -49,6 +50,7 @@ pub struct Site {
 pub fn build(site: &Site, order: &Order, work: &Work, limits: Limits) -> Pod {
     let job = &order.spec.job;
     let wants_token = job.service_account_name.is_some();
+    let is_on_host = job.network == Some(Network::Host);
     let installer = Container {
         command: Some(starter::install(&order.spec)),
         volume_mounts: Some(mounts::of_installer()),
@@ -61,6 +63,8 @@ pub fn build(site: &Site, order: &Order, work: &Work, limits: Limits) -> Pod {
         termination_grace_period_seconds: Some(GRACE.as_secs().cast_signed()),
         security_context: Some(security::of_pod(job)),
         automount_service_account_token: job.automount_service_account_token.or(Some(wants_token)),
+        host_network: is_on_host.then_some(true),
+        dns_policy: is_on_host.then(|| "ClusterFirstWithHostNet".into()),
         ..common_spec(order)
     };
     Pod { metadata: metadata::of_slot(site, order), spec: Some(spec), status: None }
@@ -104,7 +108,7 @@ fn slot(site: &Site, order: &Order, work: &Work, limits: Limits) -> Container {
         image: Some(work.launch.image.clone()),
         image_pull_policy: job.image_pull_policy.clone(),
         command: Some(starter::run(site, order, work)),
-        env: Some(environment::of_slot(order)),
+        env: Some(environment::of_slot(order, work)),
         env_from: Some(job.env_from.clone()),
         resources: Some(resources::of_slot(job, limits)),
         security_context: Some(security::of_slot(job)),
@@ -116,7 +120,7 @@ fn slot(site: &Site, order: &Order, work: &Work, limits: Limits) -> Container {
 
 /// Keeps the kubelet from expanding `$(name)`.
 fn literal(command: Vec<String>) -> Vec<String> {
-    command.iter().map(|argument| argument.replace('$', "$$")).collect()
+    command.iter().map(|argument| escape(argument)).collect()
 }
 
 /// As a DaemonSet does it. kube-scheduler still checks the node, and binds the volumes.

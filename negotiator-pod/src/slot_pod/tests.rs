@@ -120,7 +120,7 @@ fn the_images_command_and_a_bounded_machine_ad_reach_the_starter_as_they_are() {
         ..Launch::default()
     };
     let machine_ad = [("Long", &*"x".repeat(20_000)), ("Name", "$(a)")].into_iter().collect();
-    let work = Work { launch, machine_ad, cpus: 1 };
+    let work = Work { launch, machine_ad, cpus: 1, ..Work::default() };
     let command = command(build(&site(), &order(json!({})), &work, Limits::Hard));
     assert_eq!(
         command[command.len() - 5..],
@@ -296,4 +296,14 @@ fn a_placeholder_asks_for_a_node_of_the_group_that_its_volumes_can_reach() {
         json!({"requests": {"cpu": "1500m", "a.io/gpu": "1"}, "limits": {"a.io/gpu": "1"}})
     );
     assert_eq!(placeholder_pod(json!({}), json!([])).spec.unwrap().affinity, None);
+}
+
+#[test]
+fn only_the_hosts_network_changes_the_pod() {
+    let host = spec(json!({"network": "Host"}), Limits::Hard);
+    assert_eq!(
+        json!([host["hostNetwork"], host["dnsPolicy"]]),
+        json!([true, "ClusterFirstWithHostNet"])
+    );
+    assert_eq!(spec(json!({"network": "None"}), Limits::Hard), spec(json!({}), Limits::Hard));
 }

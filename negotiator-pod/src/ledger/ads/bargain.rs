@@ -72,6 +72,25 @@ impl JobAd {
         self.reading.is_volatile() || group.reading.is_volatile()
     }
 
+    /// An expression that is undefined, or an error, gives no variable.
+    pub fn environment(
+        &self,
+        expressions: &BTreeMap<String, String>,
+        slot: &Ad,
+        clock: &Clock,
+    ) -> BTreeMap<String, String> {
+        let mut steps = MAX_MATCH_STEPS;
+        let variable = |(name, text): (&String, &String)| {
+            let expr: Expr = text.parse().ok()?;
+            let text = match expr.eval_within(&context(&self.ad, slot, clock), &mut steps) {
+                Value::Undefined | Value::Error => return None,
+                value => value.as_str().map_or_else(|| value.to_string(), Into::into),
+            };
+            Some((name.clone(), text))
+        };
+        expressions.iter().filter_map(variable).collect()
+    }
+
     /// `counts` says which clauses of `requirements` and `start` are to be judged.
     pub fn bargain(
         &self,

@@ -88,11 +88,13 @@ impl Ledger {
             None => (Role::Scout(None), false),
         };
         let task = match launch {
-            Some(launch) => Task::Work(Work {
-                launch,
-                cpus: demand.requests_by_spec.whole_cores(),
-                machine_ad: MachineAd::of_slot(&machine.ad, &demand.requests_by_spec),
-            }),
+            Some(launch) => {
+                let machine_ad = MachineAd::of_slot(&machine.ad, &demand.requests_by_spec);
+                let expressions = &demand.spec.job.env_from_machine;
+                let env = demand.job.environment(expressions, &machine_ad, &self.clock);
+                let cpus = demand.requests_by_spec.whole_cores();
+                Task::Work(Work { launch, cpus, machine_ad, env })
+            }
             None => Task::Scout { mirrors: pool.registry_mirrors.clone() },
         };
         let order = Order {

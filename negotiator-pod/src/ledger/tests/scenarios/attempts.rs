@@ -69,3 +69,25 @@ fn an_amendment_replaces_the_image_and_a_request_with_its_limit() {
     let lines = ["Cpus = 2", "TotalCpus = 8", "Memory = 3072", "Name = \"a\""];
     assert!(work.cpus == 2 && lines.iter().all(|line| ad.lines().any(|it| it == *line)), "{ad}");
 }
+
+#[test]
+fn a_slots_variables_come_from_its_machine_and_its_job() {
+    let mut world = World::new([("a", node(8))]);
+    let env = json!({
+        "NAME": r#"strcat(Name, " $(HOME)")"#,
+        "SPARE": "TARGET.Memory - MY.Kept",
+        "UNSET": "TARGET.Nonesuch",
+        "NVIDIA_VISIBLE_DEVICES": "0",
+    });
+    let mut wanted = demand("x", json!({"envFromMachine": env}), 1);
+    wanted.shape.as_mut().unwrap().attributes =
+        vec![kondor_protocol::v1::Attribute::new("Kept", 28)];
+    world.say(vec![wanted], &[], Default::default());
+
+    let order = &world.orders[0];
+    let Task::Work(work) = &order.task else { unreachable!() };
+    let pod = slot_pod::build(&slot_pod::tests::site(), order, work, slot_pod::Limits::Hard);
+    let env = pod.spec.unwrap().containers.remove(0).env.unwrap().into_iter();
+    let env: Vec<_> = env.map(|it| format!("{}={}", it.name, it.value.unwrap())).collect();
+    assert_eq!(env[1..4], ["NAME=a $$(HOME)", "SPARE=100", "NVIDIA_VISIBLE_DEVICES=none"]);
+}

@@ -81,7 +81,7 @@ impl Batch {
     }
 
     pub fn regroup(&mut self, significant: &Significant) {
-        let always = ["Requirements", "Rank", "ConcurrencyLimitsExpr"];
+        let always = ["Requirements", "Rank", "ConcurrencyLimitsExpr", "EnvFromMachine"];
         let roots = significant.names.iter().map(String::as_str).chain(always);
         let mut wanted: Vec<_> = roots.map(Name::from).collect();
         wanted.extend(self.ad.iter().map(|(name, _)| name.clone()).filter(|_| significant.all));
