@@ -1,7 +1,6 @@
 //! Turns a `Run` into what `execve` takes, and the files to move before and after.
 
 pub mod environment;
-mod expand;
 pub mod files;
 #[cfg(test)]
 mod tests;
@@ -15,7 +14,11 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use kondor_protocol::v1::{AttemptId, Process, Run, Variable};
+use kondor_protocol::{
+    gpus::{GPU_SELECTORS, NO_GPU},
+    v1::{AttemptId, Process, Run, Variable},
+    variables,
+};
 
 use files::{BadName, Inputs, Outputs};
 pub use url::Url;
@@ -90,6 +93,9 @@ pub struct Invocation {
     pub folder: PathBuf,
     pub inputs: Inputs,
     pub outputs: Outputs,
+    pub merges_stderr: bool,
+    pub keeps_whole_logs: bool,
+    pub is_offline: bool,
 }
 
 impl Invocation {
@@ -101,7 +107,7 @@ impl Invocation {
             environment: container.environment.clone(),
             bytes_left: MAX_EXPANDED_BYTES,
         };
-        for variable in process.env.drain(..) {
+        for variable in process.env.drain(..).filter(|it| !container.pins(&it.name)) {
             scope.set(variable)?;
         }
         let mut argv = container.first_words(&process);
@@ -138,11 +144,20 @@ impl Invocation {
             working_dir,
             inputs: Inputs::new(&files, run.checkpoint_attempt).map_err(Invalid::Input)?,
             outputs: Outputs::new(&files, attempt.index).map_err(Invalid::Output)?,
+            merges_stderr: process.merges_stderr,
+            keeps_whole_logs: process.keeps_whole_logs,
+            is_offline: process.is_offline,
         })
     }
 }
 
 impl Container {
+    /// A job that was given its submitter's environment would otherwise name GPUs that it lacks.
+    fn pins(&self, name: &str) -> bool {
+        GPU_SELECTORS.contains(&name)
+            && self.environment.get(OsStr::new(name)).is_some_and(|it| it == NO_GPU)
+    }
+
     /// The image's part of a command line, by Kubernetes' rules.
     fn first_words(&self, process: &Process) -> Vec<OsString> {
         // `ENTRYPOINT [""]` undoes that of a base image.
@@ -186,7 +201,7 @@ impl Scope {
             None => self.environment.get(OsStr::new(name)).map(|value| value.as_bytes()),
         };
         let mut expanded = Vec::new();
-        for piece in expand::expand(text, value_of) {
+        for piece in variables::expand(text, value_of) {
             self.bytes_left = self.bytes_left.checked_sub(piece.len()).ok_or(Invalid::TooLarge)?;
             expanded.extend_from_slice(piece);
         }

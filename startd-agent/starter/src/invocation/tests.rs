@@ -159,3 +159,14 @@ fn names_are_checked_once_they_are_expanded() {
     let checkpoint = with_files(Files { checkpoint_paths: words(&["$(up)"]), ..Files::default() });
     assert!(matches!(checkpoint, Err(Invalid::Output(_))));
 }
+
+#[test]
+fn a_job_cannot_name_gpus_where_its_container_has_none() {
+    let environment = GPU_SELECTORS.into_iter().zip([NO_GPU, "0"]);
+    let environment = environment.map(|(name, value)| (name.into(), value.into())).collect();
+    let env = GPU_SELECTORS.map(|name| Variable::new(name, "all")).into();
+    let process = Process { command: words(&["true"]), env, ..Process::default() };
+    let invocation = invoke_in(&Container { environment, ..container() }, process).unwrap();
+    let env = [c"AMD_VISIBLE_DEVICES=all", c"NVIDIA_VISIBLE_DEVICES=none"];
+    assert_eq!(invocation.env, env.map(CString::from));
+}

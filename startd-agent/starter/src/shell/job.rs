@@ -28,11 +28,11 @@ use super::{
     cgroup::{MemoryInUse, OomKills},
     log,
     meter::Meter,
-    sys,
+    offline, sys,
 };
 use crate::{
     invocation::{Invalid, Invocation, Quoted},
-    slot::Ending,
+    slot::{Ending, Exit},
 };
 
 /// The most that a job can make a pipe hold, by default.
@@ -102,7 +102,9 @@ impl Launcher {
 
     fn execute(&self, invocation: &Invocation, stdin: &File) -> Result<Job, CannotStart> {
         let program = find(&invocation.program, &invocation.search_path)?;
-        self.spawn(&program, invocation, stdin).map_err(|error| {
+        let spawn = || self.spawn(&program, invocation, stdin);
+        let job = if invocation.is_offline { offline::confined(spawn) } else { spawn() };
+        job.map_err(|error| {
             let name = Quoted::new(&program);
             match error.raw_os_error().map(Errno::from_raw) {
                 Some(Errno::ENOENT) if program.is_file() => CannotStart::NoInterpreter(name),
@@ -117,7 +119,8 @@ impl Launcher {
         let mut files = PosixSpawnFileActions::init()?;
         files.add_dup2(stdin.as_raw_fd(), 0)?;
         files.add_dup2(stdout_end.as_raw_fd(), 1)?;
-        files.add_dup2(stderr_end.as_raw_fd(), 2)?;
+        let for_stderr = if invocation.merges_stderr { &stdout_end } else { &stderr_end };
+        files.add_dup2(for_stderr.as_raw_fd(), 2)?;
 
         let mut attributes = PosixSpawnAttr::init()?;
         attributes.set_sigmask(&SigSet::empty())?;
@@ -141,10 +144,11 @@ impl Launcher {
     /// Under cgroup v2 a memory kill takes the whole container. So that v1 gives the same result,
     /// the kill of any process counts, whatever the main one made of it.
     pub fn ending(&self, job: &Job, status: ExitStatus) -> Ending {
-        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
+        let exit =
+            status.signal().map_or(Exit::Code(status.code().unwrap_or_default()), Exit::Signal);
         match job.earlier_oom_kills.zip(self.oom_kills()) {
-            Some((before, after)) if after > before => Ending::OutOfMemory(code, job.meter.usage()),
-            _ => Ending::Exited(code, job.meter.usage()),
+            Some((before, after)) if after > before => Ending::OutOfMemory(exit, job.meter.usage()),
+            _ => Ending::Exited(exit, job.meter.usage()),
         }
     }
 

@@ -6,6 +6,7 @@ mod files;
 mod job;
 mod link;
 mod meter;
+mod offline;
 mod processes;
 mod runner;
 mod signals;
@@ -55,7 +56,7 @@ pub struct Settings {
     /// The slot's cores, for the variables that limit a job's threads.
     #[arg(long)]
     cpus: NonZeroU32,
-    /// A folder for the job's ad and the machine's. All else in it is removed.
+    /// A folder for the job's ad, the machine's and long output. All else in it is removed.
     #[arg(long)]
     ads: PathBuf,
     /// The machine's ad, as `Name = expression` lines.

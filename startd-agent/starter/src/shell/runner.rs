@@ -152,7 +152,13 @@ impl Runner {
     fn read_output(&mut self, slot: &mut Slot, buffer: &mut [u8]) {
         if let Some(job) = &mut self.job {
             let now = Instant::now();
-            job.read(buffer, |stream, data| slot.job_wrote(stream, data, now));
+            let keeps_all = self.invocation.as_ref().is_some_and(|it| it.keeps_whole_logs);
+            job.read(buffer, |stream, data| {
+                if keeps_all && let Some(earlier) = slot.log_outgrown_by(stream, data.len()) {
+                    self.files.keep_log(stream, earlier, data);
+                }
+                slot.job_wrote(stream, data, now);
+            });
         }
     }
 
@@ -166,6 +172,7 @@ impl Runner {
 
     pub fn clean(&mut self, slot: &mut Slot) {
         self.invocation = None;
+        self.files.drop_logs();
         match self.slate.as_ref().filter(|_| !slot.is_leaving()).map(Slate::restore) {
             Some(Ok(())) => {}
             Some(Err(error)) => retire(slot, &error),

@@ -40,6 +40,15 @@ pub fn priorities() -> [libc::c_long; 3] {
     }
 }
 
+/// Puts a seccomp filter on the calling thread alone.
+pub fn filter_this_thread(filter: &[libc::sock_filter]) -> nix::Result<()> {
+    let len = filter.len().try_into().or(Err(Errno::EINVAL))?;
+    let program = libc::sock_fprog { len, filter: filter.as_ptr().cast_mut() };
+    let mode = libc::c_ulong::from(libc::SECCOMP_MODE_FILTER);
+    // SAFETY: the kernel only copies the program, which outlives the call.
+    Errno::result(unsafe { libc::prctl(libc::PR_SET_SECCOMP, mode, &raw const program) }).map(drop)
+}
+
 #[derive(Clone, Copy)]
 pub enum IpcKind {
     Memory,

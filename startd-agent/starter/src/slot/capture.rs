@@ -28,6 +28,14 @@ impl Capture {
         self.dropped += excess as u64;
     }
 
+    /// If this much more would leave a gap: what there is, which is whole until the first such write.
+    pub fn outgrown_by(&self, bytes: usize) -> Option<[&[u8]; 3]> {
+        let (front, back) = self.tail.as_slices();
+        let is_outgrown =
+            self.kept.len() + self.tail.len() + bytes > OUTPUT_HEAD_BYTES + OUTPUT_TAIL_BYTES;
+        is_outgrown.then_some([&self.kept, front, back])
+    }
+
     pub fn release(&mut self) {
         self.released = self.kept.len();
     }

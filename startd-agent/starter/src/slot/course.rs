@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use kondor_protocol::v1::{Finished, JobStatus, Outcome, Run, Saved};
 
-use super::{Action, Ending, Saving, Usage, activity::Activity};
+use super::{Action, Ending, Exit, Saving, Usage, activity::Activity};
 
 /// Between SIGTERM and SIGKILL at a job's time limit.
 pub const TIME_LIMIT_GRACE: Duration = Duration::from_secs(10);
@@ -130,8 +130,8 @@ impl Course {
         self.activity.resume(now);
         self.kill_at = None;
         match ending {
-            Ending::Exited(code, usage) => return self.ran(code, usage, false, now),
-            Ending::OutOfMemory(code, usage) => return self.ran(code, usage, true, now),
+            Ending::Exited(exit, usage) => return self.ran(exit, usage, false, now),
+            Ending::OutOfMemory(exit, usage) => return self.ran(exit, usage, true, now),
             Ending::CannotStart(why) => self.conclude(Outcome::CannotStart, &why),
             Ending::InputFailed(why) => self.conclude(Outcome::InputFailed, &why),
             Ending::Interrupted(why) => {
@@ -141,8 +141,11 @@ impl Course {
         self.clean()
     }
 
-    fn ran(&mut self, code: i32, usage: Usage, is_out_of_memory: bool, now: Instant) -> Action {
-        self.result.exit_code = Some(code);
+    fn ran(&mut self, exit: Exit, usage: Usage, is_out_of_memory: bool, now: Instant) -> Action {
+        (self.result.exit_code, self.result.signal) = match exit {
+            Exit::Code(code) => (Some(code), None),
+            Exit::Signal(signal) => (Some(128 + signal), Some(signal)),
+        };
         self.result.runtime_millis = self.activity.status(now).runtime_millis;
         self.result.cpu_millis = usage.cpu_time.as_millis() as u64;
         self.result.peak_memory_bytes = usage.peak_memory_bytes;

@@ -39,13 +39,20 @@ pub enum Action {
 
 #[derive(Debug, PartialEq)]
 pub enum Ending {
-    Exited(i32, Usage),
-    /// The kernel killed one of the job's processes, and the main one ended with this code.
-    OutOfMemory(i32, Usage),
+    Exited(Exit, Usage),
+    /// The kernel killed one of the job's processes, and the main one ended so.
+    OutOfMemory(Exit, Usage),
     CannotStart(String),
     InputFailed(String),
     /// No process ran, through no fault of the job's.
     Interrupted(String),
+}
+
+/// How a job's main process ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
 }
 
 /// What all the processes of one attempt took.

@@ -29,7 +29,7 @@ use kondor_protocol::{
 use attempt::Attempt;
 pub use contact::{CONNECT_TIMEOUT, LEASE};
 use contact::{Contact, Due};
-pub use events::{Action, Ending, Saving, Usage};
+pub use events::{Action, Ending, Exit, Saving, Usage};
 use pulse::Pulse;
 use stay::{Phase, Stay};
 
@@ -154,6 +154,11 @@ impl Slot {
     /// The job's files are in place.
     pub fn prepared(&mut self, now: Instant) {
         self.actions.extend(self.held.as_mut().map(|held| held.course.prepared(now)));
+    }
+
+    /// What a stream has had so far, if its log has no room for this much more.
+    pub fn log_outgrown_by(&self, stream: Stream, bytes: usize) -> Option<[&[u8]; 3]> {
+        self.held.as_ref()?.transcript.of(stream).outgrown_by(bytes)
     }
 
     pub fn job_wrote(&mut self, stream: Stream, data: &[u8], now: Instant) {

@@ -35,6 +35,10 @@ impl Transcript {
         }
     }
 
+    pub fn of(&self, stream: Stream) -> &Capture {
+        &self.streams[stream as usize]
+    }
+
     pub fn close(&mut self) {
         self.streams.iter_mut().for_each(Capture::close);
         self.release_at = None;

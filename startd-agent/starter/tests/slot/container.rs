@@ -2,11 +2,12 @@
 
 use std::{fs, process::Command};
 
-use kondor_protocol::v1::{Attribute, Outcome, Process, Run, Variable};
+use kondor_protocol::v1::{Attribute, Outcome, Process, Run, Saved, Variable};
 
 use crate::{
     harness::{Container, V1_COUNTER, V2_COUNTER},
-    process::{command, shell},
+    process::{command, output, outputs, shell, with_files},
+    spool::Spool,
 };
 
 const MIB: u64 = 1 << 20;
@@ -131,4 +132,18 @@ fn the_memory_of_all_processes_is_sampled_without_the_page_cache() {
         container.stop(0);
         assert_eq!(container.report().result.peak_memory_bytes, 700_000_011);
     }
+}
+
+#[test]
+fn an_offline_job_has_only_local_sockets_and_its_files_still_travel() {
+    // Which of AF_UNIX, AF_INET and AF_INET6 get past EACCES. None is connected or bound.
+    let script = "perl -e 'print socket(S, $_, 1, 0) || $! != 13 ? 1 : 0 for 1, 2, 10' >out";
+    let process = with_files(script, outputs([output("out", "")]));
+    let mut container = Container::start();
+    container.begin(Process { is_offline: true, ..process.clone() });
+    let mut spool = Spool::accept(&mut container);
+    assert_eq!(spool.store(&container, Saved::Outputs), ["out=100"]);
+    assert_eq!(container.report().ending(), (Outcome::Exited, Some(0)));
+    container.begin(process);
+    assert_eq!(spool.store(&container, Saved::Outputs), ["out=111"]);
 }

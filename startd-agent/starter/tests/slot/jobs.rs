@@ -112,3 +112,12 @@ fn run_is_refused_to_any_process_but_the_first() {
     assert_eq!(report.ending(), (Outcome::Exited, Some(1)));
     assert!(report.stderr.contains("only as PID 1"), "{report:?}");
 }
+
+#[test]
+fn a_signal_is_told_from_the_exit_code_that_stands_for_it() {
+    let mut container = Container::start();
+    for (script, signal) in [("kill -TERM $$", Some(15)), ("exit 143", None)] {
+        let result = container.run(shell(script)).result;
+        assert_eq!((result.exit_code, result.signal), (Some(143), signal));
+    }
+}

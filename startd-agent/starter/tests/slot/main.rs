@@ -11,4 +11,5 @@ mod outputs;
 mod policy;
 mod process;
 mod spool;
+mod streams;
 mod urls;

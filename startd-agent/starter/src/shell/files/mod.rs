@@ -6,6 +6,7 @@ mod folder;
 mod link;
 mod manifest;
 mod save;
+mod whole_logs;
 mod worker;
 
 use std::{
@@ -20,7 +21,7 @@ use std::{
 use kondor_protocol::{
     limits::MAX_SAVED_FILES,
     paths::BadPath,
-    v1::{OpenFiles, Saved},
+    v1::{OpenFiles, Saved, Stream},
 };
 use ring::digest;
 use rustix::fs::{Mode, OFlags, fcntl_setfl, open};
@@ -34,6 +35,7 @@ use courier::Courier;
 use folder::Folder;
 use link::{Connection, Startd};
 use manifest::Untouched;
+use whole_logs::WholeLogs;
 use worker::{Leash, Worker};
 
 /// Why a file did not get where it should.
@@ -85,6 +87,8 @@ pub enum Progress {
 /// What no job changes.
 struct Site {
     scratch: PathBuf,
+    /// Where whole logs are written, apart from the job's own files.
+    logs: PathBuf,
     courier: PathBuf,
     startd: Startd,
 }
@@ -94,6 +98,7 @@ struct Site {
 struct Kit {
     connection: Option<Connection>,
     untouched: Untouched,
+    logs: WholeLogs,
 }
 
 /// One transfer, as its thread sees it.
@@ -122,7 +127,12 @@ impl Files {
     pub fn new(settings: &Settings, scratch: &Path) -> Result<Self, Error> {
         let (access_point, claim) = (settings.access_point.to_string(), settings.claim.to_string());
         let startd = Startd { address: settings.startd, hello: OpenFiles { access_point, claim } };
-        let site = Site { scratch: scratch.into(), courier: sibling(COURIER)?, startd };
+        let site = Site {
+            scratch: scratch.into(),
+            logs: settings.ads.clone(),
+            courier: sibling(COURIER)?,
+            startd,
+        };
         Ok(Self { site: site.into(), kit: Kit::default(), transfer: None })
     }
 
@@ -150,13 +160,21 @@ impl Files {
             Some(named) => named.is_empty(),
             None => self.folder(invocation).is_ok_and(|it| self.kit.untouched.is_all_of(&it)),
         };
-        if what == Saved::Outputs && is_idle() {
+        if what == Saved::Outputs && self.kit.logs.is_empty() && is_idle() {
             return Some(Progress::Saved(Saving::NOTHING_TO_SAVE));
         }
         let interrupted = |why| Progress::Saved(Saving::Interrupted(why));
         self.begin(invocation, interrupted, move |errand, kit| {
             Progress::Saved(errand.save(what, kit))
         })
+    }
+
+    pub fn keep_log(&mut self, stream: Stream, earlier: [&[u8]; 3], data: &[u8]) {
+        self.kit.logs.append(&self.site.logs, stream, earlier, data);
+    }
+
+    pub fn drop_logs(&mut self) {
+        self.kit.logs = WholeLogs::default();
     }
 
     fn begin(

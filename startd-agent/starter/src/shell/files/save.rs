@@ -16,7 +16,8 @@ use super::{
     Errand, Kit, Problem, Sha256,
     folder::Folder,
     link::{Exchange, out_of_turn},
-    manifest::{Entry, Manifest},
+    manifest::{Entry, Manifest, Untouched},
+    whole_logs::WholeLogs,
 };
 use crate::{
     invocation::{Quoted, Url},
@@ -26,26 +27,14 @@ use crate::{
 impl Errand<'_> {
     pub(super) fn save(&self, what: Saved, kit: &mut Kit) -> Saving {
         let failed = |problem| Saving::Done { is_in_spool: false, problem: Some(problem) };
-        let outputs = &self.invocation.outputs;
-        let named = match what {
-            Saved::Checkpoint => Some(&outputs.checkpoint),
-            _ => outputs.named.as_ref(),
-        };
-        let folder = match Folder::open(&self.site.scratch, &self.invocation.folder) {
-            Ok(folder) => folder,
-            // A job may remove its working folder.
-            Err(error)
-                if error.kind() == ErrorKind::NotFound
-                    && named.into_iter().flatten().all(|it| it.is_optional) =>
-            {
-                return Saving::NOTHING_TO_SAVE;
-            }
+        let (folder, mut manifest) = match self.survey(what, &kit.untouched) {
+            Ok(found) => found,
             Err(error) => return failed(Problem::Folder(error).to_string()),
         };
-        let Manifest { spool, urls, mut problems } = match named {
-            Some(named) => Manifest::of_named(&folder, named),
-            None => Manifest::of_changes(&folder, &kit.untouched, &outputs.place),
-        };
+        let none = WholeLogs::default();
+        let logs = if what == Saved::Outputs { &kit.logs } else { &none };
+        logs.add_to(&mut manifest);
+        let Manifest { spool, urls, mut problems } = manifest;
         // A part of a checkpoint would replace a whole one.
         if what == Saved::Checkpoint
             && let Some(problem) = problems.summary()
@@ -55,7 +44,9 @@ impl Errand<'_> {
 
         let stored = (!spool.is_empty()).then(|| {
             let request = Transfer::Save(what.into());
-            self.exchange(&mut kit.connection, request, |link| send_set(link, &folder, &spool))
+            self.exchange(&mut kit.connection, request, |link| {
+                send_set(link, &folder, logs, &spool)
+            })
         });
         let is_in_spool = matches!(stored, Some(Ok(())));
         // One failure ends the uploads: the next would mostly be the same, and as slow to come.
@@ -68,6 +59,31 @@ impl Errand<'_> {
             problems.add(problem);
         }
         Saving::Done { is_in_spool, problem: problems.summary() }
+    }
+
+    fn survey(&self, what: Saved, untouched: &Untouched) -> io::Result<(Folder, Manifest)> {
+        let outputs = &self.invocation.outputs;
+        let named = match what {
+            Saved::Checkpoint => Some(&outputs.checkpoint),
+            _ => outputs.named.as_ref(),
+        };
+        let folder = match Folder::open(&self.site.scratch, &self.invocation.folder) {
+            Ok(folder) => folder,
+            Err(error) => {
+                let mut manifest = Manifest::default();
+                // A job may remove its working folder. Its whole logs are saved all the same.
+                let is_needed = named.into_iter().flatten().any(|it| !it.is_optional);
+                if is_needed || error.kind() != ErrorKind::NotFound {
+                    manifest.problems.add(Problem::Folder(error));
+                }
+                return Ok((Folder::open(&self.site.scratch, "".as_ref())?, manifest));
+            }
+        };
+        let manifest = match named {
+            Some(named) => Manifest::of_named(&folder, named),
+            None => Manifest::of_changes(&folder, untouched, &outputs.place),
+        };
+        Ok((folder, manifest))
     }
 
     fn upload(&self, url: &Url, folder: &Folder, source: &str) -> Result<(), Problem> {
@@ -87,6 +103,7 @@ impl Errand<'_> {
 fn send_set(
     link: &mut Exchange,
     folder: &Folder,
+    logs: &WholeLogs,
     entries: &BTreeMap<String, Entry>,
 ) -> Result<(), Problem> {
     for (path, &Entry { ref source, is_remapped, is_folder }) in entries {
@@ -94,7 +111,8 @@ fn send_set(
         if is_folder {
             link.send(Piece::Begin(entry))?;
         } else {
-            send_file(link, entry, folder.read(source).map_err(unreadable(source))?, source)?;
+            let file = logs.read(path).unwrap_or_else(|| folder.read(source));
+            send_file(link, entry, file.map_err(unreadable(source))?, source)?;
         }
     }
     link.send(Piece::End(End::default()))?;

@@ -57,7 +57,7 @@ fn output_flows_during_a_save_and_the_result_waits_for_it() {
     let usage = Usage { cpu_time: seconds(2), peak_memory_bytes: 7 };
     bench.slot.job_wrote(Stream::Stdout, b"bye", bench.now);
     bench.now += seconds(1);
-    bench.slot.job_ended(Ending::Exited(3, usage), bench.now);
+    bench.slot.job_ended(Ending::Exited(Exit::Code(3), usage), bench.now);
     assert_eq!(bench.action(), Some(Action::Save(Saved::Outputs)));
     assert_eq!(bench.messages(), [output(Stream::Stdout, 0, "bye")]);
     bench.now += seconds(100);
@@ -66,6 +66,7 @@ fn output_flows_during_a_save_and_the_result_waits_for_it() {
         attempt: Some(FIRST),
         outcome: Outcome::OutputFailed.into(),
         exit_code: Some(3),
+        signal: None,
         detail: "one is missing".into(),
         runtime_millis: 1000,
         cpu_millis: 2000,

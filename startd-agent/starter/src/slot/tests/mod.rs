@@ -137,7 +137,7 @@ fn run(id: AttemptId) -> Run {
 }
 
 fn exit(code: i32) -> Ending {
-    Ending::Exited(code, Usage::default())
+    Ending::Exited(Exit::Code(code), Usage::default())
 }
 
 fn seconds(count: u64) -> Duration {
@@ -203,7 +203,7 @@ fn a_stopped_job_gets_one_term_and_the_earliest_kill() {
     let vacated =
         after(Duration::from_secs(3), finished(FIRST, Outcome::Vacated, Some(137), STOPPED));
     assert_eq!(
-        bench.end(Ending::OutOfMemory(137, Usage::default())),
+        bench.end(Ending::OutOfMemory(Exit::Code(137), Usage::default())),
         [Message::Leaving(Leaving {}), vacated]
     );
 }
