@@ -56,6 +56,7 @@ e2e: cluster-tools dist ## Run the end-to-end tests on a fresh cluster; ARGS goe
 	e2e/with-cluster test cargo test --locked -p kondor-e2e --test cluster -- --test-threads 4 $(ARGS)
 
 soak: cluster-tools dist ## Run the end-to-end tests that take too long for CI; ARGS goes to the test harness (root)
+	e2e/htcondor install
 	cargo test --locked -p kondor-e2e --test soak --no-run
 	e2e/with-cluster test cargo test --locked -p kondor-e2e --test soak -- --test-threads 2 $(ARGS)
 
@@ -87,7 +88,8 @@ clean: ## Delete what was built; tools and clusters stay
 	cargo clean
 
 tools: cluster-tools ## Install what the tests need (root)
-	@e2e/tools build lint python s3
+	@e2e/tools build lint python s3 workflows
+	@crates/classad/htcondor/run python -c ''
 
 cluster-tools:
 	@e2e/preflight

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Cmd, Component, Pod, eventually, fixture, worker::SITE};
+use crate::{BUSYBOX, Cmd, Component, Pod, eventually, fixture, worker::SITE};
 
 pub const SYSTEM_NAMESPACE: &str = "kondor-system";
 /// The workers that `e2e/with-cluster` starts, each with eight cores.
@@ -90,6 +90,7 @@ impl Cluster {
         self.helm("upgrade --install --create-namespace --wait --timeout 3m kondor")
             .arg(repository().join(chart))
             .arg(format!("--set-string=image.repository=kondor,image.tag={}", self.image_tag))
+            .arg(format!("--set-string=accessPoint.spec.defaultImage={BUSYBOX}"))
             .arg(format!("--set-json=pool.spec.nodeGroups={groups}"))
             .arg(format!("--set-json=pool.spec.registryMirrors={}", fixture::mirrors()))
     }

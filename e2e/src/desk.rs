@@ -1,21 +1,30 @@
-//! A user's own machine: a folder, and a kubeconfig whose namespace is the lab's.
+//! A user's own machine: a folder, a home, and a kubeconfig whose namespace is the lab's.
 
-use std::{env, fs, path::PathBuf};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Batch, Cmd, Lab, Spec, repository};
+use crate::{Batch, Cmd, Lab, Spec, home::Home, repository};
 
 pub struct Desk<'a> {
     lab: &'a Lab,
+    /// Dropped before the folder, so that nothing writes there any longer.
+    pub home: Home,
     folder: TempDir,
 }
 
 impl<'a> Desk<'a> {
     pub fn new(lab: &'a Lab) -> Result<Self> {
-        let desk = Self { lab, folder: tempfile::tempdir()? };
+        Self::below(lab, &env::temp_dir())
+    }
+
+    pub(crate) fn below(lab: &'a Lab, parent: &Path) -> Result<Self> {
+        let desk = Self { lab, home: Home::new()?, folder: tempfile::tempdir_in(parent)? };
         let mut config: Value = lab.kubectl("config view --raw --minify -o json").json()?;
         config["contexts"][0]["context"]["namespace"] = json!(lab.name);
         desk.write("kubeconfig", config.to_string())?;
@@ -42,6 +51,7 @@ impl<'a> Desk<'a> {
         Cmd::new("env")
             .arg("--chdir")
             .arg(self.folder.path())
+            .args(self.home.variables())
             .arg(format!("KUBECONFIG={}", self.path("kubeconfig").display()))
             .arg(format!("PATH={}:{path}", repository().join("dist/bin").display()))
             .words("bash -eo pipefail -c")

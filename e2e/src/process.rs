@@ -43,6 +43,10 @@ impl Cmd {
         self
     }
 
+    pub fn args(self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
     pub fn input(self, input: impl ToString) -> Self {
         Self { input: input.to_string(), ..self }
     }

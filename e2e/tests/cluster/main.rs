@@ -17,6 +17,7 @@ mod shared {
     mod bad_pools;
     mod blocked;
     mod caps;
+    mod condor_day;
     mod containers;
     mod examples;
     mod failures;
@@ -30,6 +31,8 @@ mod shared {
     mod queue;
     mod rbac;
     mod slots;
+    mod submit_files;
+    mod workflow_tools;
 }
 
 /// Each of these has workers, a Pool and an AccessPoint of its own, and so can run beside the rest.

@@ -2,6 +2,7 @@
 
 mod burst;
 mod holders;
+mod htcondor;
 mod large_jobs;
 mod lender;
 mod malformed;

@@ -1,6 +1,7 @@
 //! Measures Kondor on the private cluster, beside an Indexed Job and HTCondor.
 
 mod churn;
+mod condor_commands;
 mod files;
 mod footprint;
 mod latency;
@@ -51,6 +52,8 @@ enum Measurement {
     Writes,
     /// Submitting 1,000,000 jobs.
     Million,
+    /// `condor_submit` of 100,000 jobs and `condor_q` on that queue, beside HTCondor's.
+    CondorCommands,
     /// A window closes: until the ledger is right, and until the jobs run again.
     WindowCloses,
     /// The same, for a Node that is deleted.
@@ -81,6 +84,7 @@ impl Measurement {
             Self::LargeOutput => files::large_output(),
             Self::Writes => writes::measure(),
             Self::Million => footprint::million_jobs(),
+            Self::CondorCommands => condor_commands::measure(),
             Self::WindowCloses => churn::departure(Event::WindowCloses),
             Self::NodeDeleted => churn::departure(Event::Deleted),
             Self::NodeCordoned => churn::departure(Event::Cordoned),
