@@ -138,7 +138,7 @@ pub fn summary_text(summary: &ClusterSummary, name: &str) -> Option<String> {
 }
 
 /// An expression that does not parse is `error`, as it is to the schedd.
-pub fn parsed(attributes: BTreeMap<String, String>) -> impl Iterator<Item = (String, Expr)> {
+fn parsed(attributes: BTreeMap<String, String>) -> impl Iterator<Item = (String, Expr)> {
     let parse = |text: String| text.parse().unwrap_or_else(|_| Value::Error.into());
     attributes.into_iter().map(move |(name, text)| (name, parse(text)))
 }

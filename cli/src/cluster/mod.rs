@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::time::timeout;
 
 use crate::error::{Error, innermost};
-pub use ads::{Portion, QueuedAd, parsed, summary_text};
+pub use ads::{Portion, QueuedAd, summary_text};
 pub use batches::BatchChange;
 pub use files::Spool;
 

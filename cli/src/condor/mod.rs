@@ -1,6 +1,12 @@
 //! HTCondor's commands. Each is a link to this program, which acts by the name it is called by.
 
 mod arguments;
+mod history;
+mod print;
+mod q;
+mod status;
+mod userprio;
+mod version;
 
 use std::{env, ffi::OsString, io::ErrorKind, path::Path, process::ExitCode};
 
@@ -54,6 +60,11 @@ async fn run(name: &str) -> Outcome {
     let words =
         words.map_err(|word| Error::Unmet(format!("the argument {word:?} is not UTF-8")))?;
     match name {
+        "condor_history" => history::run(words).await,
+        "condor_q" => q::run(words).await,
+        "condor_status" => status::run(words).await,
+        "condor_userprio" => userprio::run(words).await,
+        "condor_version" => version::run(words),
         _ => Err(Error::Unmet(format!("Kondor has no {name}")).into()),
     }
 }

@@ -6,6 +6,7 @@ mod act;
 mod ads;
 mod batches;
 mod completion;
+mod condor_queries;
 mod connection;
 mod describe;
 mod eval;

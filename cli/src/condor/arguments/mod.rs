@@ -48,6 +48,8 @@ pub enum BadArgument {
     Expression { text: String, error: ParseError },
     #[error("{0:?} is not a cluster, a cluster.proc or a user name")]
     Selector(String),
+    #[error("{0} are incompatible")]
+    Incompatible(&'static str),
 }
 
 impl From<BadArgument> for Error {
