@@ -3,13 +3,17 @@
 //! An act goes through its jobs in steps, each a commit of its own, so that one which touches very
 //! many records holds up no other batch.
 
-use std::{collections::VecDeque, ops::Range};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    ops::Range,
+};
 
 use kondor_protocol::v1::{ActReply, ActRequest, Action, Amendment, JobState};
 use prost::Message;
 
 use super::{
     Queue,
+    assignment::TemplateId,
     records::{ClusterId, JobRecord},
 };
 
@@ -25,7 +29,7 @@ pub enum ActError {
     NoSuchBatch,
     #[error("this schedd does not know the action")]
     UnknownAction,
-    #[error("the edit changes nothing: give an image, a request or a priority")]
+    #[error("the edit changes nothing: give an image, a request, a priority or an attribute")]
     EmptyEdit,
     #[error("the job's edits would take more than {MAX_EDIT_BYTES} bytes")]
     EditTooLarge,
@@ -41,6 +45,9 @@ pub struct Act {
     request: ActRequest,
     /// The chosen jobs that no step has reached.
     remaining: VecDeque<Range<u32>>,
+    /// How far each template's jobs have been dealt with. A record is never cut at a step's end, so
+    /// this can be further.
+    reached: BTreeMap<TemplateId, u32>,
     chosen: u32,
     changed: u32,
 }
@@ -59,7 +66,14 @@ impl Act {
     /// `chosen` rises, and has no overlap and no empty range.
     pub fn new(cluster: ClusterId, request: ActRequest, chosen: Vec<Range<u32>>) -> Self {
         let count = chosen.iter().map(|it| it.len() as u32).sum();
-        Self { cluster, request, remaining: chosen.into(), chosen: count, changed: 0 }
+        Self {
+            cluster,
+            request,
+            remaining: chosen.into(),
+            reached: BTreeMap::new(),
+            chosen: count,
+            changed: 0,
+        }
     }
 
     /// `None` until the last step.
@@ -87,6 +101,16 @@ impl Act {
                 Action::Retry => state == Failed,
                 Action::Edit => matches!(state, Idle | Running | Held | Failed),
             }
+    }
+
+    fn dismisses(&self) -> bool {
+        let has_completed = |state| matches!(state, JobState::Succeeded | JobState::Failed);
+        self.request.action() == Action::Remove
+            && (self.request.states.is_empty() || self.request.states().any(has_completed))
+    }
+
+    fn is_ahead(&self, job: &JobRecord) -> bool {
+        self.reached.get(&job.standing.variant.template).is_none_or(|it| *it <= job.indexes.start)
     }
 
     fn check(&self, edits: &[Amendment]) -> Result<(), ActError> {
@@ -122,16 +146,29 @@ impl Queue {
         let live: Vec<_> = (act.next_ranges().filter(|_| !is_retry))
             .flat_map(|range| batch.jobs.within(range))
             .map(|(indexes, job)| JobRecord { indexes, standing: job.clone() })
+            .filter(|job| act.is_ahead(job))
             .take(STEP_SIZE)
             .collect();
-        let last_live = live.get(STEP_SIZE - 1).map(|job| job.indexes.clone());
-        let Some(last) = last_live.or_else(|| act.next_ranges().last()) else { return Ok(()) };
-        let end = last.end.min(failures.end);
+        let lingering: Vec<_> = batch
+            .lingering_in(act.next_ranges().filter(|_| act.dismisses()))
+            .take(STEP_SIZE)
+            .collect();
+        let Some(last) = act.next_ranges().last() else { return Ok(()) };
+        let last_live = live.get(STEP_SIZE - 1).map(|job| job.indexes.start);
+        let cuts = last_live.into_iter().chain(lingering.get(STEP_SIZE - 1).copied());
+        let end = cuts.map(|last| last + 1).fold(last.end.min(failures.end), u32::min);
         let mut jobs: Vec<_> = (live.into_iter().chain(failures.jobs))
-            .filter(|job| job.indexes.start < end && act.applies_to(job.standing.state))
+            .filter(|job| job.indexes.start < end && act.is_ahead(job))
             .collect();
         jobs.sort_by_key(|job| job.indexes.start);
-        act.changed += jobs.iter().map(|job| job.indexes.len() as u32).sum::<u32>();
+        act.reached.extend(jobs.iter().map(|job| (job.standing.variant.template, job.indexes.end)));
+        jobs.retain(|job| act.applies_to(job.standing.state));
+        act.changed +=
+            jobs.iter().map(|it| batch.record.assignment().count(&it.indexes)).sum::<u32>();
+        for index in lingering.into_iter().filter(|index| *index < end) {
+            batch.dismiss(index);
+            act.changed += 1;
+        }
         act.advance_to(end);
         if is_retry && jobs.iter().any(|job| batch.is_first_failure(job.indexes.start)) {
             batch.replace_first_failure(failures.other.as_ref());

@@ -2,7 +2,7 @@
 
 use kondor_protocol::v1::{Amendment, Attribute, Variable};
 
-use super::records::BatchRecord;
+use super::{assignment::TemplateId, records::BatchRecord};
 
 const MEBIBYTE: u64 = 1 << 20;
 
@@ -14,6 +14,13 @@ pub struct Variant {
     /// The step of memory that they have reached. It is kept apart from the edits, as it must give
     /// way to a template that is edited to ask for more.
     pub memory_step_bytes: u64,
+    pub template: TemplateId,
+}
+
+impl Variant {
+    pub fn of(template: TemplateId) -> Self {
+        Self { template, ..Self::default() }
+    }
 }
 
 impl BatchRecord {
@@ -24,7 +31,7 @@ impl BatchRecord {
     pub fn amendment(&self, variant: Variant) -> Amendment {
         let edit = self.edit_of(variant).cloned().unwrap_or_default();
         let bytes = variant.memory_step_bytes;
-        if bytes <= edit.memory_bytes.unwrap_or(self.template.memory_bytes) {
+        if bytes <= edit.memory_bytes.unwrap_or(self.template_of(variant.template).memory_bytes) {
             return edit;
         }
         let step = Amendment {
@@ -62,7 +69,13 @@ pub fn describe(amendment: &Amendment) -> String {
     let image = Some(&amendment.image).filter(|it| !it.is_empty()).map(|it| format!("image={it}"));
     let requests = amendment.requests.iter().map(|it| format!("{}={}", it.name, it.value));
     let priority = amendment.priority.map(|it| format!("priority={it}"));
-    image.into_iter().chain(requests).chain(priority).collect::<Vec<_>>().join(", ")
+    let mut changes: Vec<_> = image.into_iter().chain(requests).chain(priority).collect();
+    // Beside those, the attributes would only say the same again.
+    if changes.is_empty() {
+        changes
+            .extend(amendment.attributes.iter().map(|it| format!("{}={}", it.name, it.expression)));
+    }
+    changes.join(", ")
 }
 
 /// As Kubernetes writes it, in the largest unit that is exact.

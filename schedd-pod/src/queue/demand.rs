@@ -12,6 +12,7 @@ use kondor_protocol::{
 
 use super::{
     Queue,
+    assignment::TemplateId,
     batch::{Batch, Lane},
     grouping::Terms,
     pins,
@@ -39,10 +40,14 @@ impl Queue {
         failed.iter().map(none).chain(changed).chain(ended.map(none)).collect()
     }
 
-    fn waiting_lanes(&self, shape: &ShapeKey) -> impl Iterator<Item = (&Batch, &Terms, &Lane)> {
+    fn waiting_lanes(
+        &self,
+        shape: &ShapeKey,
+    ) -> impl Iterator<Item = (&Batch, TemplateId, &Terms, &Lane)> {
         self.waiting.members(shape).filter_map(|turn| {
             let batch = self.batches.get(&turn.cluster)?;
-            Some((batch, batch.terms(turn.variant)?, batch.lane(turn.variant)?))
+            let variant = turn.variant;
+            Some((batch, variant.template, batch.terms(variant)?, batch.lane(variant)?))
         })
     }
 
@@ -51,22 +56,23 @@ impl Queue {
     fn backlog(&self, shape: &ShapeKey) -> Demand {
         let mut demand = Demand { shortest_runtime_millis: u64::MAX, ..Demand::default() };
         let mut room = BTreeMap::new();
-        for (batch, terms, lane) in self.waiting_lanes(shape) {
+        for (batch, template, terms, lane) in self.waiting_lanes(shape) {
             let room = room.entry(batch.record.cluster).or_insert(batch.room());
             let startable = lane.jobs.min(*room);
             *room -= startable;
             let (idle_jobs, priority) = (u64::from(startable), terms.priority);
             demand.idle_jobs += idle_jobs;
             demand.shortest_runtime_millis =
-                demand.shortest_runtime_millis.min(batch.expected_runtime_millis());
-            let known = [demand.shortest_known_runtime_millis, batch.known_runtime_millis()];
+                demand.shortest_runtime_millis.min(batch.expected_runtime_millis(template));
+            let known =
+                [demand.shortest_known_runtime_millis, batch.known_runtime_millis(template)];
             demand.shortest_known_runtime_millis = known.into_iter().flatten().min();
             match demand.priorities.last_mut() {
                 Some(level) if level.priority == priority => level.idle_jobs += idle_jobs,
                 _ if idle_jobs == 0 => {}
                 _ => demand.priorities.push(PriorityLevel { priority, idle_jobs }),
             }
-            if let Some(own) = batch.pins.get(&terms.image) {
+            for own in batch.pins_for(&terms.pin) {
                 pins::add_missing(&mut demand.pins, own);
             }
         }
@@ -79,7 +85,7 @@ impl Queue {
 
     fn node_shunned_by_all(&self, shape: &ShapeKey) -> Option<&NodeName> {
         let mut nodes = BTreeSet::new();
-        for (_, _, lane) in self.waiting_lanes(shape) {
+        for (.., lane) in self.waiting_lanes(shape) {
             nodes.extend(lane.shunning.keys().take(2));
             if !lane.plain.is_empty() || nodes.len() > 1 {
                 return None;
@@ -89,12 +95,12 @@ impl Queue {
     }
 
     fn whole_shape(&self, shape: &ShapeKey) -> Option<Shape> {
-        let (batch, terms, _) = self.waiting_lanes(shape).next()?;
+        let (batch, template, terms, _) = self.waiting_lanes(shape).next()?;
         Some(Shape {
             attributes: terms.attributes.clone(),
-            image: terms.image.clone(),
+            image: terms.pin.image.clone(),
             requests: terms.amendment.requests.clone(),
-            ..batch.record.template.shape.clone()?
+            ..batch.record.template_of(template).shape.clone()?
         })
     }
 }

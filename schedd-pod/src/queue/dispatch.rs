@@ -11,7 +11,7 @@ use super::{
     Effects, Queue, Route,
     batch::{
         reasons::{clip, describe},
-        usage,
+        signal, usage,
     },
     claim::{Claim, Work},
     records::{Attempt, AttemptEnd, ClusterId, Write},
@@ -31,10 +31,15 @@ impl Queue {
         for (route, attempt) in take(&mut self.unanswered) {
             self.send(route, Message::Settled(attempt));
         }
+        let last_stored = self.last_event;
         for cluster in take(&mut self.unsaved) {
             if let Some(batch) = self.batches.get_mut(&cluster) {
+                self.effects.writes.extend(batch.take_log(&mut self.last_event));
                 self.effects.writes.extend(batch.take_writes());
             }
+        }
+        if self.last_event != last_stored {
+            self.effects.writes.push(Write::LastEvent(self.last_event));
         }
         take(&mut self.effects)
     }
@@ -73,7 +78,7 @@ impl Queue {
         let excuse = (excused.as_ref())
             .map(|what| format!("failed on node {}, which is set aside: {what}", attempt.node));
         batch.end_attempt(attempt, result, excuse, self.now);
-        if is_probe && (is_excused || batch.is_success(result)) {
+        if is_probe && (is_excused || batch.is_success(attempt, result)) {
             let (index, name) = (attempt.id.index, batch.full_name());
             self.probe_ended(
                 id,
@@ -85,6 +90,7 @@ impl Queue {
             at: self.now,
             outcome: result.outcome(),
             exit_code: result.exit_code,
+            signal: signal(result),
             detail: clip(&result.detail).to_owned(),
             usage: usage(result),
         }));

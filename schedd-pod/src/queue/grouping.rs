@@ -9,10 +9,14 @@ use kondor_protocol::{
 };
 use ring::digest::{Context, SHA256};
 
-use super::{Queue, amendments::Variant, records::BatchRecord};
+use super::{
+    Queue,
+    amendments::Variant,
+    records::{BatchRecord, PinKey},
+};
 
 /// Matching reads these whatever the Pool's expressions are.
-const ALWAYS_READ: [&str; 3] = ["Requirements", "Rank", "ConcurrencyLimitsExpr"];
+const ALWAYS_READ: [&str; 4] = ["Requirements", "Rank", "ConcurrencyLimitsExpr", "EnvFromMachine"];
 const KEY_BYTES: usize = 16;
 
 /// What the jobs of one variant ask for.
@@ -20,7 +24,9 @@ pub struct Terms {
     pub shape: ShapeKey,
     /// Those that matching reads, in the order of their names.
     pub attributes: Vec<Attribute>,
-    pub image: String,
+    pub pin: PinKey,
+    /// Batches with the same share their pins. Absent if the image is an amendment's.
+    pub spec_key: Option<String>,
     pub priority: i32,
     pub memory_bytes: u64,
     pub amendment: Amendment,
@@ -28,9 +34,11 @@ pub struct Terms {
 
 impl Terms {
     pub fn of(batch: &BatchRecord, variant: Variant, significant: &Significant) -> Self {
-        let (amendment, key) = (batch.amendment(variant), batch.shape_key());
-        let attributes = read_by_matching(batch.ad(&amendment), significant);
-        let own_image = batch.image();
+        let (amendment, template) = (batch.amendment(variant), batch.template_of(variant.template));
+        let attributes = read_by_matching(batch.ad(variant.template, &amendment), significant);
+        let (key, own_image) =
+            template.shape.as_ref().map_or(("", ""), |it| (it.key.as_str(), it.image.as_str()));
+        let has_entrypoint = template.process.as_ref().is_none_or(|it| it.command.is_empty());
         let image = if amendment.image.is_empty() { own_image } else { &amendment.image };
         let mut changes = amendment.requests.clone();
         if image != own_image {
@@ -41,9 +49,10 @@ impl Terms {
         Self {
             shape: if is_plain { key.into() } else { digest(key, &attributes, &changes) },
             attributes,
-            image: image.to_owned(),
-            priority: amendment.priority.unwrap_or(batch.template.priority),
-            memory_bytes: amendment.memory_bytes.unwrap_or(batch.template.memory_bytes),
+            pin: PinKey { image: image.to_owned(), has_entrypoint },
+            spec_key: (image == own_image).then(|| key.to_owned()),
+            priority: amendment.priority.unwrap_or(template.priority),
+            memory_bytes: amendment.memory_bytes.unwrap_or(template.memory_bytes),
             amendment,
         }
     }

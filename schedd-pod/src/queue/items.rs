@@ -27,6 +27,13 @@ pub fn job_count(items: &Items, table_rows: u32) -> Result<u32, Refusal> {
     }
 }
 
+/// The names of the items' variables, some maybe several times.
+pub fn names(items: &Items) -> impl Iterator<Item = &String> {
+    (items.rows.iter().flat_map(|row| &row.variables).map(|variable| &variable.name))
+        .chain(items.axes.iter().map(|axis| &axis.name))
+        .chain(items.table.iter().flat_map(|table| &table.names))
+}
+
 pub fn item_of(items: &Items, index: u32) -> u32 {
     index / items.count.max(1)
 }

@@ -5,10 +5,12 @@
 
 pub mod acts;
 pub mod amendments;
+pub mod assignment;
 mod batch;
 mod black_holes;
 mod by_shape;
 mod claim;
+mod clusters;
 pub mod consumption;
 mod demand;
 mod dispatch;
@@ -20,17 +22,21 @@ mod obstacles;
 mod offers;
 mod pins;
 mod placement;
+pub mod queue_attributes;
 pub mod records;
 mod reports;
+pub mod reservations;
 mod retries;
 mod run;
 mod running_jobs;
 pub mod runtimes;
 mod slots;
 pub mod standing;
+pub mod state_ad;
 mod submit;
 pub mod table;
 mod timers;
+pub mod variants;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -45,15 +51,16 @@ use kondor_protocol::{
 };
 
 use batch::Batch;
+pub use batch::Extent;
 use by_shape::ByShape;
 use claim::{Claim, Work};
 pub use claim::{RelayId, Route};
 use placement::{Rank, Turn};
-use records::{ClusterId, Restored, UnixMillis, Write};
+use records::{ClusterId, Reservation, Restored, TableId, UnixMillis, Write};
 pub use reports::Totals;
 use reports::Unreported;
 pub use run::RowWanted;
-pub use submit::{Refusal, StagedRows};
+pub use submit::{Refusal, RowsLacking, StagedRows};
 
 #[derive(Debug, Default)]
 pub struct Effects {
@@ -70,6 +77,10 @@ pub struct Queue {
     /// How long a batch keeps its logs and files after it ends.
     expire_after_millis: u64,
     last_cluster: ClusterId,
+    last_table: TableId,
+    /// The highest sequence number in the event log so far.
+    last_event: u64,
+    reservations: BTreeMap<ClusterId, Reservation>,
     batches: BTreeMap<ClusterId, Batch>,
     clusters: BTreeMap<BatchUid, ClusterId>,
     claims: BTreeMap<ClaimId, Claim>,
@@ -104,11 +115,14 @@ impl Queue {
         let mut queue = Self {
             expire_after_millis: expire_after.as_millis().try_into().unwrap_or(u64::MAX),
             last_cluster: restored.last_cluster,
+            last_table: restored.last_table,
+            last_event: restored.last_event,
+            reservations: restored.reservations,
             ..Self::default()
         };
         for stored in restored.batches {
             let mut batch = Batch::new(stored.record, stored.progress, queue.significant.clone());
-            batch.pins = stored.pins;
+            (batch.pins, batch.lingering) = (stored.pins, stored.lingering);
             stored.jobs.into_iter().for_each(|job| batch.restore_job(job, queue.now));
             for (id, attempt) in stored.running {
                 batch.streaks.started(&attempt.node);
@@ -135,7 +149,9 @@ impl Queue {
 
     fn batch_changed(&mut self, cluster: ClusterId) {
         let Some(batch) = self.batches.get_mut(&cluster) else { return };
-        if batch.known_runtime_millis().is_some() || batch.jobs.tally().in_slots == 0 {
+        if !batch.reported_without_runtime.is_empty()
+            && (batch.knows_all_runtimes() || batch.jobs.tally().in_slots == 0)
+        {
             let outdated = take(&mut batch.reported_without_runtime);
             self.alarms.extend(outdated.into_iter().map(|id| (self.now, id)));
         }
@@ -154,6 +170,9 @@ impl Queue {
 
     fn line_up(&mut self, cluster: ClusterId) {
         let Some(batch) = self.batches.get_mut(&cluster) else { return };
+        if !batch.has_moved_in_line() {
+            return;
+        }
         let places: BTreeSet<_> =
             batch.places_in_line().map(|(turn, shape)| (turn, shape.clone())).collect();
         if places != batch.in_line {

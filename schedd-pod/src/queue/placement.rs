@@ -77,7 +77,7 @@ impl Queue {
 
     fn place_jobs(&mut self, shape: &ShapeKey, turn: Turn, unwanted: &mut BTreeSet<NodeName>) {
         let Some(batch) = self.batches.get(&turn.cluster) else { return };
-        let forecast = batch.forecast(self.now);
+        let forecast = batch.forecast(turn.variant.template, self.now);
         let choice = self.choice_of_nodes(batch, shape, forecast);
         let line = Line { shape, turn, forecast, choice };
         // Trials go first. One that finds no slot holds up no other job.

@@ -1,17 +1,32 @@
 //! What the queue asks the store to keep, and what it gets back after a restart.
 
-use std::{collections::BTreeMap, ops::Range, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    sync::Arc,
+};
 
 use kondor_protocol::{
     BatchUid, ClaimId, NodeName,
-    v1::{Amendment, AttemptId, ImagePin, Items, Outcome, Stream, Template, Usage},
+    v1::{self, Amendment, AttemptId, ImagePin, Items, Outcome, Stream, Template, Usage},
 };
 
-use super::{consumption::Consumption, runtimes::Runtimes, standing::Standing, table::Page};
+use super::{
+    assignment::TemplateId,
+    consumption::Consumption,
+    runtimes::Runtimes,
+    standing::{HoldKind, Standing},
+    table::Page,
+    variants::Variants,
+};
 
 /// The schedd's own number for a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ClusterId(pub u64);
+
+/// Names a table's rows, which are stored before their batch has a number.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TableId(pub u64);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct UnixMillis(pub i64);
@@ -42,8 +57,12 @@ pub struct BatchRecord {
     pub total: u32,
     /// A table's cells are left out.
     pub items: Items,
+    pub table: Option<TableId>,
+    pub records_events: bool,
     pub generation: i64,
+    /// Its variants are left out.
     pub template: Template,
+    pub variants: Variants,
     /// Each distinct way in which users have edited some of its jobs.
     pub edits: Vec<Amendment>,
 }
@@ -65,9 +84,11 @@ pub struct Progress {
     /// Of the jobs that succeeded.
     pub runtimes: Runtimes,
     pub consumption: Consumption,
+    /// The highest sequence number in its event log.
+    pub last_event: u64,
 }
 
-/// Consecutive jobs that stand alike. Only jobs that never ran share a record.
+/// Consecutive jobs of one template that stand alike. Only jobs that never ran share a record.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobRecord {
     pub indexes: Range<u32>,
@@ -104,6 +125,7 @@ pub struct AttemptEnd {
     pub at: UnixMillis,
     pub outcome: Outcome,
     pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
     pub detail: String,
     pub usage: Option<Usage>,
 }
@@ -141,18 +163,49 @@ impl EventKind {
     }
 }
 
-/// By the image's name. Each has one pin at most for an architecture.
-pub type Pins = BTreeMap<String, Vec<ImagePin>>;
+/// What the event log keeps of an event. The rest is in the attempt's record.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LogEntry {
+    pub at: UnixMillis,
+    pub template: TemplateId,
+    pub kind: v1::EventKind,
+    /// 0: none.
+    pub attempt: u32,
+    pub saved_outputs: bool,
+    pub hold: HoldKind,
+    pub reason: Arc<str>,
+    pub user: Arc<str>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reservation {
+    pub namespace: String,
+    pub until: UnixMillis,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PinKey {
+    pub image: String,
+    /// Only the pins of a shape with no command have the image's.
+    pub has_entrypoint: bool,
+}
+
+/// Each has one pin at most for an architecture.
+pub type Pins = BTreeMap<PinKey, Vec<ImagePin>>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
     Batch(Box<BatchRecord>),
     /// Rows of a table, ahead of their batch.
-    Rows(ClusterId, Vec<Page>),
+    Rows(TableId, Vec<Page>),
+    UnusedRows(TableId),
+    /// `None` once it is used or has lapsed.
+    Reservation(ClusterId, Option<Reservation>),
     Template {
         cluster: ClusterId,
         generation: i64,
         template: Box<Template>,
+        variants: Variants,
     },
     Edit {
         cluster: ClusterId,
@@ -164,7 +217,16 @@ pub enum Write {
     Expiry(ClusterId, UnixMillis),
     Deletion(ClusterId),
     Job(ClusterId, JobRecord),
-    Event(ClusterId, Range<u32>, Event),
+    /// These jobs linger no more.
+    Dismissal(ClusterId, Vec<u32>),
+    Event(ClusterId, TemplateId, Range<u32>, Event),
+    Log {
+        cluster: ClusterId,
+        sequence: u64,
+        jobs: Range<u32>,
+        entry: LogEntry,
+    },
+    LastEvent(u64),
     Start {
         claim: ClaimId,
         attempt: Attempt,
@@ -182,6 +244,9 @@ pub enum Write {
 #[derive(Debug, Default)]
 pub struct Restored {
     pub last_cluster: ClusterId,
+    pub last_table: TableId,
+    pub last_event: u64,
+    pub reservations: BTreeMap<ClusterId, Reservation>,
     pub batches: Vec<RestoredBatch>,
 }
 
@@ -191,5 +256,6 @@ pub struct RestoredBatch {
     pub progress: Progress,
     pub pins: Pins,
     pub jobs: Vec<JobRecord>,
+    pub lingering: BTreeSet<u32>,
     pub running: Vec<(ClaimId, Attempt)>,
 }

@@ -51,7 +51,8 @@ impl Queue {
         for shunned in self.shunned_nodes(line) {
             let next = |batch: &Batch| Some(line.first_shunning(batch, &shunned)?.1);
             let will_do = |batch: &Batch, node: &NodeName, claim: &Claim| {
-                let can_wait = can_get_new_slots && batch.policy().retry_backoff_millis > 0;
+                let policy = batch.record.policy(line.turn.variant.template);
+                let can_wait = can_get_new_slots && policy.retry_backoff_millis > 0;
                 !(can_wait && claim.is_replaceable) && line.allows(batch, node)
             };
             self.place(line, next, will_do);

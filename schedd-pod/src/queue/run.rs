@@ -1,13 +1,17 @@
 //! What a job is told of itself.
 
 use kondor_protocol::v1::{
-    Amendment, AttemptId, Attribute, Closing, Files, Run, Variable, to_slot::Message,
+    Amendment, AttemptId, Attribute, Closing, Run, Variable, to_slot::Message,
 };
 
 use super::{
-    Queue, Route, amendments, items,
+    Queue, Route, amendments,
+    assignment::TemplateId,
+    items,
     job_ad::INDEX_ATTRIBUTE,
-    records::{BatchRecord, ClusterId},
+    queue_attributes::{self, Expander, job_variables},
+    records::{BatchRecord, ClusterId, TableId},
+    table::Page,
 };
 
 /// A `Run` whose first variables are a table's row, and have yet to get their values.
@@ -15,42 +19,49 @@ use super::{
 pub struct RowWanted {
     /// Its place among the messages.
     pub message: usize,
-    pub cluster: ClusterId,
+    pub table: TableId,
     pub row: u32,
-    pub columns: usize,
+    columns: usize,
+    queue_attributes: usize,
+}
+
+impl RowWanted {
+    pub fn fill(&self, run: &mut Run, page: &Page) {
+        if let Some(variables) = run.variables.get_mut(..self.columns) {
+            page.fill(self.row, variables);
+        }
+        expand_last(self.queue_attributes, run);
+    }
+}
+
+fn expand_last(count: usize, run: &mut Run) {
+    let mut expander = Expander::new(&run.variables);
+    run.attributes.iter_mut().rev().take(count).for_each(|it| expander.expand(it));
 }
 
 impl BatchRecord {
-    /// The attributes that all of its jobs with this amendment have in common.
-    pub fn ad<'a>(&'a self, amendment: &'a Amendment) -> impl Iterator<Item = Attribute> + 'a {
-        let kept = self.template.attributes.iter().filter(|it| !amendments::sets(amendment, it));
+    /// What matching sees of all its jobs with this template and amendment.
+    pub fn ad<'a>(
+        &'a self,
+        template: TemplateId,
+        amendment: &'a Amendment,
+    ) -> impl Iterator<Item = Attribute> + 'a {
+        let all = &self.template_of(template).attributes;
+        let kept = all.iter().filter(|it| !amendments::sets(amendment, it));
         let cluster = Attribute::new("ClusterId", self.cluster.0);
         kept.chain(&amendment.attributes).cloned().chain([cluster])
     }
 
-    pub fn shape_key(&self) -> &str {
-        self.template.shape.as_ref().map_or("", |shape| &shape.key)
-    }
-
-    pub fn image(&self) -> &str {
-        self.template.shape.as_ref().map_or("", |shape| &shape.image)
-    }
-
-    pub fn files(&self) -> Option<&Files> {
-        self.template.process.as_ref()?.files.as_ref()
-    }
-
-    fn run(&self, id: AttemptId, amendment: &Amendment) -> Run {
-        let mut variables = items::variables(&self.items, id.index);
-        variables.push(Variable::new("Process", id.index.to_string()));
-        variables.push(Variable::new("Cluster", id.batch.to_string()));
-        let mut process = self.template.process.clone().unwrap_or_default();
+    fn run(&self, id: AttemptId, template: TemplateId, amendment: &Amendment) -> Run {
+        let variables =
+            job_variables(items::variables(&self.items, id.index), self.cluster, id.index);
+        let mut process = self.template_of(template).process.clone().unwrap_or_default();
         let index = ["KONDOR_INDEX", "JOB_COMPLETION_INDEX"]
             .map(|name| Variable::new(name, id.index.to_string()));
         process.env.splice(..0, index);
         let own =
             [Attribute::new(INDEX_ATTRIBUTE, id.index), Attribute::new("NumJobStarts", id.number)];
-        let attributes = self.ad(amendment).chain(own).collect();
+        let attributes = self.ad(template, amendment).chain(own).collect();
         Run { attempt: Some(id), process: Some(process), variables, attributes, ..Run::default() }
     }
 }
@@ -62,16 +73,24 @@ impl Queue {
         id: AttemptId,
         closing: Option<Closing>,
     ) -> Option<()> {
-        let cluster = ClusterId(id.batch);
-        let batch = self.batches.get(&cluster)?;
-        let (job, items) = (batch.jobs.get(id.index)?, &batch.record.items);
-        let run = batch.record.run(id, &batch.terms(job.variant)?.amendment);
-        self.effects.rows_wanted.extend(items.table.as_ref().map(|table| RowWanted {
-            message: self.effects.messages.len(),
-            cluster,
-            row: items::item_of(items, id.index),
-            columns: table.names.len(),
-        }));
+        let batch = self.batches.get(&ClusterId(id.batch))?;
+        let (job, record) = (batch.jobs.get(id.index)?, &batch.record);
+        let (template, amendment) = (job.variant.template, &batch.terms(job.variant)?.amendment);
+        let mut run = record.run(id, template, amendment);
+        let matched = run.attributes.len();
+        run.attributes
+            .extend(queue_attributes::for_run(record.template_of(template), amendment).cloned());
+        let queue_attributes = run.attributes.len() - matched;
+        match record.table.zip(record.items.table.as_ref()) {
+            Some((table, layout)) => self.effects.rows_wanted.push(RowWanted {
+                message: self.effects.messages.len(),
+                table,
+                row: items::item_of(&record.items, id.index),
+                columns: layout.names.len(),
+                queue_attributes,
+            }),
+            None => expand_last(queue_attributes, &mut run),
+        }
         let checkpoint_attempt = job.checkpoint_attempt;
         self.send(route, Message::Run(Run { closing, checkpoint_attempt, ..run }));
         Some(())

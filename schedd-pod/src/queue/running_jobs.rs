@@ -39,7 +39,7 @@ impl Queue {
             return None;
         }
         let batch = self.batches.get_mut(&attempt.cluster())?;
-        let expected_runtime_millis = batch.known_runtime_millis();
+        let expected_runtime_millis = batch.known_runtime_millis(batch.template_id(attempt));
         if expected_runtime_millis.is_none() {
             batch.reported_without_runtime.insert(id.clone());
         }

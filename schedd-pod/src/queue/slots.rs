@@ -81,7 +81,7 @@ impl Queue {
         let may_begin = |attempt: &Attempt, batch: &Batch| {
             let suits = |slot: &Granted| {
                 batch.terms_of_job(attempt.id.index).is_some_and(|it| it.shape == slot.shape)
-                    && slot.has_time_for(batch.forecast(self.now))
+                    && slot.has_time_for(batch.forecast(batch.template_id(attempt), self.now))
             };
             attempt.generation == batch.record.generation
                 && is_wanted(attempt, batch)

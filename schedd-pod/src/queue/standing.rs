@@ -23,6 +23,8 @@ pub struct Standing {
     /// The attempts that failed by the job's own fault, and used a retry.
     pub failures: u32,
     pub holds: u32,
+    /// The attempts whose process exited by itself.
+    pub completions: u32,
     /// Of all the attempts that have ended.
     pub wall_millis: u64,
     pub variant: Variant,
@@ -30,6 +32,12 @@ pub struct Standing {
     pub checkpoint_attempt: u32,
     pub outputs_attempt: u32,
     pub latest: Option<LatestAttempt>,
+    pub first_started: Option<UnixMillis>,
+    /// Of the last hold from which it was released. Empty if there is none.
+    pub last_hold_reason: Arc<str>,
+    pub release_reason: Arc<str>,
+    /// It has succeeded or failed, and is still shown in the queue.
+    pub lingers: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +46,7 @@ pub struct LatestAttempt {
     pub started: UnixMillis,
     pub ended: Option<UnixMillis>,
     pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
     pub usage: Option<Usage>,
 }
 
@@ -67,6 +76,11 @@ impl Standing {
         self.enter(JobState::Held, reason, now);
         self.hold = kind;
         self.holds = self.holds.saturating_add(1);
+    }
+
+    /// To be called while it is still held.
+    pub fn note_release(&mut self, reason: Arc<str>) {
+        (self.last_hold_reason, self.release_reason) = (self.detail.clone(), reason);
     }
 
     pub fn has_ended(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Batches arrive, are edited and are deleted.
 
+use std::mem::take;
+
 use kondor_protocol::{
     BatchUid, ClaimId, ShapeKey,
     limits::{MAX_BATCH_JOBS, MAX_FRAME_BYTES, MAX_ITEM_BYTES, MAX_ITEM_ROWS},
@@ -10,11 +12,13 @@ use prost::Message;
 use super::{
     Queue,
     acts::MAX_EDIT_BYTES,
-    batch::{Batch, MAX_JOBS_TOLD_APART, Rules},
+    batch::{Batch, Extent, MAX_JOBS_TOLD_APART, Rules},
     claim::Work,
     items,
-    records::{Attempt, BatchRecord, ClusterId, Progress, Write},
+    queue_attributes::MAX_GROWTH_BYTES,
+    records::{Attempt, BatchRecord, ClusterId, Progress, TableId, Write},
     table::{MAX_ROW_BYTES, Page},
+    variants::{MAX_VARIANTS, Naming, Variants},
 };
 
 /// Leaves room in a frame for what a `Run` adds to the template and the item.
@@ -43,28 +47,60 @@ pub enum Refusal {
     #[error("job.policy.{0}: {1}")]
     BadPolicy(&'static str, String),
     #[error(
-        "job.policy.{0} can read ProcId, which a periodic expression may only in a batch of up to \
-         {MAX_JOBS_TOLD_APART} jobs"
+        "job.policy.{0} can read ProcId or a queue attribute with a $(variable), which a periodic \
+         expression may only in a batch of up to {MAX_JOBS_TOLD_APART} jobs"
     )]
     PolicyReadsIndex(&'static str),
+    #[error("an item names the variant {0:?}, which is not among the batch's variants")]
+    UnknownVariant(String),
+    #[error("the items name more than {MAX_VARIANTS} variants")]
+    TooManyVariants,
+    #[error("the lists in matrix up to `variant` have more than {MAX_ITEM_ROWS} combinations")]
+    VariantChangesTooOften,
+    #[error("variants can't be given to a batch that was submitted without")]
+    VariantsAdded,
+    #[error("the batch's variants name different uploads")]
+    SeveralUploads,
 }
 
 /// The rows that have been stored for a batch which is yet to be put.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct StagedRows {
-    pub cluster: ClusterId,
+    pub table: TableId,
     pub count: u32,
+    /// It is read only if the batch has variants.
+    pub naming: Naming,
+}
+
+/// Rows of a table that the queue must be given before its next event.
+pub struct RowsLacking {
+    cluster: ClusterId,
+    pub table: TableId,
+    pub extent: Extent,
 }
 
 impl Queue {
-    /// The number for a batch whose rows are stored first.
-    pub fn next_cluster(&mut self) -> ClusterId {
-        self.last_cluster.0 += 1;
-        self.last_cluster
+    pub fn next_table(&mut self) -> TableId {
+        self.last_table.0 += 1;
+        self.last_table
     }
 
-    pub fn stage_rows(&mut self, cluster: ClusterId, pages: Vec<Page>) {
-        self.effects.writes.push(Write::Rows(cluster, pages));
+    /// Only a restart, a put and an act give rise to any.
+    pub fn rows_lacking(&self) -> Vec<RowsLacking> {
+        let lacking = |(&cluster, batch): (_, &Batch)| {
+            Some(RowsLacking { cluster, table: batch.record.table?, extent: batch.rows_lacking()? })
+        };
+        self.batches.iter().filter_map(lacking).collect()
+    }
+
+    pub fn supply_rows(&mut self, lacking: RowsLacking, pages: Vec<Page>) {
+        if let Some(batch) = self.batches.get_mut(&lacking.cluster) {
+            batch.set_rows(lacking.extent, pages);
+        }
+    }
+
+    pub fn stage_rows(&mut self, table: TableId, pages: Vec<Page>) {
+        self.effects.writes.push(Write::Rows(table, pages));
     }
 
     /// Adds a batch or edits it. A request that is repeated, or late, changes nothing.
@@ -73,9 +109,11 @@ impl Queue {
         request: PutBatchRequest,
         rows: Option<StagedRows>,
     ) -> Result<BatchSummary, Refusal> {
+        let staged = rows.as_ref().map(|it| it.table);
         let put = self.add_or_edit(request, rows);
-        if let Some(unused) = rows.filter(|it| put != Ok(it.cluster)) {
-            self.effects.writes.push(Write::Deletion(unused.cluster));
+        let used = put.as_ref().ok().and_then(|cluster| self.batches[cluster].record.table);
+        if let Some(unused) = staged.filter(|_| staged != used) {
+            self.effects.writes.push(Write::UnusedRows(unused));
         }
         put.map(|cluster| self.summary(&self.batches[&cluster]))
     }
@@ -85,12 +123,7 @@ impl Queue {
         request: PutBatchRequest,
         rows: Option<StagedRows>,
     ) -> Result<ClusterId, Refusal> {
-        if request.encoded_len() > MAX_BATCH_BYTES {
-            return Err(Refusal::TooLarge);
-        }
-        let template = request.template.ok_or(Refusal::Missing("template"))?;
-        template.shape.as_ref().ok_or(Refusal::Missing("shape"))?;
-        template.process.as_ref().ok_or(Refusal::Missing("process"))?;
+        let mut template = request.template.ok_or(Refusal::Missing("template"))?;
         let uid = BatchUid::from(request.uid);
         if let Some(&cluster) = self.clusters.get(&uid) {
             self.edit(cluster, request.generation, template)?;
@@ -100,20 +133,30 @@ impl Queue {
             return Ok(cluster);
         }
         let items = request.items.unwrap_or_default();
-        let cluster = rows.map_or(ClusterId(self.last_cluster.0 + 1), |it| it.cluster);
+        let total = items::job_count(&items, rows.as_ref().map_or(0, |it| it.count))?;
+        let table = rows.as_ref().map(|it| it.table);
+        let naming = match rows {
+            _ if template.variants.is_empty() => Naming::default(),
+            Some(rows) => rows.naming,
+            None => Naming::of_items(&items, total)?,
+        };
+        let cluster = self.cluster_for(&request.namespace, ClusterId(request.reserved_cluster));
         let record = BatchRecord {
             cluster,
             uid,
             namespace: request.namespace,
             name: request.name,
-            total: items::job_count(&items, rows.map_or(0, |it| it.count))?,
+            total,
             items,
+            table,
+            records_events: request.records_events,
             generation: request.generation,
+            variants: Variants::new(naming, take(&mut template.variants))?,
             template,
             edits: Vec::new(),
         };
-        Rules::new(&record)?;
-        self.last_cluster = self.last_cluster.max(cluster);
+        check(&record)?;
+        self.use_cluster(cluster);
         self.effects.writes.push(Write::Batch(Box::new(record.clone())));
         let progress = Progress { is_gated: request.is_gated, ..Progress::default() };
         let mut batch = Batch::new(record, progress, self.significant.clone());
@@ -127,17 +170,25 @@ impl Queue {
         &mut self,
         cluster: ClusterId,
         generation: i64,
-        template: Template,
+        mut template: Template,
     ) -> Result<(), Refusal> {
         let batch = self.batches.get_mut(&cluster).filter(|it| it.record.generation < generation);
         let Some(batch) = batch else { return Ok(()) };
-        Rules::new(&BatchRecord { template: template.clone(), ..batch.record.clone() })?;
-        batch.edit(generation, template.clone(), self.now);
+        let variants =
+            batch.record.variants.edited(&batch.record.items, take(&mut template.variants))?;
+        let record = BatchRecord {
+            generation,
+            template: template.clone(),
+            variants: variants.clone(),
+            ..batch.record.clone()
+        };
+        check(&record)?;
+        batch.edit(record, self.now);
         if batch.is_suspended() {
             self.call_off(|attempt| attempt.cluster() == cluster);
         }
         let template = Box::new(template);
-        self.effects.writes.push(Write::Template { cluster, generation, template });
+        self.effects.writes.push(Write::Template { cluster, generation, template, variants });
         self.batch_changed(cluster);
         self.inherit_pins(cluster);
         Ok(())
@@ -187,4 +238,20 @@ impl Queue {
             self.retire(&id);
         }
     }
+}
+
+fn check(batch: &BatchRecord) -> Result<(), Refusal> {
+    let item_bytes = batch.items.encoded_len();
+    for template in batch.templates() {
+        template.shape.as_ref().ok_or(Refusal::Missing("shape"))?;
+        template.process.as_ref().ok_or(Refusal::Missing("process"))?;
+        let growth = if template.queue_attributes.is_empty() { 0 } else { MAX_GROWTH_BYTES };
+        if item_bytes + template.encoded_len() + growth > MAX_BATCH_BYTES {
+            return Err(Refusal::TooLarge);
+        }
+    }
+    if batch.uploads().min() != batch.uploads().max() {
+        return Err(Refusal::SeveralUploads);
+    }
+    Rules::of_each_template(batch)?.iter().flatten().try_for_each(|it| it.check_cost(batch.total))
 }

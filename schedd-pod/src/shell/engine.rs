@@ -11,7 +11,10 @@ use std::{
 use futures::future::OptionFuture;
 use kondor_protocol::{
     BatchUid, NodeName,
-    v1::{BatchChanges, BatchSummary, FromSlot, Grants, JobState, Needs, PutBatchRequest, ToNode},
+    v1::{
+        BatchChanges, BatchSummary, ClusterList, FromSlot, Grants, JobState, ListClustersRequest,
+        Needs, PutBatchRequest, ToNode,
+    },
 };
 use tokio::{
     runtime::Handle,
@@ -24,7 +27,8 @@ use crate::{
     queue::{
         Queue, Refusal, RelayId, Route, StagedRows,
         acts::{Act, ActError},
-        records::{ClusterId, UnixMillis, Write},
+        records::{ClusterId, TableId, UnixMillis, Write},
+        reservations::TooManyReservations,
         table::Page,
     },
     store::{Error, Store},
@@ -44,8 +48,10 @@ pub enum Request {
         Option<StagedRows>,
         oneshot::Sender<Result<BatchSummary, Refusal>>,
     ),
-    NextCluster(oneshot::Sender<ClusterId>),
-    StageRows(ClusterId, Vec<Page>, oneshot::Sender<()>),
+    ReserveCluster(String, oneshot::Sender<Result<ClusterId, TooManyReservations>>),
+    ListClusters(ListClustersRequest, oneshot::Sender<ClusterList>),
+    NextTable(oneshot::Sender<TableId>),
+    StageRows(TableId, Vec<Page>, oneshot::Sender<()>),
     /// One step, after which the act is handed back.
     Act(Box<Act>, oneshot::Sender<Result<Box<Act>, ActError>>),
     Summarize(BatchUid, oneshot::Sender<Option<BatchSummary>>),
@@ -89,9 +95,11 @@ impl Engine {
     ) -> Result<(Self, Inbox), Error> {
         let restored = store.restore()?;
         tracing::info!(batches = restored.batches.len(), "opened the store");
+        let mut queue = Queue::restore(restored, expire_after);
+        store.supply_rows(&mut queue)?;
         let (inbox, requests) = mpsc::channel(INBOX_CAPACITY);
         let engine = Self {
-            queue: Queue::restore(restored, expire_after),
+            queue,
             store,
             access_point: access_point.to_owned(),
             requests,
@@ -144,13 +152,21 @@ impl Engine {
     fn handle(&mut self, request: Request) -> Result<Option<Deferred>, Error> {
         match request {
             Request::PutBatch(batch, rows, reply) => {
-                return Ok(once_stored(reply, self.queue.put_batch(*batch, rows)));
+                let put = self.queue.put_batch(*batch, rows);
+                self.store.supply_rows(&mut self.queue)?;
+                return Ok(once_stored(reply, put));
             }
-            Request::NextCluster(reply) => {
-                return Ok(once_stored(reply, self.queue.next_cluster()));
+            Request::ReserveCluster(namespace, reply) => {
+                return Ok(once_stored(reply, self.queue.reserve_cluster(namespace)));
             }
-            Request::StageRows(cluster, pages, reply) => {
-                self.queue.stage_rows(cluster, pages);
+            Request::ListClusters(request, reply) => {
+                let answer =
+                    move |it: &mut Self| drop(reply.send(it.queue.list_clusters(&request)));
+                return Ok(Some(Box::new(answer)));
+            }
+            Request::NextTable(reply) => return Ok(once_stored(reply, self.queue.next_table())),
+            Request::StageRows(table, pages, reply) => {
+                self.queue.stage_rows(table, pages);
                 return Ok(once_stored(reply, ()));
             }
             Request::Act(mut act, reply) => {
@@ -159,6 +175,7 @@ impl Engine {
                 }
                 let failures = self.store.failures(&act)?;
                 let stepped = self.queue.act(&mut act, failures);
+                self.store.supply_rows(&mut self.queue)?;
                 return Ok(once_stored(reply, stepped.map(|()| act)));
             }
             Request::Summarize(uid, reply) => {
@@ -196,7 +213,9 @@ impl Engine {
             let began = Instant::now();
             self.store.commit(&effects.writes)?;
             self.metrics.committed(&effects.writes, began.elapsed());
-            let leaves_rows = |it: &Write| matches!(it, Write::Deletion(_) | Write::Expiry(..));
+            let leaves_rows = |it: &Write| {
+                matches!(it, Write::Deletion(_) | Write::UnusedRows(_) | Write::Expiry(..))
+            };
             self.purging |= effects.writes.iter().any(leaves_rows);
         }
         self.store.fill_rows(&mut effects)?;

@@ -1,10 +1,14 @@
 //! Group commit: any number of writes for one sync.
 
+use std::ops::Range;
+
 use prost::Message;
 use rusqlite::{Connection, ToSql, params};
 
-use super::{Error, Store};
-use crate::queue::records::{AttemptEnd, ClusterId, JobRecord, Progress, Write};
+use super::{Error, Store, variants};
+use crate::queue::records::{
+    AttemptEnd, BatchRecord, ClusterId, JobRecord, LogEntry, Progress, Write,
+};
 
 impl Store {
     /// Returns once all of the writes are on disk. After an error none of them is.
@@ -31,38 +35,41 @@ impl Writer<'_> {
 
     fn apply(&self, write: &Write) -> rusqlite::Result<()> {
         match write {
-            Write::Batch(batch) => self.execute(
-                "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                params![
-                    batch.cluster.0,
-                    batch.uid.as_str(),
-                    batch.namespace,
-                    batch.name,
-                    batch.total,
-                    batch.generation,
-                    batch.template.encode_to_vec(),
-                    batch.items.encode_to_vec(),
-                ],
-            ),
-            Write::Rows(cluster, pages) => pages.iter().try_for_each(|page| {
-                let values = params![cluster.0, page.first_row, page.cells];
+            Write::Batch(batch) => self.batch(batch),
+            Write::Rows(table, pages) => pages.iter().try_for_each(|page| {
+                let values = params![table.0, page.first_row, page.cells];
                 self.execute("INSERT INTO item_pages VALUES (?, ?, ?)", values)
             }),
-            Write::Template { cluster, generation, template } => self.execute(
-                "UPDATE batches SET generation = ?, template = ? WHERE cluster = ?",
-                params![generation, template.encode_to_vec(), cluster.0],
-            ),
+            Write::UnusedRows(table) => {
+                self.execute("REPLACE INTO table_purges VALUES (?)", params![table.0])
+            }
+            Write::Reservation(cluster, Some(it)) => {
+                self.execute("UPDATE counters SET last_reserved = ?", params![cluster.0])?;
+                let values = params![cluster.0, it.namespace, it.until.0];
+                self.execute("INSERT INTO reservations VALUES (?, ?, ?)", values)
+            }
+            Write::Reservation(cluster, None) => {
+                self.execute("DELETE FROM reservations WHERE cluster = ?", params![cluster.0])
+            }
+            Write::Template { cluster, generation, template, variants } => {
+                variants::write(self.0, *cluster, variants)?;
+                self.execute(
+                    "UPDATE batches SET generation = ?, template = ? WHERE cluster = ?",
+                    params![generation, template.encode_to_vec(), cluster.0],
+                )
+            }
             Write::Edit { cluster, number, amendment } => self.execute(
                 "INSERT INTO edits VALUES (?, ?, ?)",
                 params![cluster.0, number, amendment.encode_to_vec()],
             ),
             Write::Pins(cluster, pins) => {
                 self.execute("DELETE FROM pins WHERE cluster = ?", params![cluster.0])?;
-                let mut pins =
-                    pins.iter().flat_map(|(image, it)| it.iter().map(move |it| (image, it)));
-                pins.try_for_each(|(image, pin)| {
-                    let values = params![cluster.0, image, pin.architecture, pin.encode_to_vec()];
-                    self.execute("INSERT INTO pins VALUES (?, ?, ?, ?)", values)
+                let mut pins = pins.iter().flat_map(|(key, it)| it.iter().map(move |it| (key, it)));
+                pins.try_for_each(|(key, pin)| {
+                    let bytes = pin.encode_to_vec();
+                    let values =
+                        params![cluster.0, key.image, key.has_entrypoint, pin.architecture, bytes];
+                    self.execute("INSERT INTO pins VALUES (?, ?, ?, ?, ?)", values)
                 })
             }
             Write::Progress(cluster, progress) => self.progress(*cluster, progress),
@@ -70,7 +77,10 @@ impl Writer<'_> {
                 self.execute("REPLACE INTO purges VALUES (?, ?)", params![cluster.0, at.0])
             }
             Write::Deletion(cluster) => [
+                "REPLACE INTO table_purges
+                 SELECT table_id FROM batches WHERE cluster = ? AND table_id NOT NULL",
                 "DELETE FROM batches WHERE cluster = ?",
+                "DELETE FROM variants WHERE cluster = ?",
                 "DELETE FROM progress WHERE cluster = ?",
                 "DELETE FROM edits WHERE cluster = ?",
                 "DELETE FROM pins WHERE cluster = ?",
@@ -79,8 +89,18 @@ impl Writer<'_> {
             .into_iter()
             .try_for_each(|sql| self.execute(sql, params![cluster.0])),
             Write::Job(cluster, job) => self.job(*cluster, job),
-            Write::Event(cluster, jobs, event) => self.execute(
-                "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            Write::Dismissal(cluster, jobs) => jobs.iter().try_for_each(|job| {
+                let sql = "UPDATE jobs SET lingers = 0 WHERE cluster = ? AND job = ?";
+                self.execute(sql, params![cluster.0, job])
+            }),
+            Write::Log { cluster, sequence, jobs, entry } => {
+                self.log(*cluster, *sequence, jobs, entry)
+            }
+            Write::LastEvent(sequence) => {
+                self.execute("UPDATE counters SET last_event = ?", params![sequence])
+            }
+            Write::Event(cluster, template, jobs, event) => self.execute(
+                "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 params![
                     cluster.0,
                     jobs.len() > 1,
@@ -90,6 +110,7 @@ impl Writer<'_> {
                     event.kind.as_str(),
                     event.detail,
                     event.user,
+                    template.0,
                 ],
             ),
             Write::Start { claim, attempt } => self.execute(
@@ -115,11 +136,57 @@ impl Writer<'_> {
         }
     }
 
+    fn batch(&self, it: &BatchRecord) -> rusqlite::Result<()> {
+        variants::write(self.0, it.cluster, &it.variants)?;
+        self.execute(
+            "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                it.cluster.0,
+                it.uid.as_str(),
+                it.namespace,
+                it.name,
+                it.total,
+                it.generation,
+                it.table.map(|table| table.0),
+                it.records_events,
+                it.template.encode_to_vec(),
+                it.items.encode_to_vec(),
+            ],
+        )
+    }
+
+    fn log(
+        &self,
+        cluster: ClusterId,
+        sequence: u64,
+        jobs: &Range<u32>,
+        it: &LogEntry,
+    ) -> rusqlite::Result<()> {
+        self.execute(
+            "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                cluster.0,
+                sequence,
+                jobs.start,
+                jobs.end - jobs.start,
+                it.template.0,
+                it.at.0,
+                i32::from(it.kind),
+                it.attempt,
+                it.saved_outputs,
+                i32::from(it.hold.code),
+                it.hold.subcode,
+                it.reason,
+                it.user,
+            ],
+        )
+    }
+
     fn progress(&self, cluster: ClusterId, it: &Progress) -> rusqlite::Result<()> {
         let Progress { runtimes, consumption, .. } = it;
         self.execute(
             "REPLACE INTO progress
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 cluster.0,
                 it.succeeded,
@@ -143,6 +210,7 @@ impl Writer<'_> {
                 consumption.millicpus.max,
                 consumption.peak_memory_bytes.sum,
                 consumption.peak_memory_bytes.max,
+                it.last_event,
             ],
         )
     }
@@ -150,7 +218,8 @@ impl Writer<'_> {
     fn job(&self, cluster: ClusterId, job: &JobRecord) -> rusqlite::Result<()> {
         let JobRecord { indexes, standing: it } = job;
         self.execute(
-            "REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "REPLACE INTO jobs
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 cluster.0,
                 indexes.start,
@@ -169,19 +238,26 @@ impl Writer<'_> {
                 it.checkpoint_attempt,
                 it.outputs_attempt,
                 it.detail,
+                it.variant.template.0,
+                it.first_started.map(|at| at.0),
+                it.last_hold_reason,
+                it.release_reason,
+                it.lingers,
+                it.completions,
             ],
         )
     }
 
     fn end(&self, end: &AttemptEnd) -> rusqlite::Result<()> {
         self.execute(
-            "UPDATE attempts SET ended = ?, outcome = ?, exit_code = ?, detail = ?,
+            "UPDATE attempts SET ended = ?, outcome = ?, exit_code = ?, signal = ?, detail = ?,
                wall_millis = ?, cpu_millis = ?, peak_memory_bytes = ?
              WHERE cluster = ? AND job = ? AND attempt = ?",
             params![
                 end.at.0,
                 i32::from(end.outcome),
                 end.exit_code,
+                end.signal,
                 end.detail,
                 end.usage.map(|it| amount(it.wall_millis)),
                 end.usage.map(|it| amount(it.cpu_millis)),

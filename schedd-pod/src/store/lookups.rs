@@ -9,9 +9,10 @@ use super::{
     rows::{self, States},
 };
 use crate::queue::{
-    Effects, RowWanted,
+    Effects, Extent, Queue,
     acts::{Act, Failures, STEP_SIZE},
     records::JobRecord,
+    table::Page,
 };
 
 /// The records that one step looks through for failed jobs.
@@ -20,13 +21,28 @@ const MAX_SCANNED: u32 = 20_000;
 impl Store {
     /// Gives each `Run` the values of its row. The effects' writes must have been committed.
     pub fn fill_rows(&self, effects: &mut Effects) -> Result<(), Error> {
-        for RowWanted { message, cluster, row, columns } in effects.rows_wanted.drain(..) {
+        for wanted in effects.rows_wanted.drain(..) {
             if let Some((_, Some(ToSlot { message: Some(Message::Run(run)) }))) =
-                effects.messages.get_mut(message)
-                && let Some(variables) = run.variables.get_mut(..columns)
+                effects.messages.get_mut(wanted.message)
             {
-                rows::page(&self.connection, cluster, row)?.fill(row, variables);
+                wanted.fill(run, &rows::page(&self.connection, wanted.table, wanted.row)?);
             }
+        }
+        Ok(())
+    }
+
+    /// Gives the queue the rows that it keeps at hand.
+    pub fn supply_rows(&self, queue: &mut Queue) -> Result<(), Error> {
+        let mut statement = self.connection.prepare_cached(
+            "SELECT first_row, cells FROM item_pages WHERE table_id = ? AND first_row <= ?
+             ORDER BY first_row",
+        )?;
+        for lacking in queue.rows_lacking() {
+            let place =
+                (lacking.table.0, if lacking.extent == Extent::Whole { u32::MAX } else { 0 });
+            let pages = statement
+                .query_map(place, |it| Ok(Page { first_row: it.get(0)?, cells: it.get(1)? }))?;
+            queue.supply_rows(lacking, pages.collect::<Result<_, _>>()?);
         }
         Ok(())
     }

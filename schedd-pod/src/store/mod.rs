@@ -6,6 +6,7 @@ mod purge;
 mod reader;
 mod restore;
 mod rows;
+mod variants;
 
 use std::{
     fs::{File, TryLockError},
@@ -21,7 +22,7 @@ pub use reader::Reader;
 /// Kept in SQLite's `user_version`.
 const FORMAT: u32 = 1;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
-const CACHED_STATEMENTS: usize = 32;
+const CACHED_STATEMENTS: usize = 48;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

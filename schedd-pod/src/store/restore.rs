@@ -1,6 +1,6 @@
 //! Reads back what the queue keeps in memory.
 
-use std::ops::ControlFlow;
+use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
 
 use kondor_protocol::{
     ClaimId,
@@ -11,33 +11,53 @@ use rusqlite::{Row, params};
 use super::{
     Error, Store,
     rows::{self, States},
+    variants::VariantCache,
 };
 use crate::queue::records::{
-    Attempt, BatchRecord, ClusterId, JobRecord, Pins, Restored, RestoredBatch, UnixMillis,
+    Attempt, BatchRecord, ClusterId, JobRecord, PinKey, Pins, Reservation, Restored, RestoredBatch,
+    TableId, UnixMillis,
 };
 
 impl Store {
     pub fn restore(&self) -> Result<Restored, Error> {
         // Rows that were stored for a batch which never followed.
         self.connection.execute(
-            "REPLACE INTO purges SELECT cluster, NULL FROM item_pages
-             WHERE first_row = 0 AND cluster NOT IN (SELECT cluster FROM batches)",
+            "REPLACE INTO table_purges SELECT table_id FROM item_pages
+             WHERE first_row = 0 AND table_id NOT IN (SELECT ifnull(table_id, 0) FROM batches)",
             [],
         )?;
-        let last = self.connection.query_row(
-            "SELECT max(ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'batches'), 0),
-                        ifnull((SELECT max(cluster) FROM purges), 0))",
+        let (last_cluster, last_table, last_event) = self.connection.query_row(
+            "SELECT
+               max(last_reserved, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'batches'), 0)),
+               max(ifnull((SELECT max(table_id) FROM item_pages), 0),
+                   ifnull((SELECT max(table_id) FROM table_purges), 0)),
+               last_event
+             FROM counters",
             [],
-            |row| row.get(0),
+            |row| row.try_into(),
         )?;
         let batches = (self.connection.prepare(rows::BATCHES)?)
             .query_and_then([], |row| self.restore_batch(row))?
             .collect::<Result<_, _>>()?;
-        Ok(Restored { last_cluster: ClusterId(last), batches })
+        Ok(Restored {
+            last_cluster: ClusterId(last_cluster),
+            last_table: TableId(last_table),
+            last_event,
+            reservations: self.restore_reservations()?,
+            batches,
+        })
+    }
+
+    fn restore_reservations(&self) -> rusqlite::Result<BTreeMap<ClusterId, Reservation>> {
+        let reservation = |row: &Row| {
+            let (cluster, namespace, until) = row.try_into()?;
+            Ok((ClusterId(cluster), Reservation { namespace, until: UnixMillis(until) }))
+        };
+        self.connection.prepare("SELECT * FROM reservations")?.query_map([], reservation)?.collect()
     }
 
     fn restore_batch(&self, row: &Row) -> Result<RestoredBatch, Error> {
-        let (record, progress) = rows::batch(&self.connection, row)?;
+        let (record, progress) = rows::batch(&self.connection, row, &VariantCache::default())?;
         let (mut jobs, mut running) = (Vec::<JobRecord>::new(), Vec::new());
         let states =
             States::of([JobState::Idle, JobState::Running, JobState::Held, JobState::Removed]);
@@ -53,17 +73,23 @@ impl Store {
                     return Ok(ControlFlow::Continue(()));
                 }
                 // Very many held jobs mostly have one reason, which is then in memory once.
-                if let Some(last) =
-                    jobs.last().filter(|it| it.standing.detail == job.standing.detail)
-                {
-                    job.standing.detail = last.standing.detail.clone();
+                if let Some(JobRecord { standing: last, .. }) = jobs.last() {
+                    share(&mut job.standing.detail, &last.detail);
+                    share(&mut job.standing.last_hold_reason, &last.last_hold_reason);
+                    share(&mut job.standing.release_reason, &last.release_reason);
                 }
                 jobs.push(job);
                 Ok(ControlFlow::Continue(()))
             },
         )?;
         let pins = self.restore_pins(record.cluster)?;
-        Ok(RestoredBatch { record, progress, pins, jobs, running })
+        let lingering = (self.connection)
+            .prepare_cached(
+                "SELECT job FROM jobs INDEXED BY lingering_jobs WHERE cluster = ? AND lingers",
+            )?
+            .query_map([record.cluster.0], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        Ok(RestoredBatch { record, progress, pins, jobs, lingering, running })
     }
 
     fn restore_attempt(
@@ -107,8 +133,15 @@ impl Store {
             .prepare_cached("SELECT * FROM pins WHERE cluster = ? ORDER BY image, architecture")?;
         let (mut rows, mut pins) = (statement.query([cluster.0])?, Pins::new());
         while let Some(row) = rows.next()? {
-            pins.entry(row.get("image")?).or_default().push(rows::message(row, "pin")?);
+            let key = PinKey { image: row.get("image")?, has_entrypoint: row.get("entrypoint")? };
+            pins.entry(key).or_default().push(rows::message(row, "pin")?);
         }
         Ok(pins)
+    }
+}
+
+fn share(text: &mut Arc<str>, earlier: &Arc<str>) {
+    if text == earlier {
+        *text = earlier.clone();
     }
 }

@@ -6,11 +6,12 @@ use kondor_protocol::v1::{Amendment, HoldCode, Items, JobState, Template, Usage}
 use prost::Message;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
-use super::Error;
+use super::{Error, variants::VariantCache};
 use crate::queue::{
     amendments::Variant,
+    assignment::TemplateId,
     consumption::{Consumption, Gauge},
-    records::{BatchRecord, ClusterId, JobRecord, Progress, UnixMillis},
+    records::{BatchRecord, ClusterId, JobRecord, Progress, TableId, UnixMillis},
     runtimes::Runtimes,
     standing::{HoldKind, LatestAttempt, Standing},
     table::Page,
@@ -19,8 +20,12 @@ use crate::queue::{
 pub const BATCHES: &str = "SELECT * FROM batches JOIN progress USING (cluster)";
 
 /// For a row of [`BATCHES`].
-pub fn batch(connection: &Connection, row: &Row) -> Result<(BatchRecord, Progress), Error> {
-    let cluster = ClusterId(row.get("cluster")?);
+pub fn batch(
+    connection: &Connection,
+    row: &Row,
+    cache: &VariantCache,
+) -> Result<(BatchRecord, Progress), Error> {
+    let (cluster, generation) = (ClusterId(row.get("cluster")?), row.get("generation")?);
     let edits = connection
         .prepare_cached("SELECT amendment FROM edits WHERE cluster = ? ORDER BY number")?
         .query_and_then([cluster.0], |row| message::<Amendment>(row, "amendment"))?
@@ -32,8 +37,11 @@ pub fn batch(connection: &Connection, row: &Row) -> Result<(BatchRecord, Progres
         name: row.get("name")?,
         total: row.get("total")?,
         items: message::<Items>(row, "items")?,
-        generation: row.get("generation")?,
+        table: row.get::<_, Option<_>>("table_id")?.map(TableId),
+        records_events: row.get("has_log")?,
+        generation,
         template: message::<Template>(row, "template")?,
+        variants: cache.get(connection, cluster, generation)?,
         edits,
     };
     Ok((record, progress(row)?))
@@ -68,6 +76,7 @@ fn progress(row: &Row) -> rusqlite::Result<Progress> {
             millicpus: gauge("cpu_sum", "cpu_max")?,
             peak_memory_bytes: gauge("memory_sum", "memory_max")?,
         },
+        last_event: row.get("last_event")?,
     })
 }
 
@@ -106,7 +115,8 @@ pub fn visit_jobs<B>(
         "SELECT jobs.job, span, state, since, reason, hold_code, hold_subcode, retry_at, starts,
            failures, holds, total_wall_millis, edit, memory_step_bytes, checkpoint_attempt,
            outputs_attempt, node, started, ended, exit_code, wall_millis, cpu_millis,
-           peak_memory_bytes
+           peak_memory_bytes, signal, template, first_started, last_hold_reason, release_reason,
+           lingers, completions
          FROM jobs {index} LEFT JOIN attempts
            ON (attempts.cluster, attempts.job, attempt) = (jobs.cluster, jobs.job, starts)
          WHERE jobs.cluster = ?1 AND jobs.job < ?3 AND (?4 >> state) & 1 {condition}
@@ -149,6 +159,7 @@ fn job(row: &Row) -> rusqlite::Result<JobRecord> {
             started: UnixMillis(row.get(17)?),
             ended: time(18)?,
             exit_code: row.get(19)?,
+            signal: row.get(23)?,
             usage: usage(row, 20)?,
         }),
         None => None,
@@ -163,10 +174,19 @@ fn job(row: &Row) -> rusqlite::Result<JobRecord> {
         failures: row.get(9)?,
         holds: row.get(10)?,
         wall_millis: row.get(11)?,
-        variant: Variant { edit: row.get(12)?, memory_step_bytes: row.get(13)? },
+        variant: Variant {
+            edit: row.get(12)?,
+            memory_step_bytes: row.get(13)?,
+            template: TemplateId(row.get(24)?),
+        },
         checkpoint_attempt: row.get(14)?,
         outputs_attempt: row.get(15)?,
         latest,
+        first_started: time(25)?,
+        last_hold_reason: row.get(26)?,
+        release_reason: row.get(27)?,
+        lingers: row.get(28)?,
+        completions: row.get(29)?,
     };
     Ok(JobRecord { indexes: first..first + span, standing })
 }
@@ -184,13 +204,13 @@ pub fn usage(row: &Row, first: usize) -> rusqlite::Result<Option<Usage>> {
 }
 
 /// The page of a batch's table that has this row.
-pub fn page(connection: &Connection, cluster: ClusterId, row: u32) -> rusqlite::Result<Page> {
+pub fn page(connection: &Connection, table: TableId, row: u32) -> rusqlite::Result<Page> {
     connection
         .prepare_cached(
-            "SELECT first_row, cells FROM item_pages WHERE cluster = ? AND first_row <= ?
+            "SELECT first_row, cells FROM item_pages WHERE table_id = ? AND first_row <= ?
              ORDER BY first_row DESC LIMIT 1",
         )?
-        .query_row(params![cluster.0, row], |it| {
+        .query_row(params![table.0, row], |it| {
             Ok(Page { first_row: it.get(0)?, cells: it.get(1)? })
         })
 }

@@ -1,4 +1,4 @@
--- Format 1. BLOBs other than output and cells are messages of queue.proto, and states, outcomes,
+-- Format 1. BLOBs other than output, cells and blocks are messages of queue.proto, and states, outcomes,
 -- hold codes and streams are the numbers of its enums. Times are Unix milliseconds.
 
 CREATE TABLE batches (
@@ -8,8 +8,30 @@ CREATE TABLE batches (
     name       TEXT NOT NULL,
     total      INTEGER NOT NULL,
     generation INTEGER NOT NULL,
+    -- Its rows in `item_pages`.
+    table_id   INTEGER,
+    has_log    INTEGER NOT NULL,
     template   BLOB NOT NULL,
     items      BLOB NOT NULL
+) STRICT;
+
+-- The highest numbers so far, which outlast the rows that had them.
+CREATE TABLE counters (last_reserved INTEGER NOT NULL, last_event INTEGER NOT NULL) STRICT;
+INSERT INTO counters VALUES (0, 0);
+
+CREATE TABLE reservations (
+    cluster   INTEGER PRIMARY KEY,
+    namespace TEXT NOT NULL,
+    until     INTEGER NOT NULL
+) STRICT;
+
+-- Only for a batch whose items name variants. Its jobs come in blocks of `stride`. `blocks` has each
+-- one's template in two little-endian bytes: the place, from 1, among the variants of `templates`.
+CREATE TABLE variants (
+    cluster   INTEGER PRIMARY KEY,
+    stride    INTEGER NOT NULL,
+    blocks    BLOB NOT NULL,
+    templates BLOB NOT NULL
 ) STRICT;
 
 -- Apart from `batches`, because nearly every commit rewrites a row here.
@@ -37,15 +59,16 @@ CREATE TABLE progress (
     cpu_sum        REAL NOT NULL,
     cpu_max        REAL NOT NULL,
     memory_sum     REAL NOT NULL,
-    memory_max     REAL NOT NULL
+    memory_max     REAL NOT NULL,
+    last_event     INTEGER NOT NULL
 ) STRICT;
 
 -- A table's cells, some rows to a page. They are written before their batch.
 CREATE TABLE item_pages (
-    cluster   INTEGER NOT NULL,
+    table_id  INTEGER NOT NULL,
     first_row INTEGER NOT NULL,
     cells     BLOB NOT NULL,
-    UNIQUE (cluster, first_row)
+    UNIQUE (table_id, first_row)
 ) STRICT;
 
 CREATE TABLE edits (
@@ -58,12 +81,14 @@ CREATE TABLE edits (
 CREATE TABLE pins (
     cluster      INTEGER NOT NULL,
     image        TEXT NOT NULL,
+    entrypoint   INTEGER NOT NULL,
     architecture TEXT NOT NULL,
     pin          BLOB NOT NULL,
-    PRIMARY KEY (cluster, image, architecture)
+    PRIMARY KEY (cluster, image, entrypoint, architecture)
 ) STRICT, WITHOUT ROWID;
 
--- The rows cover all of a batch's indexes, each `span` of them.
+-- The rows cover all of a batch's jobs. Here, in `events` and in `log`, a row is for those of the
+-- `span` indexes from `job` on that have its template.
 CREATE TABLE jobs (
     cluster            INTEGER NOT NULL,
     job                INTEGER NOT NULL,
@@ -82,11 +107,19 @@ CREATE TABLE jobs (
     checkpoint_attempt INTEGER NOT NULL,
     outputs_attempt    INTEGER NOT NULL,
     reason             TEXT NOT NULL,
+    template           INTEGER NOT NULL,
+    first_started      INTEGER,
+    last_hold_reason   TEXT NOT NULL,
+    release_reason     TEXT NOT NULL,
+    lingers            INTEGER NOT NULL,
+    completions        INTEGER NOT NULL,
     PRIMARY KEY (cluster, job)
 ) STRICT, WITHOUT ROWID;
 
 -- So that neither starting up nor looking for trouble reads the successes.
 CREATE INDEX unsuccessful_jobs ON jobs (cluster, job, state) WHERE state != 3;
+CREATE INDEX interleaved_jobs ON jobs (cluster, template, job, span) WHERE template > 0 AND span > 1;
+CREATE INDEX lingering_jobs ON jobs (cluster, job) WHERE lingers;
 
 CREATE TABLE attempts (
     cluster           INTEGER NOT NULL,
@@ -100,6 +133,7 @@ CREATE TABLE attempts (
     ended             INTEGER,
     outcome           INTEGER,
     exit_code         INTEGER,
+    signal            INTEGER,
     wall_millis       INTEGER,
     cpu_millis        INTEGER,
     peak_memory_bytes INTEGER,
@@ -117,10 +151,29 @@ CREATE TABLE events (
     at        INTEGER NOT NULL,
     kind      TEXT NOT NULL,
     detail    TEXT NOT NULL,
-    user      TEXT NOT NULL
+    user      TEXT NOT NULL,
+    template  INTEGER NOT NULL
 ) STRICT;
 
 CREATE INDEX events_by_job ON events (cluster, is_shared, job, span);
+
+-- The event log of the batches that record one. A row has the `span` numbers up to `sequence`.
+CREATE TABLE log (
+    cluster       INTEGER NOT NULL,
+    sequence      INTEGER NOT NULL,
+    job           INTEGER NOT NULL,
+    span          INTEGER NOT NULL,
+    template      INTEGER NOT NULL,
+    at            INTEGER NOT NULL,
+    kind          INTEGER NOT NULL,
+    attempt       INTEGER NOT NULL,
+    saved_outputs INTEGER NOT NULL,
+    hold_code     INTEGER NOT NULL,
+    hold_subcode  INTEGER NOT NULL,
+    reason        TEXT NOT NULL,
+    user          TEXT NOT NULL,
+    PRIMARY KEY (cluster, sequence)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE output (
     cluster  INTEGER NOT NULL,
@@ -135,3 +188,4 @@ CREATE TABLE output (
 -- Batches whose rows are still being removed: all of them, or else the output of the attempts that
 -- had ended when it expired.
 CREATE TABLE purges (cluster INTEGER PRIMARY KEY, expired INTEGER) STRICT;
+CREATE TABLE table_purges (table_id INTEGER PRIMARY KEY) STRICT;

@@ -88,7 +88,7 @@ fn a_held_job_is_stopped_and_takes_its_slot_and_its_share_of_the_cap_until_it_ha
     rig.write(1, attempt, Stream::Stdout, 0, "bye");
     rig.say(1, finished(attempt, Outcome::Vacated, 143));
     assert_eq!((rig.job_for(1).index, rig.output(Stream::Stdout, 0, 0)), (1, "bye".into()));
-    let (detail, user) = ("held by ada: wrong input".to_owned(), "ada".into());
+    let (detail, user) = ("wrong input (by user ada)".to_owned(), "ada".into());
     assert_eq!(rig.job(0).hold.unwrap(), Hold { code: 1, subcode: 0, reason: detail.clone() });
     let event = JobEvent { unix_millis: 500, kind: "Held".into(), detail, user };
     assert_eq!(rig.history(0).events[1], event);

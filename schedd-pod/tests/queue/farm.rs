@@ -24,7 +24,11 @@ pub struct Farm {
 impl Farm {
     /// `slots` has each node's number of them.
     pub fn new(jobs: u32, max_retries: u32, slots: &[u64]) -> Self {
-        let mut rig = Rig::new(edited(batch(jobs), |it| it.max_retries = max_retries));
+        Self::of(edited(batch(jobs), |it| it.max_retries = max_retries), slots)
+    }
+
+    pub fn of(batch: PutBatchRequest, slots: &[u64]) -> Self {
+        let mut rig = Rig::new(batch);
         rig.reach_negotiator();
         let on_node = |(node, count)| (0..count).map(move |slot| node * SLOTS_PER_NODE + slot);
         let slots: Vec<_> = (0..).zip(slots.iter().copied()).flat_map(on_node).collect();

@@ -2,14 +2,17 @@
 #![cfg(test)]
 
 mod acts;
+mod ads;
 mod amendments;
 mod batches;
 mod black_holes;
 mod caps;
 mod checkpoints;
 mod closings;
+mod clusters;
 mod constraints;
 mod crashes;
+mod events;
 mod expiry;
 mod farm;
 mod faults;
@@ -26,3 +29,4 @@ mod rig;
 mod running_jobs;
 mod tables;
 mod upheavals;
+mod variants;

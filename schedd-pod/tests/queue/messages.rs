@@ -27,7 +27,7 @@ pub fn batch(count: u32) -> PutBatchRequest {
         generation: 1,
         items: Some(Items { count, ..Items::default() }),
         template: Some(template),
-        is_gated: false,
+        ..PutBatchRequest::default()
     }
 }
 
@@ -35,6 +35,43 @@ pub fn edited(mut batch: PutBatchRequest, edit: impl FnOnce(&mut Template)) -> P
     batch.generation += 1;
     edit(batch.template.as_mut().unwrap());
     batch
+}
+
+/// Gives the batch a variant: its template as it is now, with a change.
+pub fn with_variant(
+    batch: PutBatchRequest,
+    name: &str,
+    edit: impl FnOnce(&mut Template),
+) -> PutBatchRequest {
+    edited(batch, |own| {
+        let variants = std::mem::take(&mut own.variants);
+        let mut template = own.clone();
+        edit(&mut template);
+        own.variants = variants;
+        own.variants.retain(|it| it.name != name);
+        own.variants.push(Variant { name: name.into(), template: Some(template) });
+    })
+}
+
+/// Items with one variable.
+pub fn rows(name: &str, values: &[&str]) -> Option<Items> {
+    let row = |value: &&str| Row { variables: vec![Variable::new(name, *value)] };
+    Some(Items { count: 1, rows: values.iter().map(row).collect(), ..Items::default() })
+}
+
+/// The same as a table.
+pub fn column<T: AsRef<str>>(name: &str, values: impl IntoIterator<Item = T>) -> Option<Items> {
+    let cells =
+        values.into_iter().flat_map(|it| [it.as_ref(), "\0"].concat().into_bytes()).collect();
+    Some(Items {
+        count: 1,
+        table: Some(Table { names: vec![name.into()], cells }),
+        ..Items::default()
+    })
+}
+
+pub fn attributes(pairs: &[(&str, &str)]) -> Vec<Attribute> {
+    pairs.iter().map(|(name, text)| Attribute::new(name, text)).collect()
 }
 
 pub fn with_policy(batch: PutBatchRequest, edit: impl FnOnce(&mut Policy)) -> PutBatchRequest {

@@ -73,3 +73,35 @@ fn batches_that_share_slots_share_a_pin_until_the_last_has_ended() {
     rig.put(named("third", 1, |_| {}));
     assert_eq!(rig.demand().pins, []);
 }
+
+#[test]
+fn a_pin_made_for_a_command_does_not_reach_a_shape_that_needs_the_entrypoint() {
+    let without_command = |it: &mut Template| {
+        it.shape.as_mut().unwrap().key = "entrypoint".into();
+        it.process.as_mut().unwrap().command.clear();
+    };
+    let mut rig = Rig::new(batch(1));
+    rig.put(named("second", 1, |_| {}));
+    rig.put(edited(batch(1), without_command));
+    pin(&mut rig, "amd64", "late");
+    assert_eq!(digests(&mut rig), [vec![], vec!["late"]]);
+
+    let varied = PutBatchRequest { items: rows("variant", &["", "bare"]), ..batch(1) };
+    let mut rig = Rig::new(with_variant(varied, "bare", without_command));
+    pin(&mut rig, "amd64", "first");
+    assert_eq!(digests(&mut rig.crash()), [vec![], vec!["first"]]);
+}
+
+#[test]
+fn batches_share_neither_slots_nor_pins_for_an_amended_image() {
+    let mut rig = Rig::new(batch(1));
+    rig.put(named("second", 1, |_| {}));
+    for uid in [UID, "second"] {
+        let edit = amending(&[], Amendment { image: "other".into(), ..Amendment::default() });
+        rig.act(ActRequest { uid: uid.into(), ..edit });
+    }
+    let shape = rig.demand().shape.unwrap().key;
+    let pin = Some(ImagePin { digest: "own".into(), ..ImagePin::default() });
+    rig.hear(Grants { pins: vec![ShapePin { shape, pin }], ..Grants::default() });
+    assert_eq!(digests(&mut rig), [vec![], vec!["own"]]);
+}

@@ -5,7 +5,10 @@ use std::{
 
 use kondor_protocol::v1::{from_slot::Message as Said, to_slot::Message as Told, *};
 use kondor_schedd::{
-    queue::{Queue, RelayId, acts::ActError, records::UnixMillis},
+    queue::{
+        Queue, Refusal, RelayId, StagedRows, acts::ActError, records::UnixMillis, table,
+        variants::Naming,
+    },
     store::Store,
 };
 use tempfile::TempDir;
@@ -27,14 +30,19 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(batch: PutBatchRequest) -> Self {
-        let mut rig = Self::open(TempDir::new().unwrap(), 0);
+        let mut rig = Self::empty();
         rig.put(batch);
         rig
+    }
+
+    pub fn empty() -> Self {
+        Self::open(TempDir::new().unwrap(), 0)
     }
 
     fn open(folder: TempDir, now: i64) -> Self {
         let store = Store::open(folder.path()).unwrap();
         let mut queue = Queue::restore(store.restore().unwrap(), EXPIRE_AFTER);
+        store.supply_rows(&mut queue).unwrap();
         queue.set_time(UnixMillis(now));
         (0..).zip(NODES).for_each(|(relay, node)| queue.relay_opened(RelayId(relay), node.into()));
         Self { queue, store, folder, now, writes: 0, mail: BTreeMap::new() }
@@ -49,6 +57,7 @@ impl Rig {
     }
 
     pub fn commit(&mut self) {
+        self.store.supply_rows(&mut self.queue).unwrap();
         let mut effects = self.queue.flush();
         self.store.commit(&effects.writes).unwrap();
         self.store.fill_rows(&mut effects).unwrap();
@@ -99,9 +108,28 @@ impl Rig {
     }
 
     pub fn put(&mut self, batch: PutBatchRequest) -> BatchSummary {
-        let summary = self.queue.put_batch(batch, None).unwrap();
+        self.try_put(batch).unwrap()
+    }
+
+    pub fn try_put(&mut self, mut batch: PutBatchRequest) -> Result<BatchSummary, Refusal> {
+        let items = batch.items.get_or_insert_default();
+        let rows = items.table.as_mut().map(|it| {
+            self.stage(
+                Table { names: it.names.clone(), cells: std::mem::take(&mut it.cells) },
+                items.count,
+            )
+        });
+        let summary = self.queue.put_batch(batch, rows);
         self.commit();
         summary
+    }
+
+    pub fn stage(&mut self, table: Table, count: u32) -> StagedRows {
+        let naming = Naming::of_table(&table, count).unwrap();
+        let (paged, table) = (table::into_pages(table).unwrap(), self.queue.next_table());
+        self.queue.stage_rows(table, paged.pages);
+        self.commit();
+        StagedRows { table, count: paged.rows, naming }
     }
 
     pub fn hear(&mut self, grants: Grants) {

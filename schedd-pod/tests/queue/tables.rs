@@ -12,11 +12,7 @@ fn table(cells: impl Into<Vec<u8>>) -> Table {
 fn stage(rig: &mut Rig, rows: u32) -> StagedRows {
     let cells: String =
         (0..rows).map(|n| format!("{n}\0{}\0", ["", "é"][n as usize % 2])).collect();
-    let paged = table::into_pages(table(cells)).unwrap();
-    let cluster = rig.queue.next_cluster();
-    rig.queue.stage_rows(cluster, paged.pages);
-    rig.commit();
-    StagedRows { cluster, count: paged.rows }
+    rig.stage(table(cells), 2)
 }
 
 fn put(rig: &mut Rig, rows: StagedRows) -> Result<BatchSummary, Refusal> {
@@ -24,12 +20,6 @@ fn put(rig: &mut Rig, rows: StagedRows) -> Result<BatchSummary, Refusal> {
     let summary = rig.queue.put_batch(PutBatchRequest { items, ..batch(1) }, Some(rows));
     rig.commit();
     summary
-}
-
-fn empty_rig() -> Rig {
-    let mut rig = Rig::new(batch(1));
-    rig.queue.delete_batch(&UID.into());
-    rig
 }
 
 fn pages_left(rig: &mut Rig) -> u32 {
@@ -40,7 +30,7 @@ fn pages_left(rig: &mut Rig) -> u32 {
 
 #[test]
 fn runs_listings_and_constraints_get_each_jobs_row() {
-    let mut rig = empty_rig();
+    let mut rig = Rig::empty();
     let rows = stage(&mut rig, 5000);
     assert_eq!(put(&mut rig, rows).unwrap().counts.unwrap().total, 10_000);
     let mut rig = rig.crash();
@@ -56,11 +46,11 @@ fn runs_listings_and_constraints_get_each_jobs_row() {
 
 #[test]
 fn rows_that_no_batch_came_to_use_are_removed_and_their_number_is_not_used_again() {
-    let mut rig = empty_rig();
+    let mut rig = Rig::empty();
     let abandoned = stage(&mut rig, 10);
     let mut rig = rig.crash();
     let [used, repeated] = [(); 2].map(|()| stage(&mut rig, 10));
-    assert!(used.cluster > abandoned.cluster);
+    assert!(used.table.0 > abandoned.table.0);
     assert_eq!(put(&mut rig, used), put(&mut rig, repeated));
     assert_eq!(pages_left(&mut rig), 1);
     rig.queue.delete_batch(&UID.into());
@@ -79,7 +69,7 @@ fn a_bad_table_is_refused() {
     ] {
         assert_eq!(table::into_pages(table(cells)).err(), Some(refusal));
     }
-    let mut rig = empty_rig();
+    let mut rig = Rig::empty();
     let none = stage(&mut rig, 0);
     assert_eq!(put(&mut rig, none), Err(Refusal::NoJobs));
 }

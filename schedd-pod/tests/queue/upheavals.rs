@@ -1,12 +1,12 @@
-//! Any mix of results, acts, lost slots and crashes: memory and the store agree throughout, and the
-//! batch can still be brought to its end.
+//! Any mix of results, acts, lost slots and crashes: memory, the store and the event log agree
+//! throughout, and the batch can still be brought to its end.
 
 use std::collections::BTreeSet;
 
 use kondor_protocol::v1::{to_slot::Message as Told, *};
 use proptest::{prelude::*, sample::select};
 
-use crate::rig::*;
+use crate::{events::replay, rig::*};
 
 const JOBS: u32 = 16;
 const CAP: usize = 3;
@@ -44,6 +44,8 @@ struct Pool {
     rig: Rig,
     slots: Vec<Slot>,
     made: u64,
+    /// How the jobs were submitted.
+    submitted: Vec<JobState>,
 }
 
 impl Pool {
@@ -129,6 +131,17 @@ impl Pool {
         assert_eq!(summary.hold_reason.is_empty(), counts.held == 0);
         let unfinished = counts.idle + counts.running + counts.held;
         assert_eq!(summary.ended_unix_millis.is_some(), unfinished == 0);
+        assert_eq!(replay(self.submitted.clone(), &self.rig.events(0)), states);
+        let [queued, past] = [Scope::Queue, Scope::History].map(|it| self.rig.indexes_in(it));
+        assert_eq!(
+            BTreeSet::from_iter(queued.iter().chain(&past)).len(),
+            queued.len() + past.len()
+        );
+        assert_eq!(queued.len() + past.len(), states.len());
+        let cluster = self.rig.clusters(Scope::All).remove(0);
+        assert_eq!(queued.len() as u32, unfinished + cluster.lingering);
+        let ends = queued.first().zip(queued.last());
+        assert_eq!(cluster.queued, ends.map(|(&first, &last)| IndexRange { first, last }));
     }
 }
 
@@ -156,18 +169,28 @@ proptest! {
     #![proptest_config(ProptestConfig::with_cases(24))]
 
     #[test]
-    fn no_job_is_lost_or_stuck(steps in prop::collection::vec(step(), 0..80), has_rules: bool) {
+    fn no_job_is_lost_or_stuck(
+        steps in prop::collection::vec(step(), 0..80),
+        has_rules: bool,
+        variants in prop::option::of(prop::collection::vec(select(&["", "held", "other"][..]), JOBS as usize)),
+    ) {
         let batch = edited(batch(JOBS), |it| (it.max_retries, it.max_jobs_running) = (1, Some(CAP as u32)));
-        let mut rig = Rig::new(with_policy(batch, |it| {
+        let batch = with_policy(batch, |it| {
+            it.pause_after_failures = 3;
             (it.retry_backoff_millis, it.memory_steps_bytes) = (1000, vec![2 * GI]);
             if has_rules {
                 it.on_exit_hold = "ExitCode == 2".into();
                 it.periodic_release = "HoldReasonCode == 6 && time() - EnteredCurrentStatus > 2".into();
                 it.periodic_remove = "ProcId == 9 && NumHolds > 0".into();
             }
-        }));
+        });
+        let items = variants.map_or(batch.items.clone(), |it| rows("variant", &it));
+        let batch = PutBatchRequest { items, records_events: true, ..batch };
+        let batch = with_variant(batch, "held", |it| (it.starts_held, it.leaves_in_queue) = (true, true));
+        let mut rig = Rig::new(with_variant(batch, "other", |it| it.shape.as_mut().unwrap().key = "other".into()));
+        let submitted = rig.states();
         rig.reach_negotiator();
-        let mut pool = steps.iter().fold(Pool { rig, slots: Vec::new(), made: 0 }, Pool::play);
+        let mut pool = steps.iter().fold(Pool { rig, slots: Vec::new(), made: 0, submitted }, Pool::play);
         let mending = [Step::Act(Action::Release, 0, JOBS), Step::Act(Action::Retry, 0, JOBS), Step::Wait(5000)];
         pool = mending.iter().fold(pool, Pool::play);
         for _ in 0..3 * JOBS {

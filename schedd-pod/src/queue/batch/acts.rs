@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use kondor_protocol::v1::{ActRequest, Action, Amendment, HoldCode, JobState};
+use kondor_protocol::v1::{ActRequest, Action, Amendment, Attribute, HoldCode, JobState};
 
 use super::{
     Batch,
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::queue::{
     amendments::{self, Variant},
+    job_ad::is_constant,
     records::{Event, EventKind, JobRecord, UnixMillis, Write},
     standing::{HoldKind, Standing},
 };
@@ -19,16 +20,17 @@ impl Batch {
     pub fn act(&mut self, request: &ActRequest, jobs: Vec<JobRecord>, now: UnixMillis) {
         let event = event(request, now);
         let edit = request.amendment.clone().unwrap_or_default();
-        let mut edited = BTreeMap::new();
+        let (mut edited, known_edits) = (BTreeMap::new(), self.record.edits.len());
         for JobRecord { indexes, mut standing } in jobs {
             // What becomes of these jobs from here on says nothing about where they failed.
-            self.streaks.withdraw(&indexes);
+            self.withdraw_from_streaks(&indexes);
             match request.action() {
                 Action::Hold => self.hold(indexes, HoldKind::of(HoldCode::User), &event),
                 Action::Release => self.release(indexes, &event),
                 Action::Remove => self.remove(indexes, &event),
                 Action::Retry => {
                     self.note(indexes.clone(), &event);
+                    self.log(indexes.clone(), &event, HoldKind::NONE);
                     self.start_afresh(&mut standing, now);
                     self.keep(JobRecord { indexes, standing }, JobState::Failed, now);
                 }
@@ -46,6 +48,12 @@ impl Batch {
                 }
             }
         }
+        // The policy may now reach further, by way of the new attributes.
+        let reads = |it: &Attribute| it.expression.parse().is_ok_and(|expr| !is_constant(&expr));
+        if self.record.edits.len() > known_edits && edit.attributes.iter().any(reads) {
+            self.learn_rules();
+        }
+        self.forget_unused_terms();
     }
 
     fn start_afresh(&self, job: &mut Standing, now: UnixMillis) {
@@ -68,7 +76,7 @@ impl Batch {
         }
         let memory_step_bytes =
             if edit.memory_bytes.is_some() { 0 } else { earlier.memory_step_bytes };
-        Variant { edit: number, memory_step_bytes }
+        Variant { edit: number, memory_step_bytes, ..earlier }
     }
 
     pub fn is_first_failure(&self, index: u32) -> bool {
@@ -91,6 +99,7 @@ fn event(request: &ActRequest, at: UnixMillis) -> Event {
         Action::Retry => (EventKind::Retried, clip(reason).to_owned()),
         Action::Edit => {
             let what = request.amendment.as_ref().map(amendments::describe).unwrap_or_default();
+            let what = clip(&what).to_owned();
             let detail = if reason.is_empty() { what } else { format!("{what}: {}", clip(reason)) };
             (EventKind::Edited, detail)
         }

@@ -2,27 +2,44 @@
 
 use std::{ops::Range, sync::Arc};
 
-use kondor_protocol::v1::JobState;
+use kondor_protocol::v1::{HoldCode, JobState};
 
 use super::{Batch, reasons, reviews::first_schedule};
 use crate::queue::{
+    amendments::Variant,
     records::{Event, EventKind, JobRecord, UnixMillis, Write},
     standing::{HoldKind, Standing},
 };
+
+const SUBMITTED_HELD: &str = "submitted on hold at user's request";
 
 impl Event {
     /// One that is no user's doing.
     pub fn automatic(kind: EventKind, detail: impl Into<Arc<str>>, at: UnixMillis) -> Self {
         Self { at, kind, detail: detail.into(), user: Arc::default() }
     }
+
+    pub(super) fn release_reason(&self) -> Arc<str> {
+        reasons::by_user("released", &self.user, &self.detail).into()
+    }
 }
 
 impl Batch {
     pub fn submit(&mut self, now: UnixMillis) {
-        let indexes = 0..self.record.total;
-        self.note(indexes.clone(), &Event::automatic(EventKind::Submitted, "", now));
-        let standing = Standing { since: now, ..Standing::default() };
-        self.keep(JobRecord { indexes, standing }, JobState::Idle, now);
+        for template in self.record.template_ids() {
+            let Some(indexes) = self.record.assignment().trim(template, 0..self.record.total)
+            else {
+                continue;
+            };
+            self.note(indexes.clone(), &Event::automatic(EventKind::Submitted, "", now));
+            let mut standing =
+                Standing { since: now, variant: Variant::of(template), ..Standing::default() };
+            if self.record.template_of(template).starts_held {
+                self.note(indexes.clone(), &Event::automatic(EventKind::Held, SUBMITTED_HELD, now));
+                standing.enter_hold(HoldKind::of(HoldCode::Submitted), SUBMITTED_HELD.into(), now);
+            }
+            self.keep(JobRecord { indexes, standing }, JobState::Idle, now);
+        }
     }
 
     /// The jobs lie in one span.
@@ -39,7 +56,10 @@ impl Batch {
     }
 
     /// Takes in jobs that were in state `before`, and are not among `self.jobs`.
-    pub(super) fn keep(&mut self, job: JobRecord, before: JobState, now: UnixMillis) {
+    pub(super) fn keep(&mut self, mut job: JobRecord, before: JobState, now: UnixMillis) {
+        if job.standing.state != before {
+            self.settle_lingering(&mut job);
+        }
         let JobRecord { indexes, standing } = &job;
         if standing.state != before {
             self.count(&job, before, now);
@@ -51,12 +71,12 @@ impl Batch {
             return self.jobs.end(job);
         }
         self.learn_terms(standing.variant);
-        let schedule = first_schedule(self.rules.as_ref(), standing, now);
+        let schedule = first_schedule(self.rules(standing.variant.template), standing, now);
         self.jobs.put(job, schedule);
     }
 
     fn count(&mut self, job: &JobRecord, before: JobState, now: UnixMillis) {
-        let (progress, jobs) = (&mut self.progress, job.indexes.len() as u32);
+        let (progress, jobs) = (&mut self.progress, self.record.assignment().count(&job.indexes));
         if before == JobState::Failed {
             progress.failed -= jobs;
         }
@@ -77,31 +97,45 @@ impl Batch {
     }
 
     pub(super) fn note(&mut self, indexes: Range<u32>, event: &Event) {
+        let template = self.record.assignment().template(indexes.start);
         match self.writes.last_mut() {
-            Some(Write::Event(_, last, same)) if last.end == indexes.start && same == event => {
+            Some(Write::Event(_, of, last, same))
+                if *of == template && last.end == indexes.start && same == event =>
+            {
                 last.end = indexes.end;
             }
-            _ => self.writes.push(Write::Event(self.record.cluster, indexes, event.clone())),
+            _ => self.writes.push(Write::Event(
+                self.record.cluster,
+                template,
+                indexes,
+                event.clone(),
+            )),
         }
     }
 
     /// The event's detail is the reason.
     pub(super) fn hold(&mut self, indexes: Range<u32>, kind: HoldKind, event: &Event) {
-        self.streaks.withdraw(&indexes);
+        self.withdraw_from_streaks(&indexes);
         self.note(indexes.clone(), event);
+        self.log(indexes.clone(), event, kind);
         self.change(indexes, event.at, |job| job.enter_hold(kind, event.detail.clone(), event.at));
     }
 
     pub(super) fn remove(&mut self, indexes: Range<u32>, event: &Event) {
-        self.streaks.withdraw(&indexes);
+        self.withdraw_from_streaks(&indexes);
         self.note(indexes.clone(), event);
+        self.log(indexes.clone(), event, HoldKind::NONE);
         let detail = event.detail.clone();
         self.change(indexes, event.at, |job| job.enter(JobState::Removed, detail, event.at));
     }
 
     pub(super) fn release(&mut self, indexes: Range<u32>, event: &Event) {
         self.note(indexes.clone(), event);
-        self.change(indexes, event.at, |job| job.enter(JobState::Idle, Arc::default(), event.at));
+        self.log(indexes.clone(), event, HoldKind::NONE);
+        self.change(indexes, event.at, |job| {
+            job.note_release(event.release_reason());
+            job.enter(JobState::Idle, Arc::default(), event.at);
+        });
     }
 
     pub fn hold_idle(

@@ -1,6 +1,6 @@
 //! What an attempt's result means for its job.
 
-use kondor_protocol::v1::{Finished, HoldCode, Outcome};
+use kondor_protocol::v1::{Finished, HoldCode, Outcome, Policy};
 
 use super::{
     Batch,
@@ -30,17 +30,9 @@ pub enum Fate {
 }
 
 impl Batch {
-    pub fn is_success(&self, result: &Finished) -> bool {
-        result.outcome() == Outcome::Exited && self.has_success_code(result)
-    }
-
-    fn has_success_code(&self, result: &Finished) -> bool {
-        let codes = &self.policy().success_exit_codes;
-        result.exit_code.is_some_and(|it| codes.contains(&it) || (codes.is_empty() && it == 0))
-    }
-
-    fn has_no_retry_code(&self, result: &Finished) -> bool {
-        result.exit_code.is_some_and(|it| self.policy().no_retry_exit_codes.contains(&it))
+    pub fn is_success(&self, attempt: &Attempt, result: &Finished) -> bool {
+        let policy = self.record.policy(self.template_id(attempt));
+        result.outcome() == Outcome::Exited && has_success_code(policy, result)
     }
 
     /// Whether the result could be the node's fault. A job that has more memory to come was
@@ -49,7 +41,7 @@ impl Batch {
         match result.outcome() {
             Outcome::Vacated => false,
             Outcome::OutOfMemory => matches!(self.out_of_memory(attempt), Fate::Hold(..)),
-            _ => !self.is_success(result),
+            _ => !self.is_success(attempt, result),
         }
     }
 
@@ -62,7 +54,8 @@ impl Batch {
         now: UnixMillis,
     ) -> Fate {
         let name = &self.record.name;
-        let has_retry = job.failures < self.record.template.max_retries;
+        let policy = self.record.policy(job.variant.template);
+        let has_retry = job.failures < self.record.template_of(job.variant.template).max_retries;
         let hold = |code, reason| Fate::Hold(HoldKind::of(code), reason);
         match result.outcome() {
             Outcome::Vacated if attempt.preempted => {
@@ -71,8 +64,8 @@ impl Batch {
             Outcome::Vacated => Fate::Requeue(describe(result)),
             Outcome::Exited => match self.fate_by_policy(job, attempt.id.index, result, now) {
                 Some(fate) => fate,
-                None if self.has_success_code(result) => Fate::Succeed,
-                None if has_retry && !self.has_no_retry_code(result) => {
+                None if has_success_code(policy, result) => Fate::Succeed,
+                None if has_retry && !has_no_retry_code(policy, result) => {
                     Fate::Retry(describe(result))
                 }
                 None => Fate::Fail(describe(result)),
@@ -81,8 +74,8 @@ impl Batch {
             Outcome::TimedOut => Fate::Fail(describe(result)),
             Outcome::OutputFailed
                 if has_retry
-                    && !self.has_success_code(result)
-                    && !self.has_no_retry_code(result) =>
+                    && !has_success_code(policy, result)
+                    && !has_no_retry_code(policy, result) =>
             {
                 Fate::Retry(describe(result))
             }
@@ -101,7 +94,13 @@ impl Batch {
         if self.terms_of_job(attempt.id.index).is_some_and(|it| it.memory_bytes > had) {
             return Fate::Requeue("ran out of memory, and has since been given more".into());
         }
-        match self.policy().memory_steps_bytes.iter().find(|step| **step > had) {
+        match self
+            .record
+            .policy(self.template_id(attempt))
+            .memory_steps_bytes
+            .iter()
+            .find(|step| **step > had)
+        {
             Some(&memory_bytes) => Fate::StepUp { memory_bytes },
             None => Fate::Hold(HoldKind::MEMORY, reasons::out_of_memory(&self.record.name, had)),
         }
@@ -116,9 +115,11 @@ impl Batch {
         result: &Finished,
         now: UnixMillis,
     ) -> Option<Fate> {
-        let rules = self.rules.as_ref()?;
-        let ad = rules.ads.of(index, job, &self.record.amendment(job.variant), now);
-        let mut meter = Meter::new(now);
+        let template = job.variant.template;
+        let (rules, policy) = (self.rules(template)?, self.record.policy(template));
+        let (amendment, mut meter) = (self.record.amendment(job.variant), Meter::new(now));
+        let mut ad = rules.ads.of(index, job, &amendment, now);
+        self.personalise(&mut ad, index, rules, &amendment, &mut meter);
         let holding = match rules.verdict(job, &ad, &mut meter) {
             Some((Verdict::Remove, rule)) => return Some(Fate::Remove(rule.finding(true))),
             Some((_, rule)) => Some(rule),
@@ -126,19 +127,29 @@ impl Batch {
         };
         let after_exit = |finding| format!("{}, and {finding}", describe(result));
         if let Some(rule) = holding {
-            let reason =
-                reasons::held_by_policy(&self.record.name, &after_exit(rule.finding(true)));
-            return Some(Fate::Hold(HoldKind::of(HoldCode::Policy), reason));
+            let (kind, reason) = rule.explain(&ad, &mut meter);
+            let usual =
+                || reasons::held_by_policy(&self.record.name, &after_exit(rule.finding(true)));
+            return Some(Fate::Hold(kind, reason.unwrap_or_else(usual)));
         }
         let rule = rules.on_exit_remove.as_ref()?;
         let leaves = meter.eval(&rule.expr, &ad).as_number()? != 0.0;
         let (detail, is_success) =
-            (after_exit(rule.finding(leaves)), self.has_success_code(result));
-        match (leaves, self.record.template.max_retries) {
+            (after_exit(rule.finding(leaves)), has_success_code(policy, result));
+        match (leaves, self.record.template_of(template).max_retries) {
             (true, 1..) if !is_success => Some(Fate::Fail(detail)),
             (false, 0) if is_success => Some(Fate::Repeat(detail)),
-            (false, 0) if !self.has_no_retry_code(result) => Some(Fate::Retry(detail)),
+            (false, 0) if !has_no_retry_code(policy, result) => Some(Fate::Retry(detail)),
             _ => None,
         }
     }
+}
+
+fn has_success_code(policy: &Policy, result: &Finished) -> bool {
+    let codes = &policy.success_exit_codes;
+    result.exit_code.is_some_and(|it| codes.contains(&it) || (codes.is_empty() && it == 0))
+}
+
+fn has_no_retry_code(policy: &Policy, result: &Finished) -> bool {
+    result.exit_code.is_some_and(|it| policy.no_retry_exit_codes.contains(&it))
 }

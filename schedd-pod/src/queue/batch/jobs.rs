@@ -2,14 +2,17 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    iter,
     mem::take,
     ops::Range,
+    sync::Arc,
 };
 
 use kondor_protocol::{NodeName, v1::JobState};
 
 use crate::queue::{
     amendments::Variant,
+    assignment::{Assignment, TemplateId},
     records::{JobRecord, UnixMillis},
     standing::Standing,
 };
@@ -18,9 +21,16 @@ use crate::queue::{
 pub struct Jobs {
     /// By first index. A removed job stays until it has left its slot.
     spans: BTreeMap<u32, Span>,
+    assignment: Arc<Assignment>,
+    /// The variants that wait in the lane of another.
+    lane_of: BTreeMap<Variant, Variant>,
 
     // Indexes, which `insert` and `remove` keep true.
     lanes: BTreeMap<Variant, Lane>,
+    /// Those that have come or gone since this was last asked.
+    changed_lanes: BTreeSet<Variant>,
+    /// The spans among whose jobs those of other templates may lie.
+    interleaved: BTreeSet<(TemplateId, u32)>,
     wakes: BTreeSet<(UnixMillis, u32)>,
     held: BTreeSet<u32>,
     tally: Tally,
@@ -44,7 +54,7 @@ pub struct Schedule {
     pub wake: Option<UnixMillis>,
 }
 
-/// The ready jobs of one variant.
+/// The ready jobs of one variant, and of those that are like it.
 #[derive(Default)]
 pub struct Lane {
     pub jobs: u32,
@@ -78,6 +88,10 @@ impl Tally {
 }
 
 impl Jobs {
+    pub fn new(assignment: Arc<Assignment>) -> Self {
+        Self { assignment, ..Self::default() }
+    }
+
     pub fn tally(&self) -> Tally {
         self.tally
     }
@@ -88,6 +102,40 @@ impl Jobs {
 
     pub fn lanes(&self) -> &BTreeMap<Variant, Lane> {
         &self.lanes
+    }
+
+    pub fn have_lanes_changed(&mut self) -> bool {
+        !take(&mut self.changed_lanes).is_empty()
+    }
+
+    /// For a variant that no job has yet.
+    pub fn add_to_lane(&mut self, variant: Variant, lane: Variant) {
+        if variant != lane {
+            self.lane_of.insert(variant, lane);
+        }
+    }
+
+    pub fn set_lanes(&mut self, lanes: Vec<(Variant, Variant)>) {
+        let lane_of = lanes.into_iter().filter(|(variant, lane)| variant != lane).collect();
+        if lane_of != self.lane_of {
+            let firsts: Vec<_> = self.spans.keys().copied().collect();
+            let spans: Vec<_> =
+                firsts.into_iter().filter_map(|it| Some((it, self.remove(it)?))).collect();
+            self.lane_of = lane_of;
+            spans.into_iter().for_each(|(first, span)| self.insert(first, span));
+        }
+    }
+
+    pub fn first(&self) -> Option<&Standing> {
+        self.spans.values().next().map(|span| &span.standing)
+    }
+
+    /// The lowest and the highest index of those that have not been removed.
+    pub fn bounds(&self) -> Option<[u32; 2]> {
+        let live = || self.spans.iter().filter(|(_, span)| !span.standing.has_ended());
+        let (first, last) = (live().next()?.0, live().next_back()?.1);
+        let interleaved = self.interleaved.iter().filter_map(|(_, first)| self.spans.get(first));
+        Some([*first, interleaved.map(|span| span.end).fold(last.end, u32::max) - 1])
     }
 
     pub fn first_held(&self) -> Option<&Standing> {
@@ -104,16 +152,45 @@ impl Jobs {
         self.containing(index).map(|(_, span)| &span.standing)
     }
 
-    fn containing(&self, index: u32) -> Option<(u32, &Span)> {
-        let (first, span) = self.spans.range(..=index).next_back()?;
-        (index < span.end).then_some((*first, span))
+    fn containing<'a>(&'a self, index: u32) -> Option<(u32, &'a Span)> {
+        let template = self.assignment.template(index);
+        let holding = |(first, span): (&u32, &'a Span)| {
+            (index < span.end && span.standing.variant.template == template)
+                .then_some((*first, span))
+        };
+        holding(self.spans.range(..=index).next_back()?).or_else(|| {
+            let (_, first) = self.interleaved.range(..=(template, index)).next_back()?;
+            holding(self.spans.get_key_value(first)?)
+        })
     }
 
-    /// The part of each span that lies in `range`.
-    pub fn within(&self, range: Range<u32>) -> impl Iterator<Item = (Range<u32>, &Standing)> {
-        let from = self.containing(range.start).map_or(range.start, |(first, _)| first);
-        self.spans.range(from..range.end).map(move |(first, span)| {
-            (range.start.max(*first)..range.end.min(span.end), &span.standing)
+    /// The part of each span that lies in `range`, by rising first index.
+    pub fn within<'a>(
+        &'a self,
+        range: Range<u32>,
+    ) -> impl Iterator<Item = (Range<u32>, &'a Standing)> {
+        let Range { start, end } = range;
+        let part = move |(first, span): (u32, &'a Span)| {
+            let template = span.standing.variant.template;
+            Some((
+                self.assignment.trim(template, start.max(first)..end.min(span.end))?,
+                &span.standing,
+            ))
+        };
+        let mut begun: Vec<_> = (self.assignment.templates_in(&range).into_iter())
+            .filter_map(|template| {
+                self.containing(self.assignment.trim(template, start..end)?.start)
+            })
+            .filter(|(first, _)| *first < start)
+            .filter_map(part)
+            .collect();
+        begun.sort_by_key(|(indexes, _)| indexes.start);
+        let mut begun = begun.into_iter().peekable();
+        let later = self.spans.range(range).filter_map(move |(first, span)| part((*first, span)));
+        let mut later = later.peekable();
+        iter::from_fn(move || {
+            let next = later.peek().map_or(u32::MAX, |(indexes, _)| indexes.start);
+            begun.next_if(|(indexes, _)| indexes.start < next).or_else(|| later.next())
         })
     }
 
@@ -163,7 +240,7 @@ impl Jobs {
         let first = self.containing(indexes.start)?.0;
         let span = self.remove(first)?;
         for rest in [first..indexes.start, indexes.end..span.end] {
-            if !rest.is_empty() {
+            if let Some(rest) = self.assignment.trim(span.standing.variant.template, rest) {
                 self.unsaved.extend([rest.start, indexes.start]);
                 self.insert(rest.start, Span { end: rest.end, ..span.clone() });
             }
@@ -171,15 +248,33 @@ impl Jobs {
         Some(Span { end: indexes.end, ..span })
     }
 
+    fn lane_key(&self, variant: Variant) -> Variant {
+        self.lane_of.get(&variant).copied().unwrap_or(variant)
+    }
+
+    /// A lane that goes and comes back has not changed.
+    fn note_lane_change(&mut self, key: Variant) {
+        if !self.changed_lanes.remove(&key) {
+            self.changed_lanes.insert(key);
+        }
+    }
+
     fn insert(&mut self, first: u32, span: Span) {
-        let (job, size) = (&span.standing, span.end - first);
+        let (job, size) = (&span.standing, self.assignment.count(&(first..span.end)));
         self.tally.count(&span, |it| *it += size);
         self.wakes.extend(span.schedule.wake.map(|at| (at, first)));
         if job.state == JobState::Held {
             self.held.insert(first);
         }
+        if size > 1 && self.assignment.is_varied() {
+            self.interleaved.insert((job.variant.template, first));
+        }
         if span.schedule.is_ready {
-            let lane = self.lanes.entry(job.variant).or_default();
+            let key = self.lane_key(job.variant);
+            if !self.lanes.contains_key(&key) {
+                self.note_lane_change(key);
+            }
+            let lane = self.lanes.entry(key).or_default();
             lane.jobs += size;
             match job.shunned_node().zip(job.retry_at) {
                 Some((node, at)) => {
@@ -193,13 +288,15 @@ impl Jobs {
 
     fn remove(&mut self, first: u32) -> Option<Span> {
         let span = self.spans.remove(&first)?;
-        let (job, size) = (&span.standing, span.end - first);
+        let (job, size) = (&span.standing, self.assignment.count(&(first..span.end)));
         self.tally.count(&span, |it| *it -= size);
         self.held.remove(&first);
+        self.interleaved.remove(&(job.variant.template, first));
         if let Some(at) = span.schedule.wake {
             self.wakes.remove(&(at, first));
         }
-        if let Some(lane) = self.lanes.get_mut(&job.variant).filter(|_| span.schedule.is_ready) {
+        let key = self.lane_key(job.variant);
+        if let Some(lane) = self.lanes.get_mut(&key).filter(|_| span.schedule.is_ready) {
             lane.jobs -= size;
             lane.plain.remove(&first);
             if let Some((node, at)) = job.shunned_node().zip(job.retry_at)
@@ -210,7 +307,8 @@ impl Jobs {
                 lane.shunning.remove(node);
             }
             if lane.jobs == 0 {
-                self.lanes.remove(&job.variant);
+                self.lanes.remove(&key);
+                self.note_lane_change(key);
             }
         }
         Some(span)

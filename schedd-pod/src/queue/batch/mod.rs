@@ -4,36 +4,43 @@ mod acts;
 mod changes;
 mod fates;
 mod jobs;
+mod lanes;
+mod lingering;
+mod log;
 mod policy;
 pub mod reasons;
 mod refunds;
 mod results;
 mod reviews;
+mod rows;
 
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
-    mem::take,
-    sync::{Arc, LazyLock},
+    mem::{replace, take},
+    ops::Range,
+    sync::Arc,
 };
 
 use kondor_protocol::{
     ClaimId, NodeName, ShapeKey,
-    v1::{AttemptId, BatchSummary, Counts, JobState, Obstacle, Policy, Significant, Template},
+    v1::{AttemptId, BatchSummary, Counts, EventKind, JobState, Obstacle, Significant, Template},
 };
 
 use super::{
     amendments::Variant,
+    assignment::TemplateId,
     black_holes::Streaks,
     claim::Forecast,
     grouping::Terms,
     placement::Turn,
-    records::{Attempt, BatchRecord, JobRecord, Pins, Progress, UnixMillis, Write},
+    records::{Attempt, BatchRecord, JobRecord, LogEntry, Pins, Progress, UnixMillis, Write},
     standing::LatestAttempt,
 };
 pub use jobs::{Jobs, Lane, Tally};
 pub use policy::{MAX_JOBS_TOLD_APART, Rules};
-pub use results::usage;
+pub use results::{signal, usage};
+pub use rows::Extent;
 
 pub struct Batch {
     pub record: BatchRecord,
@@ -41,14 +48,20 @@ pub struct Batch {
     pub jobs: Jobs,
     pub pins: Pins,
     pub streaks: Streaks,
-    /// Absent if it has no policy expression.
-    rules: Option<Rules>,
+    /// The jobs that have ended and are still shown in the queue.
+    pub lingering: BTreeSet<u32>,
+    /// By `TemplateId`. Absent for one that has no policy expression.
+    rules: Vec<Option<Rules>>,
+    rows: rows::Rows,
     significant: Arc<Significant>,
-    /// Of the template, and of every variant that a job has had.
+    /// Of each template, and of every variant that a job has had.
     terms: BTreeMap<Variant, Terms>,
+    first_alike: BTreeMap<lanes::Likeness, Variant>,
 
     // What the queue's indexes have of it.
     pub in_line: BTreeSet<(Turn, ShapeKey)>,
+    /// When `in_line` was made. Absent if the terms have changed since.
+    had_room: Option<bool>,
     pub alarm: Option<UnixMillis>,
 
     // For the queue to act on.
@@ -57,6 +70,8 @@ pub struct Batch {
     /// The running jobs that were held or removed, and have yet to be told to stop.
     pub called_off: BTreeSet<u32>,
     writes: Vec<Write>,
+    log: Vec<(Range<u32>, LogEntry)>,
+    dismissed: Vec<u32>,
 }
 
 impl Batch {
@@ -64,65 +79,64 @@ impl Batch {
     pub fn new(record: BatchRecord, progress: Progress, significant: Arc<Significant>) -> Self {
         let mut batch = Self {
             streaks: Streaks::new(record.generation, &progress.first_failure),
-            rules: Rules::new(&record).ok().flatten(),
+            jobs: Jobs::new(record.variants.assignment.clone()),
             record,
             progress,
-            jobs: Jobs::default(),
+            lingering: BTreeSet::new(),
+            rules: Vec::new(),
+            rows: rows::Rows::default(),
             pins: Pins::new(),
             significant,
             terms: BTreeMap::new(),
+            first_alike: BTreeMap::new(),
             in_line: BTreeSet::new(),
+            had_room: None,
             alarm: None,
             reported_without_runtime: BTreeSet::new(),
             called_off: BTreeSet::new(),
             writes: Vec::new(),
+            log: Vec::new(),
+            dismissed: Vec::new(),
         };
-        batch.learn_terms(Variant::default());
+        batch.learn_rules();
+        batch.record.template_ids().for_each(|id| batch.learn_terms(Variant::of(id)));
         batch
     }
 
     pub fn restore_job(&mut self, job: JobRecord, now: UnixMillis) {
         self.learn_terms(job.standing.variant);
-        let schedule = reviews::first_schedule(self.rules.as_ref(), &job.standing, now);
+        let rules = self.rules(job.standing.variant.template);
+        let schedule = reviews::first_schedule(rules, &job.standing, now);
         self.jobs.restore(job, schedule);
     }
 
-    pub fn edit(&mut self, generation: i64, template: Template, now: UnixMillis) {
-        let Template { shape, process, .. } = &self.record.template;
-        let runs_something_else = *shape != template.shape || *process != template.process;
-        // Only the pins of a batch with no command have the image's.
-        if has_command(&self.record.template) && !has_command(&template) {
-            self.set_pins(Pins::new());
-        }
-        self.record.generation = generation;
-        self.record.template = template;
+    pub fn edit(&mut self, record: BatchRecord, now: UnixMillis) {
+        let earlier = replace(&mut self.record, record);
+        let differs = |(a, b): (&Template, &Template)| a.shape != b.shape || a.process != b.process;
         self.regroup(self.significant.clone());
-        if runs_something_else {
+        if earlier.templates().zip(self.record.templates()).any(differs) {
             self.progress.runtimes = Default::default();
             self.forget_streaks();
         }
-        let had_rules = self.rules.is_some();
-        self.rules = Rules::new(&self.record).ok().flatten();
-        if had_rules || self.rules.is_some() {
-            self.jobs.reschedule_all(|job| reviews::first_schedule(self.rules.as_ref(), job, now));
+        let had_rules = self.rules.iter().any(Option::is_some);
+        self.learn_rules();
+        if had_rules || self.rules.iter().any(Option::is_some) {
+            self.jobs.reschedule_all(|job| {
+                reviews::first_schedule(rules_of(&self.rules, job.variant.template), job, now)
+            });
         }
     }
 
-    /// Says whether any job now has another shape.
-    pub fn regroup(&mut self, significant: Arc<Significant>) -> bool {
-        self.significant = significant;
-        let mut has_moved = false;
-        for (variant, terms) in &mut self.terms {
-            let new = Terms::of(&self.record, *variant, &self.significant);
-            has_moved |= new.shape != terms.shape;
-            *terms = new;
-        }
-        has_moved
+    fn learn_rules(&mut self) {
+        self.rules = Rules::of_each_template(&self.record).unwrap_or_default();
     }
 
-    fn learn_terms(&mut self, variant: Variant) {
-        let terms = || Terms::of(&self.record, variant, &self.significant);
-        self.terms.entry(variant).or_insert_with(terms);
+    fn rules(&self, template: TemplateId) -> Option<&Rules> {
+        rules_of(&self.rules, template)
+    }
+
+    pub fn template_id(&self, attempt: &Attempt) -> TemplateId {
+        self.record.assignment().template(attempt.id.index)
     }
 
     pub fn terms(&self, variant: Variant) -> Option<&Terms> {
@@ -142,11 +156,6 @@ impl Batch {
             self.writes.push(Write::Pins(self.record.cluster, pins.clone()));
             self.pins = pins;
         }
-    }
-
-    pub fn policy(&self) -> &Policy {
-        static NONE: LazyLock<Policy> = LazyLock::new(Policy::default);
-        self.record.template.policy.as_ref().unwrap_or(&NONE)
     }
 
     pub fn is_finished(&self) -> bool {
@@ -187,24 +196,33 @@ impl Batch {
     }
 
     /// As stated, or else as measured.
-    pub fn known_runtime_millis(&self) -> Option<u64> {
+    pub fn known_runtime_millis(&self, template: TemplateId) -> Option<u64> {
         let runtimes = &self.progress.runtimes;
         let measured = || (runtimes.count > 0).then(|| runtimes.expected_millis());
-        self.record.template.expected_runtime_millis.or_else(measured).map(|it| it.max(1))
+        let stated = self.record.template_of(template).expected_runtime_millis;
+        stated.or_else(measured).map(|it| it.max(1))
+    }
+
+    pub fn knows_all_runtimes(&self) -> bool {
+        self.progress.runtimes.count > 0
+            || self.record.templates().all(|it| it.expected_runtime_millis.is_some())
     }
 
     /// Never 0, since even a job of unknown length does not start at vacate time.
-    pub fn expected_runtime_millis(&self) -> u64 {
-        self.known_runtime_millis().unwrap_or(1)
+    pub fn expected_runtime_millis(&self, template: TemplateId) -> u64 {
+        self.known_runtime_millis(template).unwrap_or(1)
     }
 
-    pub fn forecast(&self, now: UnixMillis) -> Forecast {
-        let end = now.after(self.expected_runtime_millis());
-        let checkpoints = self.record.files().is_some_and(|it| !it.checkpoint_paths.is_empty());
+    fn checkpoints(&self, template: TemplateId) -> bool {
+        self.record.files(template).is_some_and(|it| !it.checkpoint_paths.is_empty())
+    }
+
+    pub fn forecast(&self, template: TemplateId, now: UnixMillis) -> Forecast {
+        let end = now.after(self.expected_runtime_millis(template));
         Forecast {
             end,
-            can_leave_at: if checkpoints { now.after(1) } else { end },
-            is_known: self.known_runtime_millis().is_some(),
+            can_leave_at: if self.checkpoints(template) { now.after(1) } else { end },
+            is_known: self.known_runtime_millis(template).is_some(),
         }
     }
 
@@ -213,21 +231,25 @@ impl Batch {
         let (memory_bytes, starts) =
             (self.terms_of_job(index)?.memory_bytes, self.jobs.get(index)?.starts);
         let number = starts.saturating_add(1);
+        let id = AttemptId { batch: self.record.cluster.0, index, number };
+        self.log_attempt(EventKind::Started, id, false, now);
         self.streaks.started(&node);
         self.change(index..index + 1, now, |job| {
             job.enter(JobState::Running, Arc::default(), now);
             job.starts = number;
+            job.first_started.get_or_insert(now);
             let node = node.clone();
             job.latest = Some(LatestAttempt {
                 node,
                 started: now,
                 ended: None,
                 exit_code: None,
+                signal: None,
                 usage: None,
             });
         });
         Some(Attempt {
-            id: AttemptId { batch: self.record.cluster.0, index, number },
+            id,
             node,
             started: now,
             called_off: false,
@@ -242,7 +264,9 @@ impl Batch {
         let cluster = self.record.cluster;
         let progress = Write::Progress(cluster, Box::new(self.progress.clone()));
         let jobs = self.jobs.take_unsaved().map(move |job| Write::Job(cluster, job));
-        take(&mut self.writes).into_iter().chain(jobs).chain([progress])
+        let dismissed = Some(take(&mut self.dismissed)).filter(|it| !it.is_empty());
+        let dismissal = dismissed.map(|it| Write::Dismissal(cluster, it));
+        take(&mut self.writes).into_iter().chain(jobs).chain(dismissal).chain([progress])
     }
 
     pub fn summary(&self, shape: Option<&ShapeKey>, obstacle: Option<Obstacle>) -> BatchSummary {
@@ -269,12 +293,12 @@ impl Batch {
             is_gated: self.progress.is_gated,
             ended_unix_millis: self.progress.ended.map(|it| it.0),
             is_expired: self.progress.is_expired,
-            upload: self.record.files().map(|it| it.upload.clone()).unwrap_or_default(),
+            upload: self.record.uploads().next().unwrap_or_default().to_owned(),
             hold_reason: self.jobs.first_held().map(|it| it.detail.to_string()).unwrap_or_default(),
         }
     }
 }
 
-fn has_command(template: &Template) -> bool {
-    template.process.as_ref().is_some_and(|it| !it.command.is_empty())
+fn rules_of(rules: &[Option<Rules>], template: TemplateId) -> Option<&Rules> {
+    rules.get(usize::from(template.0))?.as_ref()
 }

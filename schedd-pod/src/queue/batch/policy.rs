@@ -1,15 +1,16 @@
 //! A batch's policy expressions. They are tried in HTCondor's order, and only `true` or a number
 //! other than 0 sets one off.
 
-use kondor_classad::{Ad, Expr};
+use kondor_classad::{Ad, Expr, Value};
 use kondor_protocol::v1::{HoldCode, JobState};
 
 use super::reasons::clip;
 use crate::queue::{
     Refusal,
-    job_ad::{INDEX_ATTRIBUTE, JobAds, Meter, WALL_CLOCK_ATTRIBUTE},
+    assignment::TemplateId,
+    job_ad::{AdSource, INDEX_ATTRIBUTE, JobAds, Meter, Reading, WALL_CLOCK_ATTRIBUTE},
     records::BatchRecord,
-    standing::Standing,
+    standing::{HoldKind, Standing},
 };
 
 /// The most jobs of a batch whose periodic expressions must be evaluated for each job on its own.
@@ -17,6 +18,8 @@ pub const MAX_JOBS_TOLD_APART: u32 = 100_000;
 
 pub struct Rules {
     pub ads: JobAds,
+    /// Of all the expressions together.
+    pub reading: Reading,
     periodic: Vec<(Verdict, Rule)>,
     pub on_exit_hold: Option<Rule>,
     pub on_exit_remove: Option<Rule>,
@@ -35,12 +38,26 @@ pub struct Rule {
     pub reads_index: bool,
     reads_time: bool,
     reads_wall_clock: bool,
+    /// What the job's ad says of a hold by this rule: the reason, and the subcode.
+    explanation: Option<[Expr; 2]>,
+    pub explanation_reads_index: bool,
 }
 
 impl Rule {
     /// Such as `job.policy.onExitHold is true: ExitCode == 3`.
     pub fn finding(&self, value: bool) -> String {
         format!("job.policy.{} is {value}: {}", self.field, clip(&self.expr.to_string()))
+    }
+
+    /// For a rule that holds. The reason is absent unless the job's ad gives one.
+    pub fn explain(&self, ad: &Ad, meter: &mut Meter) -> (HoldKind, Option<String>) {
+        let mut kind = HoldKind::of(HoldCode::Policy);
+        let Some([reason, subcode]) = &self.explanation else { return (kind, None) };
+        if let Value::Int(subcode) = meter.eval(subcode, ad) {
+            kind.subcode = subcode.try_into().unwrap_or(0);
+        }
+        let reason = meter.eval(reason, ad);
+        (kind, reason.as_str().filter(|it| !it.is_empty()).map(|it| clip(it).to_owned()))
     }
 
     /// Whether its value can change while the job stays as it is.
@@ -50,9 +67,19 @@ impl Rule {
 }
 
 impl Rules {
-    /// `None` if the batch has no expression.
-    pub fn new(batch: &BatchRecord) -> Result<Option<Self>, Refusal> {
-        let Some(policy) = &batch.template.policy else { return Ok(None) };
+    /// By `TemplateId`.
+    pub fn of_each_template(batch: &BatchRecord) -> Result<Vec<Option<Self>>, Refusal> {
+        let mut source = AdSource::new(batch);
+        batch.template_ids().map(|id| Self::new(batch, id, &mut source)).collect()
+    }
+
+    /// `None` if the template has no expression.
+    fn new(
+        batch: &BatchRecord,
+        id: TemplateId,
+        source: &mut AdSource,
+    ) -> Result<Option<Self>, Refusal> {
+        let policy = batch.policy(id);
         let fields = [
             ("periodicHold", &policy.periodic_hold),
             ("periodicRelease", &policy.periodic_release),
@@ -63,7 +90,7 @@ impl Rules {
         if fields.iter().all(|(_, text)| text.is_empty()) {
             return Ok(None);
         }
-        let ads = JobAds::new(batch);
+        let ads = source.ads(id);
         let [hold, release, remove, on_exit_hold, on_exit_remove] =
             fields.map(|(field, text)| parse(field, text, &ads));
         let periodic: Vec<_> =
@@ -71,13 +98,20 @@ impl Rules {
                 .into_iter()
                 .filter_map(|(verdict, rule)| Some((verdict, rule?)))
                 .collect();
-        if let Some((_, rule)) = periodic.iter().find(|(_, rule)| rule.reads_index)
-            && batch.total > MAX_JOBS_TOLD_APART
-        {
-            return Err(Refusal::PolicyReadsIndex(rule.field));
-        }
         let (on_exit_hold, on_exit_remove) = (on_exit_hold?, on_exit_remove?);
-        Ok(Some(Self { ads, periodic, on_exit_hold, on_exit_remove }))
+        let all = periodic.iter().map(|(_, rule)| rule).chain(&on_exit_hold).chain(&on_exit_remove);
+        let reading =
+            ads.reading(all.flat_map(|rule| rule.explanation.iter().flatten().chain([&rule.expr])));
+        Ok(Some(Self { ads, reading, periodic, on_exit_hold, on_exit_remove }))
+    }
+
+    pub fn check_cost(&self, jobs: u32) -> Result<(), Refusal> {
+        match self.periodic.iter().find(|(_, rule)| rule.reads_index) {
+            Some((_, rule)) if jobs > MAX_JOBS_TOLD_APART => {
+                Err(Refusal::PolicyReadsIndex(rule.field))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Those that apply to a job in this state.
@@ -103,12 +137,20 @@ fn parse(field: &'static str, text: &str, ads: &JobAds) -> Result<Option<Rule>, 
     }
     let refuse = |error: kondor_classad::ParseError| Refusal::BadPolicy(field, error.to_string());
     let expr = text.parse().map_err(refuse)?;
-    let reading = ads.reading(&expr);
+    let reading = ads.reading([&expr]);
+    // HTCondor's names, such as PeriodicHoldReason, in another letter case.
+    let attribute = |suffix| format!("{field}{suffix}").parse().map_err(refuse);
+    let explanation = match field.ends_with("Hold") {
+        true => Some([attribute("Reason")?, attribute("SubCode")?]),
+        false => None,
+    };
     Ok(Some(Rule {
+        explanation_reads_index: ads.reading(explanation.iter().flatten()).reads(INDEX_ATTRIBUTE),
+        explanation,
         field,
         expr,
         reads_index: reading.reads(INDEX_ATTRIBUTE),
-        reads_time: reading.is_volatile,
+        reads_time: reading.is_volatile || reading.is_personal,
         reads_wall_clock: reading.reads(WALL_CLOCK_ATTRIBUTE),
     }))
 }

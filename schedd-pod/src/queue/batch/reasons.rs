@@ -72,11 +72,12 @@ fn then_release(what: &str, remedy: &str, batch: &str) -> String {
     format!("{}. {remedy}, then run `kubectl kondor release {batch}`", what.trim_end_matches('.'))
 }
 
-/// Such as `held by ada: wrong input`.
+/// Such as `held by ada`, or in HTCondor's form `wrong input (by user ada)`.
 pub fn by_user(done: &str, user: &str, reason: &str) -> String {
-    let user = if user.is_empty() { "a user" } else { clip(user) };
-    match clip(reason) {
-        "" => format!("{done} by {user}"),
-        reason => format!("{done} by {user}: {reason}"),
+    match (clip(reason), clip(user)) {
+        ("", "") => format!("{done} by a user"),
+        ("", user) => format!("{done} by {user}"),
+        (reason, "") => reason.to_owned(),
+        (reason, user) => format!("{reason} (by user {user})"),
     }
 }

@@ -1,5 +1,7 @@
 //! Gives jobs back what a node's fault has cost them.
 
+use std::ops::Range;
+
 use kondor_protocol::{NodeName, v1::JobState};
 
 use super::Batch;
@@ -7,7 +9,7 @@ use crate::queue::{
     amendments::Variant,
     black_holes::{Finding, Refund, Streaks},
     records::{Event, EventKind, JobRecord, UnixMillis},
-    standing::Standing,
+    standing::{HoldKind, Standing},
 };
 
 impl Batch {
@@ -28,17 +30,22 @@ impl Batch {
             let indexes = index..index + 1;
             let repay = |job: &mut Standing| {
                 job.failures = job.failures.saturating_sub(failures);
+                if job.state == JobState::Held {
+                    job.note_release(event.detail.clone());
+                }
                 if !job.is_in_slot() {
                     job.enter(JobState::Idle, event.detail.clone(), now);
                 }
             };
             if let Some(mut standing) = failed_as {
                 repay(&mut standing);
+                self.log(indexes.clone(), &event, HoldKind::NONE);
                 self.keep(JobRecord { indexes, standing }, JobState::Failed, now);
                 continue;
             }
             if self.jobs.get(index).is_some_and(|it| it.state == JobState::Held) {
                 self.note(indexes.clone(), &event);
+                self.log(indexes.clone(), &event, HoldKind::NONE);
             }
             self.change(indexes, now, repay);
         }
@@ -46,6 +53,13 @@ impl Batch {
         let first = if self.progress.failed == 0 { "" } else { self.streaks.first_failure() };
         if first.is_empty() || !self.progress.first_failure.starts_with(first) {
             self.progress.first_failure = first.to_owned();
+        }
+    }
+
+    /// Jobs that share a record have never run, and those between them are not meant.
+    pub(super) fn withdraw_from_streaks(&mut self, indexes: &Range<u32>) {
+        if indexes.len() == 1 {
+            self.streaks.withdraw(indexes);
         }
     }
 

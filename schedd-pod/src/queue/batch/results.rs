@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use kondor_protocol::v1::{AttemptId, Finished, HoldCode, JobState, Outcome, Saved, Usage};
+use kondor_protocol::v1::{
+    AttemptId, EventKind as Logged, Finished, HoldCode, JobState, Outcome, Saved, Usage,
+};
 
 use super::{Batch, fates::Fate, reasons};
 use crate::queue::{
     amendments::quantity,
+    assignment::TemplateId,
     records::{Attempt, Event, EventKind, UnixMillis},
     standing::{HoldKind, Standing},
 };
@@ -23,6 +26,11 @@ pub fn usage(result: &Finished) -> Option<Usage> {
     })
 }
 
+/// The one with which a job was vacated says nothing of the job.
+pub fn signal(result: &Finished) -> Option<i32> {
+    result.signal.filter(|_| result.outcome() != Outcome::Vacated)
+}
+
 impl Batch {
     /// With an `excuse`, the job goes back to the queue whatever the result.
     pub fn end_attempt(
@@ -35,14 +43,19 @@ impl Batch {
         let index = attempt.id.index;
         let Some(mut job) = self.jobs.get(index).cloned() else { return };
         self.measure(&mut job, result, now);
+        let saved_outputs = result.saved() == Saved::Outputs;
         // A hold or a removal stands, even if the job ended by itself before it could be stopped.
         if matches!(job.state, JobState::Held | JobState::Removed) {
+            self.log_attempt(Logged::Evicted, attempt.id, saved_outputs, now);
             return self.change(index..index + 1, now, |it| *it = job);
         }
         let is_failure = excuse.is_none() && self.is_failure(attempt, result);
         let fate = excuse.map_or_else(|| self.fate(&job, attempt, result, now), Fate::Requeue);
+        let is_final = matches!(fate, Fate::Succeed | Fate::Fail(_));
+        let kind = if is_final { Logged::Terminated } else { Logged::Evicted };
+        self.log_attempt(kind, attempt.id, saved_outputs, now);
         self.meet(fate, index, &mut job, attempt, now);
-        if self.is_success(result) {
+        if self.is_success(attempt, result) {
             self.progress.runtimes.add(result.runtime_millis);
             self.streaks.succeeded(attempt);
         } else if is_failure {
@@ -59,7 +72,10 @@ impl Batch {
         let usage = usage(result);
         if let Some(latest) = &mut job.latest {
             (latest.ended, latest.exit_code, latest.usage) = (Some(now), result.exit_code, usage);
+            latest.signal = signal(result);
         }
+        job.completions =
+            job.completions.saturating_add((result.outcome() == Outcome::Exited).into());
         job.wall_millis = job.wall_millis.saturating_add(result.runtime_millis);
         if result.saved() == Saved::Outputs {
             job.outputs_attempt = job.starts;
@@ -113,7 +129,9 @@ impl Batch {
             }
         }
         if let Some(kind) = event {
-            self.note(index..index + 1, &Event::automatic(kind, job.detail.clone(), now));
+            let event = Event::automatic(kind, job.detail.clone(), now);
+            self.note(index..index + 1, &event);
+            self.log(index..index + 1, &event, job.hold);
         }
     }
 
@@ -124,7 +142,7 @@ impl Batch {
     }
 
     fn back_off(&self, job: &mut Standing, detail: String, now: UnixMillis) {
-        let first = self.policy().retry_backoff_millis;
+        let first = self.record.policy(job.variant.template).retry_backoff_millis;
         let doubled = first.saturating_mul(2_u64.saturating_pow(job.failures.saturating_sub(1)));
         job.enter(JobState::Idle, detail.into(), now);
         job.retry_at = Some(now.after(doubled.min(LONGEST_BACKOFF_MILLIS).max(first)));
@@ -133,8 +151,8 @@ impl Batch {
     fn count_early_failure(&mut self, now: UnixMillis) {
         let failures = self.progress.early_failures.saturating_add(1);
         self.progress.early_failures = failures;
-        if (1..=failures).contains(&self.policy().pause_after_failures) && !self.progress.has_paused
-        {
+        let limit = self.record.policy(TemplateId::ONLY).pause_after_failures;
+        if (1..=failures).contains(&limit) && !self.progress.has_paused {
             self.progress.has_paused = true;
             let reason = reasons::paused(&self.record.name, failures);
             self.hold_idle(|_, _| true, HoldKind::of(HoldCode::Policy), &reason, now);

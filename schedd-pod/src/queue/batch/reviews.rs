@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use kondor_protocol::v1::{HoldCode, JobState};
+use kondor_classad::Ad;
+use kondor_protocol::v1::{Amendment, JobState};
 
 use super::{
     Batch, Rules,
@@ -58,7 +59,9 @@ fn earliest_release(job: &Standing) -> UnixMillis {
 
 enum Finding {
     Nothing { again: Option<UnixMillis> },
-    Verdict(Verdict, String),
+    Hold(HoldKind, String),
+    Release(String),
+    Remove(String),
 }
 
 impl Batch {
@@ -75,12 +78,19 @@ impl Batch {
                 Finding::Nothing { again } => {
                     let schedule = schedule(job, again, now);
                     has_changed |= self.jobs.reschedule(&indexes, schedule);
+                    continue;
                 }
-                Finding::Verdict(verdict, finding) => {
-                    self.carry_out(verdict, indexes, finding, now);
-                    has_changed = true;
+                Finding::Hold(kind, why) => {
+                    self.hold(indexes, kind, &Event::automatic(EventKind::Held, why, now))
+                }
+                Finding::Release(why) => {
+                    self.release(indexes, &Event::automatic(EventKind::Released, why, now))
+                }
+                Finding::Remove(why) => {
+                    self.remove(indexes, &Event::automatic(EventKind::Removed, why, now))
                 }
             }
+            has_changed = true;
         }
         has_changed
     }
@@ -92,19 +102,27 @@ impl Batch {
         job: &Standing,
         meter: &mut Meter,
     ) -> (Range<u32>, Finding) {
-        let Some(rules) = &self.rules else { return (span, Finding::Nothing { again: None }) };
+        let template = job.variant.template;
+        let Some(rules) = self.rules(template) else {
+            return (span, Finding::Nothing { again: None });
+        };
         let (now, steps_before) = (meter.now, meter.steps);
-        let mut ad = rules.ads.of(span.start, job, &self.record.amendment(job.variant), now);
+        let (amendment, assignment) =
+            (self.record.amendment(job.variant), self.record.assignment());
+        let mut ad = rules.ads.of(span.start, job, &amendment, now);
+        self.personalise(&mut ad, span.start, rules, &amendment, meter);
         let verdict = rules.verdict(job, &ad, meter);
         let mut cost = (meter.steps - steps_before + WAKE_STEPS) as u64;
-        let mut end = span.end;
-        if rules.periodic(job).any(|(_, rule)| rule.reads_index) {
+        let (mut end, first_ad) = (span.end, verdict.map(|_| ad.clone()).unwrap_or_default());
+        if verdict.is_some_and(|(_, rule)| rule.explanation_reads_index) {
+            end = span.start + 1;
+        } else if rules.periodic(job).any(|(_, rule)| rule.reads_index) {
             let differs = |index: &u32| {
-                ad.insert(INDEX_ATTRIBUTE, i64::from(*index));
+                self.personalise(&mut ad, *index, rules, &amendment, meter);
                 !meter.has_steps_for_a_review()
                     || rules.verdict(job, &ad, meter).map(|it| it.0) != verdict.map(|it| it.0)
             };
-            end = (span.start + 1..span.end).find(differs).unwrap_or(end);
+            end = assignment.jobs(template, span.start + 1..span.end).find(differs).unwrap_or(end);
             cost *= u64::from(self.record.total);
         } else {
             cost *= self.jobs.span_count() as u64;
@@ -114,7 +132,13 @@ impl Batch {
             Some((Verdict::Release, _)) if now < earliest_release(job) => {
                 Finding::Nothing { again: Some(earliest_release(job)) }
             }
-            Some((verdict, rule)) => Finding::Verdict(*verdict, rule.finding(true)),
+            Some((Verdict::Release, rule)) => Finding::Release(rule.finding(true)),
+            Some((Verdict::Remove, rule)) => Finding::Remove(rule.finding(true)),
+            Some((Verdict::Hold, rule)) => {
+                let (kind, reason) = rule.explain(&first_ad, meter);
+                let usual = || reasons::held_by_policy(&self.record.name, &rule.finding(true));
+                Finding::Hold(kind, reason.unwrap_or_else(usual))
+            }
             None => {
                 let interval = (now.since(job.since) / 10)
                     .clamp(SHORTEST_INTERVAL_MILLIS, LONGEST_INTERVAL_MILLIS)
@@ -124,22 +148,22 @@ impl Batch {
                 }
             }
         };
-        (span.start..end, finding)
+        (assignment.trim(template, span.start..end).unwrap_or(span), finding)
     }
 
-    fn carry_out(&mut self, verdict: Verdict, jobs: Range<u32>, finding: String, now: UnixMillis) {
-        match verdict {
-            Verdict::Hold => {
-                let reason = reasons::held_by_policy(&self.record.name, &finding);
-                let event = Event::automatic(EventKind::Held, reason, now);
-                self.hold(jobs, HoldKind::of(HoldCode::Policy), &event);
-            }
-            Verdict::Release => {
-                self.release(jobs, &Event::automatic(EventKind::Released, finding, now));
-            }
-            Verdict::Remove => {
-                self.remove(jobs, &Event::automatic(EventKind::Removed, finding, now));
-            }
+    /// Makes the ad that of job `index`, which stands as the one that it was made for.
+    pub(super) fn personalise(
+        &self,
+        ad: &mut Ad,
+        index: u32,
+        rules: &Rules,
+        amendment: &Amendment,
+        meter: &mut Meter,
+    ) {
+        ad.insert(INDEX_ATTRIBUTE, i64::from(index));
+        if rules.reading.is_personal {
+            let attributes = rules.ads.personal(&rules.reading, amendment, &self.variables(index));
+            meter.personalise(ad, attributes);
         }
     }
 }

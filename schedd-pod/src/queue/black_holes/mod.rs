@@ -22,7 +22,7 @@ impl Queue {
             match batch.examine(&node) {
                 Some(Finding::Trial(refund)) => {
                     let why = format!("is tried again to check node {node}, where it failed");
-                    self.give_back(cluster, vec![refund], &why);
+                    self.give_back(cluster, vec![*refund], &why);
                 }
                 Some(Finding::BlackHole { jobs, last_detail }) => {
                     let evidence = format!(

@@ -81,7 +81,7 @@ pub struct Refund {
 }
 
 pub enum Finding {
-    Trial(Refund),
+    Trial(Box<Refund>),
     BlackHole { jobs: u32, last_detail: String },
 }
 
@@ -274,7 +274,7 @@ impl Streaks {
         let failures = take(failures);
         streak.stage = Stage::OnTrial(index);
         self.trials.insert(index, node.clone());
-        Some(Finding::Trial(self.refund(index, failures)))
+        Some(Finding::Trial(Box::new(self.refund(index, failures))))
     }
 
     pub fn first_failure(&self) -> &str {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use futures::{StreamExt, stream::BoxStream};
 use kondor_daemon::inbox::{deliver, stopping};
 use kondor_protocol::v1::{
-    ActReply, ActRequest, BatchChanges, BatchReport, BatchSummary, DeleteBatchReply,
-    DeleteBatchRequest, GetHistoryRequest, JobHistory, JobPage, ListJobsRequest, OutputPage,
-    PutBatchRequest, ReadOutputRequest, ReportBatchRequest, Table, WatchBatchesRequest,
-    queue_server::Queue,
+    ActReply, ActRequest, AdPage, BatchChanges, BatchReport, BatchSummary, ClusterList,
+    DeleteBatchReply, DeleteBatchRequest, EventPage, GetHistoryRequest, Items, JobHistory, JobPage,
+    ListAdsRequest, ListClustersRequest, ListEventsRequest, ListJobsRequest, OutputPage,
+    PutBatchRequest, ReadOutputRequest, ReportBatchRequest, ReserveClusterReply,
+    ReserveClusterRequest, Table, WatchBatchesRequest, queue_server::Queue,
 };
 use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
@@ -20,6 +21,7 @@ use crate::{
         Refusal, StagedRows,
         acts::{Act, ActError},
         table,
+        variants::Naming,
     },
     store::{Error, Reader},
 };
@@ -76,23 +78,33 @@ impl QueueService {
 
     async fn put(self, mut batch: PutBatchRequest) -> Result<BatchSummary, Status> {
         let mut rows = None;
-        if let Some(table) = batch.items.as_mut().and_then(|it| it.table.as_mut()) {
-            let cells = std::mem::take(&mut table.cells);
+        let has_variants = batch.template.as_ref().is_some_and(|it| !it.variants.is_empty());
+        if let Some(Items { table: Some(table), count, .. }) = &mut batch.items {
+            let table =
+                Table { names: table.names.clone(), cells: std::mem::take(&mut table.cells) };
             if self.summary(&batch.uid).await?.is_none() {
-                rows = Some(self.stage(Table { names: table.names.clone(), cells }).await?);
+                rows = Some(self.stage(table, *count, has_variants).await?);
             }
         }
         self.ask(|reply| Request::PutBatch(Box::new(batch), rows, reply)).await?.map_err(refused)
     }
 
-    async fn stage(&self, table: Table) -> Result<StagedRows, Status> {
-        let paged = tokio::task::spawn_blocking(move || table::into_pages(table));
-        let paged = paged.await.map_err(|_| stopping())?.map_err(refused)?;
-        let cluster = self.ask(Request::NextCluster).await?;
+    async fn stage(
+        &self,
+        table: Table,
+        count: u32,
+        has_variants: bool,
+    ) -> Result<StagedRows, Status> {
+        let read = tokio::task::spawn_blocking(move || {
+            let naming = has_variants.then(|| Naming::of_table(&table, count)).transpose()?;
+            Ok((naming.unwrap_or_default(), table::into_pages(table)?))
+        });
+        let (naming, paged) = read.await.map_err(|_| stopping())?.map_err(refused)?;
+        let table = self.ask(Request::NextTable).await?;
         for pages in paged.pages.chunks(PAGES_PER_COMMIT) {
-            self.ask(|reply| Request::StageRows(cluster, pages.to_vec(), reply)).await?;
+            self.ask(|reply| Request::StageRows(table, pages.to_vec(), reply)).await?;
         }
-        Ok(StagedRows { cluster, count: paged.rows })
+        Ok(StagedRows { table, count: paged.rows, naming })
     }
 
     async fn carry_out(self, mut act: Box<Act>) -> Result<ActReply, Status> {
@@ -147,6 +159,20 @@ impl Queue for QueueService {
         Ok(Response::new(ReceiverStream::new(changes).map(Ok).boxed()))
     }
 
+    async fn reserve_cluster(
+        &self,
+        call: Call<ReserveClusterRequest>,
+    ) -> Answer<ReserveClusterReply> {
+        let reserved =
+            self.ask(|reply| Request::ReserveCluster(call.into_inner().namespace, reply));
+        let cluster = reserved.await?.map_err(|it| Status::resource_exhausted(it.to_string()))?;
+        Ok(Response::new(ReserveClusterReply { cluster: cluster.0 }))
+    }
+
+    async fn list_clusters(&self, call: Call<ListClustersRequest>) -> Answer<ClusterList> {
+        self.ask(|reply| Request::ListClusters(call.into_inner(), reply)).await.map(Response::new)
+    }
+
     async fn act(&self, call: Call<ActRequest>) -> Answer<ActReply> {
         let request = call.into_inner();
         let (uid, user, action) = (request.uid.clone(), request.user.clone(), request.action());
@@ -170,6 +196,14 @@ impl Queue for QueueService {
 
     async fn list_jobs(&self, call: Call<ListJobsRequest>) -> Answer<JobPage> {
         self.query(move |reader| reader.list_jobs(call.get_ref(), now())).await.map(Response::new)
+    }
+
+    async fn list_ads(&self, call: Call<ListAdsRequest>) -> Answer<AdPage> {
+        self.query(move |reader| reader.list_ads(call.get_ref(), now())).await.map(Response::new)
+    }
+
+    async fn list_events(&self, call: Call<ListEventsRequest>) -> Answer<EventPage> {
+        self.query(move |reader| reader.list_events(call.get_ref())).await.map(Response::new)
     }
 
     async fn read_output(&self, call: Call<ReadOutputRequest>) -> Answer<OutputPage> {

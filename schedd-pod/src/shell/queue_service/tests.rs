@@ -72,14 +72,27 @@ async fn a_table_is_stored_and_its_last_job_fails_is_retried_and_expires() {
     tokio::task::spawn_blocking(move || engine.run(&runtime, &shutdown).unwrap());
     let service = QueueService::new(inbox.clone(), reader);
 
+    let reserved = service.reserve_cluster(Call::new(ReserveClusterRequest::default())).await;
+    let reserved_cluster = reserved.unwrap().get_ref().cluster;
     for _ in 0..2 {
-        let summary = service.put_batch(Call::new(table_batch())).await.unwrap().into_inner();
+        let batch = PutBatchRequest { reserved_cluster, records_events: true, ..table_batch() };
+        let summary = service.put_batch(Call::new(batch)).await.unwrap().into_inner();
         assert_eq!((summary.cluster, summary.counts.unwrap().idle), (1, ROWS));
     }
     let refused = service.act(action(Action::Remove, "(")).await.unwrap_err();
     assert_eq!(refused.code(), Code::InvalidArgument);
     let all_but_last = action(Action::Remove, &format!("ProcId < {}", ROWS - 1));
     assert_eq!(service.act(all_but_last).await.unwrap().get_ref().changed, ROWS - 1);
+    let clusters = service.list_clusters(Call::new(ListClustersRequest::default())).await.unwrap();
+    assert_eq!(
+        clusters.get_ref().clusters[0].queued,
+        Some(IndexRange { first: ROWS - 1, last: ROWS - 1 })
+    );
+    let ads =
+        service.list_ads(Call::new(ListAdsRequest { uid: "uid".into(), ..Default::default() }));
+    assert_eq!(ads.await.unwrap().get_ref().jobs[0].index, ROWS - 1);
+    let events = service.list_events(Call::new(ListEventsRequest::default())).await.unwrap();
+    assert_eq!(events.get_ref().events[0].jobs, Some(IndexRange { first: 0, last: ROWS - 2 }));
 
     let mut told = open_slot(&inbox).await;
     for exit_code in [Some(1), Some(0)] {

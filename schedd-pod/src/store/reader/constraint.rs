@@ -1,14 +1,20 @@
 //! Chooses jobs by an expression, which is evaluated once for all that it can't tell apart.
 
-use std::ops::{ControlFlow, Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::{ControlFlow, Range},
+};
 
-use kondor_classad::{Ad, Expr, Name, ParseError, Value};
+use kondor_classad::{Ad, Expr, Name, Value};
 use kondor_protocol::v1::Variable;
 
 use super::Snapshot;
 use crate::{
     queue::{
-        job_ad::{INDEX_ATTRIBUTE, JobAds, Meter},
+        assignment::TemplateId,
+        items,
+        job_ad::{AdSource, INDEX_ATTRIBUTE, JobAds, Meter, Reading},
+        queue_attributes::job_variables,
         records::{JobRecord, UnixMillis},
     },
     store::Error,
@@ -17,7 +23,11 @@ use crate::{
 pub struct Constraint<'a> {
     snapshot: &'a Snapshot,
     /// Absent if every job is chosen.
-    test: Option<Test>,
+    expr: Option<Expr>,
+    source: AdSource<'a>,
+    /// The names of the items' variables.
+    variables: BTreeSet<&'a String>,
+    tests: BTreeMap<TemplateId, Test>,
     meter: Meter,
     max_steps: usize,
 }
@@ -25,6 +35,7 @@ pub struct Constraint<'a> {
 struct Test {
     expr: Expr,
     ads: JobAds,
+    reading: Reading,
     /// The names of the variables that it can read.
     variables: Vec<String>,
     /// Of the jobs that stand alike, those with the same index over this get the same answer.
@@ -38,9 +49,17 @@ impl<'a> Constraint<'a> {
         max_steps: usize,
         now: UnixMillis,
     ) -> Result<Self, Error> {
-        let test = (!text.is_empty()).then(|| Test::new(snapshot, text)).transpose();
-        let test = test.map_err(Error::BadConstraint)?;
-        Ok(Self { snapshot, test, meter: Meter::new(now), max_steps })
+        let expr =
+            (!text.is_empty()).then(|| text.parse()).transpose().map_err(Error::BadConstraint)?;
+        Ok(Self {
+            snapshot,
+            expr,
+            source: AdSource::new(&snapshot.batch),
+            variables: items::names(&snapshot.batch.items).collect(),
+            tests: BTreeMap::new(),
+            meter: Meter::new(now),
+            max_steps,
+        })
     }
 
     /// Hands `take` each run of chosen jobs. Breaks with the first index that was not dealt with,
@@ -50,8 +69,12 @@ impl<'a> Constraint<'a> {
         JobRecord { indexes, standing }: &JobRecord,
         mut take: impl FnMut(Range<u32>) -> Result<ControlFlow<u32>, Error>,
     ) -> Result<ControlFlow<u32>, Error> {
-        let Some(test) = &self.test else { return take(indexes.clone()) };
-        let amendment = self.snapshot.batch.amendment(standing.variant);
+        let Some(expr) = &self.expr else { return take(indexes.clone()) };
+        let (batch, template) = (&self.snapshot.batch, standing.variant.template);
+        let test = self.tests.entry(template).or_insert_with(|| {
+            Test::new(expr.clone(), self.source.ads(template), &self.variables, batch.items.count)
+        });
+        let amendment = batch.amendment(standing.variant);
         let mut ad = test.ads.of(indexes.start, standing, &amendment, self.meter.now);
         let mut first = indexes.start;
         while first < indexes.end {
@@ -60,11 +83,15 @@ impl<'a> Constraint<'a> {
             }
             let end = (first - first % test.stride).saturating_add(test.stride).min(indexes.end);
             ad.insert(INDEX_ATTRIBUTE, i64::from(first));
-            let variables = if test.variables.is_empty() {
+            let variables = if test.variables.is_empty() && !test.reading.is_personal {
                 Vec::new()
             } else {
                 self.snapshot.variables(first)?
             };
+            if test.reading.is_personal {
+                let all = job_variables(variables.clone(), batch.cluster, first);
+                self.meter.personalise(&mut ad, test.ads.personal(&test.reading, &amendment, &all));
+            }
             if test.is_met(&mut ad, variables, &mut self.meter)
                 && let stop @ ControlFlow::Break(_) = take(first..end)?
             {
@@ -77,24 +104,17 @@ impl<'a> Constraint<'a> {
 }
 
 impl Test {
-    fn new(snapshot: &Snapshot, text: &str) -> Result<Self, ParseError> {
-        let (expr, ads) = (text.parse()?, JobAds::new(&snapshot.batch));
-        let (reading, items) = (ads.reading(&expr), &snapshot.batch.items);
-        let mut variables: Vec<_> = (items.rows.iter().flat_map(|row| &row.variables))
-            .map(|variable| &variable.name)
-            .chain(items.axes.iter().map(|axis| &axis.name))
-            .chain(items.table.iter().flat_map(|table| &table.names))
-            .filter(|name| reading.reads(name))
-            .cloned()
-            .collect();
-        variables.sort();
-        variables.dedup();
+    /// `count` is the number of jobs for each item.
+    fn new(expr: Expr, ads: JobAds, names: &BTreeSet<&String>, count: u32) -> Self {
+        let reading = ads.reading([&expr]);
+        let variables: Vec<_> =
+            names.iter().copied().filter(|name| reading.reads(name)).cloned().collect();
         let stride = match () {
             () if reading.reads(INDEX_ATTRIBUTE) => 1,
             () if variables.is_empty() => u32::MAX,
-            () => items.count.max(1),
+            () => count.max(1),
         };
-        Ok(Self { expr, ads, variables, stride })
+        Self { expr, ads, reading, variables, stride }
     }
 
     /// Variables are strings. If that makes an error, as in `alpha > 0.5`, those that read as

@@ -1,7 +1,7 @@
 //! One job's attempts and events.
 
 use kondor_protocol::v1::{Attempt, GetHistoryRequest, JobEvent, JobHistory};
-use rusqlite::{Row, params};
+use rusqlite::{Row, ToSql, params};
 
 use super::{Reader, Snapshot};
 use crate::store::{Error, rows};
@@ -10,7 +10,7 @@ const MAX_ENTRIES: u32 = 1000;
 
 const ATTEMPTS: &str = "
     SELECT attempt, node, started, ended, outcome, exit_code, detail,
-      wall_millis, cpu_millis, peak_memory_bytes
+      wall_millis, cpu_millis, peak_memory_bytes, signal
     FROM attempts WHERE cluster = ?1 AND job = ?2 ORDER BY attempt DESC LIMIT ?3";
 
 const EVENTS: &str = "
@@ -18,15 +18,21 @@ const EVENTS: &str = "
       SELECT rowid FROM events WHERE cluster = ?1 AND is_shared = 0 AND job = ?2
       UNION ALL
       SELECT rowid FROM events WHERE cluster = ?1 AND is_shared = 1 AND job <= ?2 AND job + span > ?2
-    ) ORDER BY rowid DESC LIMIT ?3";
+    ) AND template = ?4 ORDER BY rowid DESC LIMIT ?3";
 
 impl Reader {
     pub fn history(&self, request: &GetHistoryRequest) -> Result<JobHistory, Error> {
         let (snapshot, index) = (self.snapshot(&request.uid)?, request.index);
+        let (cluster, template) =
+            (snapshot.batch.cluster.0, snapshot.batch.assignment().template(index).0);
         Ok(JobHistory {
             job: Some(snapshot.job(index, &snapshot.standing(index)?)?),
-            attempts: snapshot.latest(ATTEMPTS, index, attempt)?,
-            events: snapshot.latest(EVENTS, index, event)?,
+            attempts: snapshot.latest(ATTEMPTS, params![cluster, index, MAX_ENTRIES], attempt)?,
+            events: snapshot.latest(
+                EVENTS,
+                params![cluster, index, MAX_ENTRIES, template],
+                event,
+            )?,
         })
     }
 }
@@ -35,18 +41,18 @@ impl Snapshot {
     fn latest<T>(
         &self,
         newest_first: &str,
-        index: u32,
+        values: &[&dyn ToSql],
         entry: fn(&Row) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<Vec<T>> {
         let mut entries: Vec<_> = (self.connection.prepare(newest_first)?)
-            .query_map(params![self.batch.cluster.0, index, MAX_ENTRIES], entry)?
+            .query_map(values, entry)?
             .collect::<Result<_, _>>()?;
         entries.reverse();
         Ok(entries)
     }
 }
 
-fn attempt(row: &Row) -> rusqlite::Result<Attempt> {
+pub(super) fn attempt(row: &Row) -> rusqlite::Result<Attempt> {
     Ok(Attempt {
         number: row.get(0)?,
         node: row.get(1)?,
@@ -56,6 +62,7 @@ fn attempt(row: &Row) -> rusqlite::Result<Attempt> {
         exit_code: row.get(5)?,
         detail: row.get(6)?,
         usage: rows::usage(row, 7)?,
+        signal: row.get(10)?,
     })
 }
 

@@ -8,7 +8,7 @@ use kondor_protocol::{
 };
 use prost::Message;
 
-use super::{Reader, constraint::Constraint};
+use super::{Reader, Snapshot, constraint::Constraint};
 use crate::{
     queue::{acts::Act, records::UnixMillis},
     store::{
@@ -20,27 +20,23 @@ use crate::{
 /// How many records one page looks at, which bounds a search for a rare state.
 const MAX_SCANNED_RECORDS: u32 = 200_000;
 /// A page ends early once it is this large.
-const FULL_PAGE_BYTES: usize = 2 << 20;
+pub const FULL_PAGE_BYTES: usize = 2 << 20;
 /// The work of a constraint for one page: some 50,000 evaluations of a simple one.
-const PAGE_STEPS: usize = 5_000_000;
+pub const PAGE_STEPS: usize = 5_000_000;
 /// The same for an act, which is enough to try each row of the largest table in both ways.
 const ACT_STEPS: usize = 250_000_000;
 
 impl Reader {
     pub fn list_jobs(&self, request: &ListJobsRequest, now: UnixMillis) -> Result<JobPage, Error> {
         let snapshot = self.snapshot(&request.uid)?;
-        let limit = match request.limit {
-            limit @ 1..MAX_PAGE_JOBS => limit,
-            _ => MAX_PAGE_JOBS,
-        };
+        let (limit, first) = (page_limit(request.limit), request.first_index);
         let mut constraint = Constraint::new(&snapshot, &request.constraint, PAGE_STEPS, now)?;
-        let (cluster, first) = (snapshot.batch.cluster, request.first_index);
-        let end = rows::end_of_scan(&snapshot.connection, cluster, first, MAX_SCANNED_RECORDS)?;
+        let end = snapshot.end_of_scan(first)?;
         let (mut jobs, mut bytes) = (Vec::new(), 0);
         let stop = snapshot.visit(first..end, States::of(request.states()), |record| {
             constraint.sift(&record, |indexes| {
                 for index in indexes {
-                    if jobs.len() >= limit as usize || bytes >= FULL_PAGE_BYTES {
+                    if jobs.len() >= limit || bytes >= FULL_PAGE_BYTES {
                         return Ok(ControlFlow::Break(index));
                     }
                     let job = snapshot.job(index, &record.standing)?;
@@ -76,8 +72,27 @@ impl Reader {
     }
 }
 
+impl Snapshot {
+    /// Where a page that begins at `first` must end.
+    pub(super) fn end_of_scan(&self, first: u32) -> rusqlite::Result<u32> {
+        let (batch, assignment) = (&self.batch, self.batch.assignment());
+        let end = rows::end_of_scan(&self.connection, batch.cluster, first, MAX_SCANNED_RECORDS)?;
+        // A sweep makes as much as a record of each block.
+        let blocks_end =
+            first.saturating_add(assignment.stride().saturating_mul(MAX_SCANNED_RECORDS));
+        Ok(if assignment.is_varied() { end.min(blocks_end) } else { end })
+    }
+}
+
+pub fn page_limit(asked: u32) -> usize {
+    match asked {
+        1..MAX_PAGE_JOBS => asked as usize,
+        _ => MAX_PAGE_JOBS as usize,
+    }
+}
+
 /// Rising, and with no overlap.
-fn tidy(mut ranges: Vec<IndexRange>, total: u32) -> Result<Vec<Range<u32>>, Error> {
+pub fn tidy(mut ranges: Vec<IndexRange>, total: u32) -> Result<Vec<Range<u32>>, Error> {
     if ranges.is_empty() {
         ranges.push(IndexRange { first: 0, last: total - 1 });
     }

@@ -1,10 +1,13 @@
 //! Queries. Each reads one snapshot on a connection of its own.
 
+mod ads;
 mod constraint;
+mod events;
 mod history;
 mod listing;
 mod output;
 mod report;
+mod sweep;
 
 use std::{
     ops::{ControlFlow, Range},
@@ -17,6 +20,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::{
     Error,
     rows::{self, States},
+    variants::VariantCache,
 };
 use crate::queue::{
     items,
@@ -27,19 +31,25 @@ use crate::queue::{
 #[derive(Clone)]
 pub struct Reader {
     file: PathBuf,
+    variants: VariantCache,
 }
 
 impl Reader {
     pub(super) fn new(file: PathBuf) -> Self {
-        Self { file }
+        Self { file, variants: VariantCache::default() }
+    }
+
+    fn begin(&self) -> rusqlite::Result<Connection> {
+        let connection = Connection::open_with_flags(&self.file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.execute_batch("BEGIN")?;
+        Ok(connection)
     }
 
     fn snapshot(&self, uid: &str) -> Result<Snapshot, Error> {
-        let connection = Connection::open_with_flags(&self.file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        connection.execute_batch("BEGIN")?;
+        let connection = self.begin()?;
         let (batch, progress) = connection
             .prepare(&format!("{} WHERE uid = ?", rows::BATCHES))?
-            .query_and_then([uid], |row| rows::batch(&connection, row))?
+            .query_and_then([uid], |row| rows::batch(&connection, row, &self.variants))?
             .next()
             .ok_or(Error::NoSuchBatch)??;
         Ok(Snapshot { connection, batch, progress })
@@ -60,6 +70,9 @@ impl Snapshot {
         states: States,
         visit: impl FnMut(JobRecord) -> Result<ControlFlow<B>, Error>,
     ) -> Result<Option<B>, Error> {
+        if self.batch.assignment().is_varied() {
+            return self.sweep(range, states, visit);
+        }
         rows::visit_jobs(&self.connection, self.batch.cluster, range, states, visit)
     }
 
@@ -71,9 +84,9 @@ impl Snapshot {
 
     fn variables(&self, index: u32) -> Result<Vec<Variable>, Error> {
         let mut variables = items::variables(&self.batch.items, index);
-        if self.batch.items.table.is_some() {
+        if let Some(table) = self.batch.table {
             let row = items::item_of(&self.batch.items, index);
-            rows::page(&self.connection, self.batch.cluster, row)?.fill(row, &mut variables);
+            rows::page(&self.connection, table, row)?.fill(row, &mut variables);
         }
         Ok(variables)
     }

@@ -51,9 +51,13 @@ impl Snapshot {
             if trouble.jobs == 0 {
                 trouble.cause = row.get(7)?;
             }
-            trouble.jobs += span;
-            let missing = MAX_EXAMPLES - trouble.indexes.len();
-            trouble.indexes.extend((first..first + span).take(missing));
+            let (assignment, jobs) = (self.batch.assignment(), first..first + span);
+            trouble.jobs += assignment.count(&jobs);
+            trouble
+                .indexes
+                .extend(assignment.jobs(assignment.template(first), jobs).take(MAX_EXAMPLES));
+            trouble.indexes.sort_unstable();
+            trouble.indexes.truncate(MAX_EXAMPLES);
         }
         let name = |(cause, trouble)| match cause {
             Cause::Hold { .. } => trouble,
