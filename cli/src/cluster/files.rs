@@ -28,9 +28,15 @@ impl Cluster {
         Spool { cluster: self, access_point }
     }
 
-    /// One page of a batch's outputs, from the job `from` on.
-    pub async fn outputs(&self, batch: &str, from: u32) -> Result<OutputList, Error> {
-        self.get(format!("{}/{batch}?from={from}", self.queue_path(OUTPUTS))).await
+    /// One page of a batch's outputs, from the job `from` on, and no further than `to`.
+    pub async fn outputs(
+        &self,
+        batch: &str,
+        from: u32,
+        to: Option<u32>,
+    ) -> Result<OutputList, Error> {
+        let to = to.map(|to| format!("&to={to}")).unwrap_or_default();
+        self.get(format!("{}/{batch}?from={from}{to}", self.queue_path(OUTPUTS))).await
     }
 
     /// The next bytes of an output.

@@ -2,6 +2,7 @@
 
 mod ads;
 mod batches;
+mod events;
 mod files;
 mod jobs;
 mod matching;

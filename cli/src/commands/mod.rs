@@ -8,7 +8,7 @@ mod eval;
 pub mod fetch;
 mod history;
 mod lend;
-mod logs;
+pub mod logs;
 mod q;
 mod reclaim;
 mod status;

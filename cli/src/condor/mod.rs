@@ -1,6 +1,11 @@
 //! HTCondor's commands. Each is a link to this program, which acts by the name it is called by.
 
 mod arguments;
+pub mod follower;
+mod tail;
+mod transfer_data;
+mod user_log;
+mod wait;
 mod history;
 mod print;
 mod q;
@@ -39,7 +44,7 @@ impl<E: Into<Error>> From<E> for Failure {
 pub fn called_as() -> Option<String> {
     let program = env::args_os().next()?;
     let name = Path::new(&program).file_name()?.to_str()?;
-    name.starts_with("condor_").then(|| name.into())
+    (name.starts_with("condor_") || name == follower::NAME).then(|| name.into())
 }
 
 pub async fn main(name: &str) -> ExitCode {
@@ -65,6 +70,10 @@ async fn run(name: &str) -> Outcome {
         "condor_status" => status::run(words).await,
         "condor_userprio" => userprio::run(words).await,
         "condor_version" => version::run(words),
+        "condor_tail" => tail::run(words).await,
+        "condor_transfer_data" => transfer_data::run(words).await,
+        "condor_wait" => wait::run(words).await,
+        follower::NAME => Ok(follower::run().await.map(|()| ExitCode::SUCCESS)?),
         _ => Err(Error::Unmet(format!("Kondor has no {name}")).into()),
     }
 }
@@ -78,6 +87,7 @@ pub struct Queue {
 impl Queue {
     /// Makes no call yet. `name` is the value of `-name`.
     pub async fn open(name: Option<&str>) -> Result<Self, Error> {
+        follower::revive();
         let chosen = env::var(ACCESS_POINT_VARIABLE).ok().filter(|name| !name.is_empty());
         let access_point = dns_subdomain(name.or(chosen.as_deref()).unwrap_or("default"))
             .map_err(|why| Error::Unmet(format!("the name of the AccessPoint: {why}")))?;

@@ -13,7 +13,7 @@ pub use diagnostics::{Location, Refusal, Warning};
 pub use host::{Entry, Host};
 pub use limits::*;
 pub use submission::{Item, Job, JobAd, Submission};
-pub use values::{Piece, Remap, SyntaxError, is_url, match_time_pieces};
+pub use values::{Piece, Remap, SyntaxError, is_url, match_time_pieces, split_remaps};
 
 /// A submit file, and what the command line adds to it.
 #[derive(Clone, Debug)]

@@ -23,7 +23,6 @@ const PART_SUFFIX: &str = ".part";
 pub struct Downloader<'a> {
     pub cluster: &'a Cluster,
     pub batch: &'a str,
-    pub folder: Arc<Folder>,
     pub transfer: Transfer,
     pub overwrite: bool,
 }
@@ -52,8 +51,13 @@ pub enum Setback {
 
 impl Downloader<'_> {
     /// `place` has passed `paths::check`.
-    pub async fn fetch(&self, output: &StoredOutput, place: &str) -> Result<Fetched, Setback> {
-        let (root, place, wanted) = (self.folder.clone(), place.to_owned(), output.clone());
+    pub async fn fetch(
+        &self,
+        root: Arc<Folder>,
+        output: &StoredOutput,
+        place: &str,
+    ) -> Result<Fetched, Setback> {
+        let (place, wanted) = (place.to_owned(), output.clone());
         if output.folder {
             off_thread(move || root.descend(&place)).await?;
             return Ok(Fetched::Folder);

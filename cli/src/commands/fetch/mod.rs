@@ -10,10 +10,10 @@ use futures::{StreamExt, stream};
 use indicatif::BinaryBytes;
 use kondor_crds::queue::{Counts, StoredOutput};
 
-use self::{
-    download::{Downloader, Fetched, Setback},
+use self::{download::Fetched, places::Places};
+pub use self::{
+    download::{Downloader, Setback},
     folder::Folder,
-    places::Places,
 };
 use crate::{
     connection::Connection,
@@ -70,17 +70,18 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
 
     let path = to.unwrap_or_else(|| batch.clone().into());
     let folder = Folder::create(&path).map_err(|why| Fault::Unwritable { path: path.clone(), why });
+    let root = Arc::new(folder?);
     let downloader = Downloader {
         cluster: &cluster,
         batch: &batch,
-        folder: Arc::new(folder?),
         transfer: Transfer::new("Fetching"),
         overwrite,
     };
-    let mut fetch = Fetch { downloader, path, places: Places::default(), tally: Tally::default() };
+    let mut fetch =
+        Fetch { downloader, root, path, places: Places::default(), tally: Tally::default() };
     let mut from = first_wanted(&ranges, 0);
     while let Some(start) = from {
-        let list = async || cluster.outputs(&batch, start).await;
+        let list = async || cluster.outputs(&batch, start, None).await;
         let mut page = fetch.downloader.transfer.call(0, list).await?;
         page.items.retain(|output| indexes.contains(output.index));
         fetch.page(&page.items).await?;
@@ -110,6 +111,7 @@ fn first_wanted(ranges: &[(u32, u32)], from: u32) -> Option<u32> {
 
 struct Fetch<'a> {
     downloader: Downloader<'a>,
+    root: Arc<Folder>,
     path: PathBuf,
     places: Places,
     tally: Tally,
@@ -126,7 +128,7 @@ struct Tally {
 impl Fetch<'_> {
     /// What goes wrong with one file does not stop the others.
     async fn page(&mut self, outputs: &[StoredOutput]) -> Result<(), Error> {
-        let Self { downloader, path, places, tally } = self;
+        let Self { downloader, root, path, places, tally } = self;
         let (downloader, meter) = (&*downloader, &downloader.transfer.meter);
         let mut problem = |text: String| {
             tally.problems += 1;
@@ -147,7 +149,9 @@ impl Fetch<'_> {
         }
 
         let mut downloads = stream::iter(&placed)
-            .map(async |(output, place)| (*output, place, downloader.fetch(output, place).await))
+            .map(async |(output, place)| {
+                (*output, place, downloader.fetch(root.clone(), output, place).await)
+            })
             .buffer_unordered(FILES_AT_ONCE);
         while let Some((output, place, outcome)) = downloads.next().await {
             let path = path.join(place);

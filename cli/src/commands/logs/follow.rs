@@ -25,6 +25,11 @@ impl Follower {
         Self { query, pinned: query.attempt != 0 }
     }
 
+    /// Goes on from a place in one attempt, and then through the later ones.
+    pub fn resuming(query: LogQuery) -> Self {
+        Self { query, pinned: false }
+    }
+
     pub fn query(&self) -> LogQuery {
         self.query
     }

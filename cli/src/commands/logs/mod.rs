@@ -14,7 +14,8 @@ use crate::{
     cluster::Cluster, connection::Connection, error::Error, outage::Outage, output::note,
     selection::batch_name,
 };
-use follow::{Follower, Next};
+pub use follow::Follower;
+use follow::Next;
 
 const PAUSE: Duration = Duration::from_secs(1);
 
@@ -45,7 +46,7 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
         ..LogQuery::default()
     };
     if args.follow {
-        return follow(&cluster, &job, query).await;
+        return follow(&cluster, &job, Follower::new(query)).await;
     }
     let (progress, data) = cluster.log(&job, query).await?;
     if progress.attempt == 0 {
@@ -54,8 +55,7 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     print(&data)
 }
 
-async fn follow(cluster: &Cluster, job: &JobName, query: LogQuery) -> Result<(), Error> {
-    let mut follower = Follower::new(query);
+pub async fn follow(cluster: &Cluster, job: &JobName, mut follower: Follower) -> Result<(), Error> {
     loop {
         let (progress, data) = read_patiently(cluster, job, follower.query()).await?;
         let (data, next) = follower.advance(progress, &data);

@@ -23,7 +23,7 @@ pub(crate) fn split_files(list: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Reads `a = b; c = d`. A backslash makes the `=` or `;` after it part of a name.
-pub(crate) fn split_remaps(text: &str) -> Result<Vec<Remap>, SyntaxError> {
+pub fn split_remaps(text: &str) -> Result<Vec<Remap>, SyntaxError> {
     let mut remaps = Vec::new();
     let (mut from, mut name) = (None, String::new());
     let mut characters = text.chars().peekable();

@@ -1,0 +1,76 @@
+//! `stream_output` and `stream_error`. The logs are read in rounds, as a call that waits for each of
+//! many jobs would take up all that the queue API allows.
+
+use std::{collections::HashMap, path::PathBuf, time::Duration};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use kondor_crds::queue::{JobName, LogQuery};
+use tokio::time::Instant;
+
+use super::{
+    delivery::{STREAMS, is_lost, write_stream},
+    fault::Fault,
+    ledger::Ledger,
+    record::Record,
+};
+use crate::{cluster::Cluster, transfer::FILES_AT_ONCE};
+
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+/// The pause after a round, as a multiple of its length.
+const REST: u32 = 4;
+
+/// A job's index, its attempt, and the position of the stream in [`STREAMS`].
+type Key = (u32, u32, usize);
+
+pub struct Streams {
+    /// How much is in each file. It starts at nothing after a restart, and the same bytes are written again.
+    written: HashMap<Key, u32>,
+    due: Instant,
+}
+
+impl Streams {
+    pub fn new() -> Self {
+        Self { written: HashMap::new(), due: Instant::now() }
+    }
+
+    /// `None` while no job streams.
+    pub fn due(&self, record: &Record, ledger: &Ledger) -> Option<Instant> {
+        open(record, ledger).next().map(|_| self.due)
+    }
+
+    pub async fn copy(
+        &mut self,
+        cluster: &Cluster,
+        record: &Record,
+        ledger: &Ledger,
+    ) -> Result<(), Fault> {
+        let began = Instant::now();
+        let copy = async |(key, path): (Key, PathBuf)| {
+            let ((index, attempt, stream), written) = (key, self.written.get(&key).copied());
+            let offset = written.unwrap_or(0);
+            let query = LogQuery { stream: STREAMS[stream], attempt, offset, wait: false };
+            let job = JobName { batch: record.batch.clone(), index };
+            let data = match cluster.log(&job, query).await {
+                Err(error) if is_lost(&error) => return Ok((key, offset)),
+                answer => answer?.1,
+            };
+            let length = offset.saturating_add(data.len().try_into().unwrap_or(u32::MAX));
+            if written != Some(length) {
+                write_stream(&path, offset.into(), data, false).await?;
+            }
+            Ok::<_, Fault>((key, length))
+        };
+        let copies = stream::iter(open(record, ledger)).map(copy).buffer_unordered(FILES_AT_ONCE);
+        self.written = copies.try_collect().await?;
+        self.due = Instant::now() + (began.elapsed() * REST).max(SHORTEST_PAUSE);
+        Ok(())
+    }
+}
+
+fn open(record: &Record, ledger: &Ledger) -> impl Iterator<Item = (Key, PathBuf)> {
+    let running = ledger.running().filter(|_| !record.is_spooled);
+    let keys = running.flat_map(|(index, attempt)| [(index, attempt, 0), (index, attempt, 1)]);
+    keys.filter(|(index, _, stream)| record.jobs.streams(*index)[*stream]).filter_map(|key| {
+        Some((key, record.jobs.destinations(key.0).of_stream(STREAMS[key.2])?.clone()))
+    })
+}
