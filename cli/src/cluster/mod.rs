@@ -7,6 +7,7 @@ mod files;
 mod jobs;
 mod matching;
 mod nodes;
+mod reservations;
 
 use std::{marker::PhantomData, time::Duration};
 

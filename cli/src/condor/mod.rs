@@ -1,5 +1,6 @@
 //! HTCondor's commands. Each is a link to this program, which acts by the name it is called by.
 
+mod act;
 mod arguments;
 pub mod follower;
 mod tail;
@@ -8,7 +9,9 @@ mod user_log;
 mod wait;
 mod history;
 mod print;
+mod prio;
 mod q;
+mod qedit;
 mod status;
 mod userprio;
 mod version;
@@ -66,6 +69,11 @@ async fn run(name: &str) -> Outcome {
         words.map_err(|word| Error::Unmet(format!("the argument {word:?} is not UTF-8")))?;
     match name {
         "condor_history" => history::run(words).await,
+        "condor_hold" => act::run(act::Deed::Hold, words).await,
+        "condor_prio" => prio::run(words).await,
+        "condor_qedit" => qedit::run(words).await,
+        "condor_release" => act::run(act::Deed::Release, words).await,
+        "condor_rm" => act::run(act::Deed::Remove, words).await,
         "condor_q" => q::run(words).await,
         "condor_status" => status::run(words).await,
         "condor_userprio" => userprio::run(words).await,
