@@ -56,7 +56,7 @@ use by_shape::ByShape;
 use claim::{Claim, Work};
 pub use claim::{RelayId, Route};
 use placement::{Rank, Turn};
-use records::{ClusterId, Reservation, Restored, TableId, UnixMillis, Write};
+use records::{ClusterId, Restored, TableId, UnixMillis, Write};
 pub use reports::Totals;
 use reports::Unreported;
 pub use run::RowWanted;
@@ -80,7 +80,7 @@ pub struct Queue {
     last_table: TableId,
     /// The highest sequence number in the event log so far.
     last_event: u64,
-    reservations: BTreeMap<ClusterId, Reservation>,
+    reservations: reservations::Reservations,
     batches: BTreeMap<ClusterId, Batch>,
     clusters: BTreeMap<BatchUid, ClusterId>,
     claims: BTreeMap<ClaimId, Claim>,

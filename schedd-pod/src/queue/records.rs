@@ -14,6 +14,7 @@ use kondor_protocol::{
 use super::{
     assignment::TemplateId,
     consumption::Consumption,
+    reservations::Reservations,
     runtimes::Runtimes,
     standing::{HoldKind, Standing},
     table::Page,
@@ -246,7 +247,7 @@ pub struct Restored {
     pub last_cluster: ClusterId,
     pub last_table: TableId,
     pub last_event: u64,
-    pub reservations: BTreeMap<ClusterId, Reservation>,
+    pub reservations: Reservations,
     pub batches: Vec<RestoredBatch>,
 }
 

@@ -156,7 +156,7 @@ impl Queue {
             edits: Vec::new(),
         };
         check(&record)?;
-        self.use_cluster(cluster);
+        self.use_cluster(&record.namespace, cluster);
         self.effects.writes.push(Write::Batch(Box::new(record.clone())));
         let progress = Progress { is_gated: request.is_gated, ..Progress::default() };
         let mut batch = Batch::new(record, progress, self.significant.clone());

@@ -1,6 +1,6 @@
 //! Reads back what the queue keeps in memory.
 
-use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
+use std::{ops::ControlFlow, sync::Arc};
 
 use kondor_protocol::{
     ClaimId,
@@ -13,9 +13,12 @@ use super::{
     rows::{self, States},
     variants::VariantCache,
 };
-use crate::queue::records::{
-    Attempt, BatchRecord, ClusterId, JobRecord, PinKey, Pins, Reservation, Restored, RestoredBatch,
-    TableId, UnixMillis,
+use crate::queue::{
+    records::{
+        Attempt, BatchRecord, ClusterId, JobRecord, PinKey, Pins, Restored, RestoredBatch, TableId,
+        UnixMillis,
+    },
+    reservations::Reservations,
 };
 
 impl Store {
@@ -48,12 +51,17 @@ impl Store {
         })
     }
 
-    fn restore_reservations(&self) -> rusqlite::Result<BTreeMap<ClusterId, Reservation>> {
-        let reservation = |row: &Row| {
-            let (cluster, namespace, until) = row.try_into()?;
-            Ok((ClusterId(cluster), Reservation { namespace, until: UnixMillis(until) }))
-        };
-        self.connection.prepare("SELECT * FROM reservations")?.query_map([], reservation)?.collect()
+    fn restore_reservations(&self) -> rusqlite::Result<Reservations> {
+        let mut statement = self.connection.prepare("SELECT * FROM reservations")?;
+        let mut reservations = Reservations::new();
+        for row in statement.query_map([], |row| row.try_into())? {
+            let (cluster, namespace, until) = row?;
+            reservations
+                .entry(namespace)
+                .or_default()
+                .insert(ClusterId(cluster), UnixMillis(until));
+        }
+        Ok(reservations)
     }
 
     fn restore_batch(&self, row: &Row) -> Result<RestoredBatch, Error> {

@@ -184,11 +184,13 @@ proptest! {
                 it.periodic_remove = "ProcId == 9 && NumHolds > 0".into();
             }
         });
+        let is_held = |index: usize| variants.as_ref().is_some_and(|it| it[index] == "held");
+        let state = |index| if is_held(index) { JobState::Held } else { JobState::Idle };
+        let submitted = (0..JOBS as usize).map(state).collect();
         let items = variants.map_or(batch.items.clone(), |it| rows("variant", &it));
         let batch = PutBatchRequest { items, records_events: true, ..batch };
         let batch = with_variant(batch, "held", |it| (it.starts_held, it.leaves_in_queue) = (true, true));
         let mut rig = Rig::new(with_variant(batch, "other", |it| it.shape.as_mut().unwrap().key = "other".into()));
-        let submitted = rig.states();
         rig.reach_negotiator();
         let mut pool = steps.iter().fold(Pool { rig, slots: Vec::new(), made: 0, submitted }, Pool::play);
         let mending = [Step::Act(Action::Release, 0, JOBS), Step::Act(Action::Retry, 0, JOBS), Step::Wait(5000)];
