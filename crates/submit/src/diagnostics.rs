@@ -1,6 +1,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+const MAX_MESSAGE_CHARACTERS: usize = 2000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     /// A file's name, an included command, or a flag such as `-append`.
@@ -41,10 +43,7 @@ impl Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(location) = &self.location {
-            write!(f, "{location}: ")?;
-        }
-        f.write_str(&self.reason)?;
+        write_message(f, self.location.as_ref(), &self.reason)?;
         self.way_round.iter().try_for_each(|advice| write!(f, "\n{advice}"))
     }
 }
@@ -58,9 +57,20 @@ pub struct Warning {
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(location) = &self.location {
-            write!(f, "{location}: ")?;
-        }
-        f.write_str(&self.text)
+        write_message(f, self.location.as_ref(), &self.text)
     }
+}
+
+/// A message quotes the file, which must neither steer nor flood the terminal.
+fn write_message(f: &mut fmt::Formatter, location: Option<&Location>, text: &str) -> fmt::Result {
+    let place = location.map(|location| format!("{location}: ")).unwrap_or_default();
+    let mut characters = place.chars().chain(text.chars());
+    for character in characters.by_ref().take(MAX_MESSAGE_CHARACTERS) {
+        if character.is_control() && !matches!(character, '\n' | '\t') {
+            write!(f, "{}", character.escape_default())?;
+        } else {
+            write!(f, "{character}")?;
+        }
+    }
+    characters.next().map_or(Ok(()), |_| f.write_str("..."))
 }

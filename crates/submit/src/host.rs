@@ -17,6 +17,9 @@ pub trait Host {
     /// What a path leads to, through links. It is an error if the user can't read it.
     fn inspect(&self, path: &Path) -> io::Result<Entry>;
 
+    /// The bytes of each file below a folder, as far as they can be read.
+    fn sizes_below(&self, folder: &Path) -> Vec<u64>;
+
     /// Whether the user can make files in a folder. It writes nothing.
     fn check_writable(&self, folder: &Path) -> io::Result<()>;
 

@@ -1,9 +1,20 @@
 //! HTCondor's submit language, with no I/O of its own: [`expand`] turns a submit file into the job
 //! ads that HTCondor's `condor_submit` makes of it. `docs/migrating.md` describes what is supported.
 
+mod checks;
+mod conditions;
 mod diagnostics;
 mod host;
+mod interpreter;
+mod jobs;
 mod limits;
+mod macros;
+mod queue;
+mod readers;
+mod rules;
+mod site;
+mod source;
+mod statement;
 mod submission;
 mod values;
 
@@ -14,6 +25,9 @@ pub use host::{Entry, Host};
 pub use limits::*;
 pub use submission::{Item, Job, JobAd, Submission};
 pub use values::{Piece, Remap, SyntaxError, is_url, match_time_pieces, split_remaps};
+
+/// The release whose language this is. `if version` compares with it.
+pub const HTCONDOR_VERSION: [u32; 3] = [25, 7, 2];
 
 /// A submit file, and what the command line adds to it.
 #[derive(Clone, Debug)]
@@ -34,6 +48,6 @@ pub struct Request<'a> {
     pub folder: &'a Path,
 }
 
-pub fn expand(request: &Request, _: &dyn Host) -> Result<Submission, Refusal> {
-    Err(Refusal::new(format!("{} can't be read yet", request.file_name)))
+pub fn expand(request: &Request, host: &dyn Host) -> Result<Submission, Refusal> {
+    interpreter::Interpreter::new(request, host).run()
 }

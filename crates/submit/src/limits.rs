@@ -14,7 +14,7 @@ pub const MAX_NESTING: usize = 32;
 /// The macros that are expanded for one value.
 pub const MAX_SUBSTITUTIONS: usize = 10_000;
 
-/// The files and commands that are included.
+/// The files and commands that are included, or that items come from.
 pub const MAX_INCLUDES: usize = 1_000;
 
 /// The attributes that a file adds with `+`, `MY.` or `request_`.
@@ -22,3 +22,6 @@ pub const MAX_CUSTOM_ATTRIBUTES: usize = 1_000;
 
 /// All the text that is read, expanded and kept, with an allowance for each macro and attribute.
 pub const MAX_WORK_BYTES: usize = 1 << 30;
+
+/// Further warnings are left out.
+pub const MAX_WARNINGS: usize = 100;

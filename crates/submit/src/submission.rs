@@ -17,9 +17,12 @@ pub struct Submission {
     pub jobs: Vec<Job>,
     /// The attributes that are set with `+Name` or `MY.Name`, for any job.
     pub custom: BTreeSet<Name>,
+    /// What `getenv` adds to every job's environment. It is kept here once, and not in the ads.
+    pub imported: BTreeMap<String, String>,
     pub max_idle: Option<u32>,
     pub max_materialize: Option<u32>,
     pub warnings: Vec<Warning>,
+    pub(crate) skips_file_checks: bool,
     /// For each attribute, the lines that set it, each with the first job that it did so for.
     pub(crate) origins: BTreeMap<Name, Vec<(usize, Option<Location>)>>,
 }
@@ -57,20 +60,21 @@ impl Submission {
 
     /// Writes the file of `condor_submit -dry-run`: the cluster's ad, and each job's differences.
     pub fn write_dry_run(&self, out: &mut dyn io::Write) -> io::Result<()> {
-        let status = Name::from("JobStatus");
-        let write_ad = |out: &mut dyn io::Write, ad: &Ad| {
-            ad.iter()
-                .filter(|(name, _)| **name != status)
-                .try_for_each(|(name, expr)| writeln!(out, "{name}={}", values::old_syntax(expr)))
+        let (status, environment) = (Name::from("JobStatus"), Name::from("Environment"));
+        let write_ad = |out: &mut dyn io::Write, job: JobAd, ad: &Ad| {
+            ad.iter().filter(|(name, _)| **name != status).try_for_each(|(name, expr)| {
+                let whole = (*name == environment).then(|| job.whole_environment()).flatten();
+                writeln!(out, "{name}={}", values::old_syntax(whole.as_ref().unwrap_or(expr)))
+            })
         };
-        for ad in self.ads() {
+        for job in self.ads() {
             writeln!(out)?;
-            if ad.index == 0 {
-                write_ad(out, &self.shared)?;
+            if job.index == 0 {
+                write_ad(out, job, &self.shared)?;
             }
-            writeln!(out, "ProcId={}", ad.index)?;
-            ad.get(&status).iter().try_for_each(|value| writeln!(out, "{status}={value}"))?;
-            write_ad(out, &ad.job.own)?;
+            writeln!(out, "ProcId={}", job.index)?;
+            job.get(&status).iter().try_for_each(|value| writeln!(out, "{status}={value}"))?;
+            write_ad(out, job, &job.job.own)?;
         }
         Ok(())
     }
@@ -127,10 +131,23 @@ impl<'a> JobAd<'a> {
         }
     }
 
-    /// `Environment`, with what `getenv` added, by name.
+    /// The variables that the file itself sets, by name.
+    pub fn declared_environment(&self) -> Result<Vec<(String, String)>, SyntaxError> {
+        let variables = values::split_variables(&self.string("Environment").unwrap_or_default())?;
+        Ok(variables.into_iter().collect())
+    }
+
+    /// Those, laid over what `getenv` imports.
     pub fn environment(&self) -> Result<Vec<(String, String)>, SyntaxError> {
-        let words = values::split_words(&self.string("Environment").unwrap_or_default())?;
-        words.iter().map(|word| values::variable(word)).collect()
+        let mut variables = self.submission.imported.clone();
+        variables.extend(self.declared_environment()?);
+        Ok(variables.into_iter().collect())
+    }
+
+    /// `Environment` as HTCondor has it, if `getenv` makes that another.
+    fn whole_environment(&self) -> Option<Expr> {
+        let variables = (!self.submission.imported.is_empty()).then(|| self.environment())?.ok()?;
+        Some(values::join_variables(&variables.into_iter().collect()).into())
     }
 
     /// A list such as `TransferInput` or `TransferOutput`. None if it is not set.

@@ -2,6 +2,8 @@ use std::mem;
 
 use super::SyntaxError;
 
+pub(crate) const NULL_FILE: &str = "/dev/null";
+
 /// An output that is stored under another name, or at a URL.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remap {
@@ -16,6 +18,15 @@ pub fn is_url(name: &str) -> bool {
             && scheme.bytes().all(is_allowed)
             && !rest.is_empty()
     })
+}
+
+/// `name` as seen from `folder`, without doubled slashes. Dots stay, as links may be on the way.
+pub(crate) fn join_path(folder: &str, name: &str) -> String {
+    let mut path = if name.starts_with('/') { name.into() } else { [folder, "/", name].concat() };
+    while path.contains("//") {
+        path = path.replace("//", "/");
+    }
+    path
 }
 
 pub(crate) fn split_files(list: &str) -> impl Iterator<Item = &str> {
