@@ -10,6 +10,7 @@ use kondor_crds::queue::Scope;
 use super::{
     Outcome, Queue,
     arguments::{Argument, Arguments, BadArgument, Flag, JobId, Selection, Selector, expression},
+    follower,
     print::{self, Column, Facts, Fit, Frame, Report, Row, Style, Styling, date, duration, jobs},
 };
 
@@ -124,6 +125,8 @@ pub async fn run(words: Vec<String>) -> Outcome {
     }
     keep_first(&mut rows, is_forwards, limit);
 
+    // Whoever finds a job here looks for its files next.
+    follower::catch_up(&cluster, &access_point, &numbers).await;
     let mut out = BufWriter::new(io::stdout());
     rows.into_iter().try_for_each(|(_, row)| report.push(&mut out, row))?;
     report.finish(&mut out)?;

@@ -16,7 +16,7 @@ use jiff::Zoned;
 use kondor_crds::queue::{ClusterSummary, Scope};
 
 use super::{
-    Outcome, Queue,
+    Outcome, Queue, follower,
     print::{self, Facts, jobs},
     user_name, version,
 };
@@ -84,6 +84,7 @@ impl Query {
             report.push(out, report.row(&job))
         })
         .await?;
+        self.await_files().await;
         if !(is_json && report.is_empty()) {
             report.finish(out)?;
         }
@@ -97,6 +98,7 @@ impl Query {
 
     async fn summarize(&self, out: &mut impl Write) -> Result<(), Error> {
         let chosen = self.choose().await?;
+        self.await_files().await;
         write!(out, "{}", self.dated_banner())?;
         if self.options.task == Task::List {
             batches::write(out, &chosen, self.options.style.width)?;
@@ -168,6 +170,12 @@ impl Query {
     fn is_own(&self, summary: &ClusterSummary) -> bool {
         !is_from_submit_file(summary)
             || summary_text(summary, "Owner").is_some_and(|owner| owner == self.user)
+    }
+
+    /// Whoever finds a job gone from the queue looks for its files next.
+    async fn await_files(&self) {
+        let Queue { cluster, access_point } = &self.queue;
+        follower::catch_up(cluster, access_point, &self.options.selection.clusters()).await;
     }
 
     fn banner(&self) -> String {
