@@ -5,6 +5,7 @@
 
 use std::{
     collections::HashSet,
+    mem::take,
     path::{Path, PathBuf},
 };
 
@@ -12,27 +13,31 @@ use kondor_crds::InputFile;
 
 use super::{
     fault::{BadInput, Fault},
-    tree::{Entries, Tree},
+    tree::Tree,
     variables::{ANY, Variables},
 };
 
 pub struct Inputs<'a> {
     home: &'a Path,
-    variables: &'a Variables<'a>,
     aliases: Vec<(PathBuf, String)>,
     tree: Tree,
     inputs: Vec<InputFile>,
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(home: &'a Path, variables: &'a Variables<'a>, follow_links: bool) -> Self {
+    pub fn new(home: &'a Path, follow_links: bool) -> Self {
         let tree = Tree::new(follow_links);
-        Self { home, variables, aliases: Vec::new(), tree, inputs: Vec::new() }
+        Self { home, aliases: Vec::new(), tree, inputs: Vec::new() }
     }
 
     /// Takes an input whose path, if it has one, is relative to `base`.
-    pub fn add(&mut self, mut input: InputFile, base: &Path) -> Result<(), Fault> {
-        input.path = input.path.map(|path| self.collect(&path, base)).transpose()?;
+    pub fn add(
+        &mut self,
+        mut input: InputFile,
+        base: &Path,
+        variables: &Variables,
+    ) -> Result<(), Fault> {
+        input.path = input.path.map(|path| self.collect(&path, base, variables)).transpose()?;
         self.keep(input)
     }
 
@@ -50,15 +55,24 @@ impl<'a> Inputs<'a> {
         Ok(())
     }
 
-    pub fn finish(self) -> (Vec<InputFile>, Entries) {
-        (self.inputs, self.tree.into_entries())
+    /// The inputs that were taken since the last call.
+    pub fn end_list(&mut self) -> Vec<InputFile> {
+        take(&mut self.inputs)
+    }
+
+    pub fn into_tree(self) -> Tree {
+        self.tree
     }
 
     /// Adds all that the template names to the tree, and gives the template for the upload.
-    fn collect(&mut self, template: &str, base: &Path) -> Result<String, Fault> {
+    fn collect(
+        &mut self,
+        template: &str,
+        base: &Path,
+        variables: &Variables,
+    ) -> Result<String, Fault> {
         let fault = |why| Fault::Input { input: template.into(), why };
         let (start, rest) = split(template).map_err(fault)?;
-        let variables = self.variables;
         let mut paths = variables.expansions(&rest).map_err(fault)?.peekable();
         // As when the items are the lines that `find /data` printed.
         let items_are_absolute =
@@ -125,7 +139,8 @@ fn split(template: &str) -> Result<(String, String), BadInput> {
         return Err(BadInput::Empty);
     }
     let parts = Vec::from_iter(template.split('/').filter(|part| !matches!(*part, "" | ".")));
-    let fixed = Vec::from_iter(parts.iter().map_while(|part| kondor_protocol::variables::fixed_text(part)));
+    let fixed =
+        Vec::from_iter(parts.iter().map_while(|part| kondor_protocol::variables::fixed_text(part)));
     let ups = parts.iter().rposition(|part| *part == "..").map_or(0, |last| last + 1);
     if ups > fixed.len() {
         return Err(BadInput::UpAfterVariable);

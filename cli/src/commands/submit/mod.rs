@@ -21,8 +21,8 @@ use http::StatusCode;
 use kondor_crds::queue::dns_subdomain;
 use serde_json::Value;
 
-pub use self::fault::Fault;
-use self::{batch::Batch, flags::JobFlags, items::ItemFlags, manifest::Manifest};
+pub use self::{batch::Batch, fault::Fault, manifest::read_past, tree::Tree};
+use self::{flags::JobFlags, items::ItemFlags, manifest::Manifest};
 use crate::{
     cluster::Cluster,
     connection::Connection,

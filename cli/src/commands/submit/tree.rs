@@ -26,24 +26,31 @@ pub enum Entry {
 pub struct LocalFile {
     pub path: PathBuf,
     /// As it was when the file was found.
-    metadata: Metadata,
+    stamp: Stamp,
+    is_executable: bool,
+}
+
+/// A size, and the time of the last change.
+type Stamp = (u64, i64, i64);
+
+fn stamp(metadata: &Metadata) -> Stamp {
+    (metadata.len(), metadata.mtime(), metadata.mtime_nsec())
 }
 
 impl LocalFile {
     pub fn size(&self) -> u64 {
-        self.metadata.len()
+        self.stamp.0
     }
 
     pub fn is_executable(&self) -> bool {
-        self.metadata.mode() & 0o100 != 0
+        self.is_executable
     }
 
     /// Reads from the file, and fails if it is no longer as it was found.
     pub fn read<T>(&self, read: impl FnOnce(&File) -> io::Result<T>) -> Result<T, Fault> {
         let outcome = File::open(&self.path).and_then(|file| read(&file));
         let now = fs::metadata(&self.path).map_err(Fault::reading(&self.path))?;
-        let stamp = |it: &Metadata| (it.len(), it.mtime(), it.mtime_nsec());
-        if stamp(&now) != stamp(&self.metadata) {
+        if stamp(&now) != self.stamp {
             return Err(Fault::Changed(self.path.clone()));
         }
         outcome.map_err(Fault::reading(&self.path))
@@ -81,7 +88,12 @@ impl Tree {
             let entry = match found.metadata().map_err(walk_fault)? {
                 metadata if metadata.is_dir() => Entry::EmptyFolder,
                 metadata if metadata.is_file() => {
-                    Entry::File(LocalFile { path: path.into(), metadata })
+                    let is_executable = metadata.mode() & 0o100 != 0;
+                    Entry::File(LocalFile {
+                        path: path.into(),
+                        stamp: stamp(&metadata),
+                        is_executable,
+                    })
                 }
                 _ => return Err(Fault::Special(path.into())),
             };
@@ -94,6 +106,13 @@ impl Tree {
             }
         }
         Ok(())
+    }
+
+    /// Whatever its mode is here.
+    pub fn make_executable(&mut self, listed_as: &str) {
+        if let Some(Entry::File(file)) = self.entries.get_mut(listed_as) {
+            file.is_executable = true;
+        }
     }
 
     /// The paths below `root` that a path with [`ANY`] in it could be, as `*` is in a shell.

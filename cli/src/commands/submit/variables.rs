@@ -1,6 +1,6 @@
 //! What `$(name)` in an input's path will stand for, as far as that is known before the jobs run.
 
-use kondor_crds::JobBatchSpec;
+use kondor_crds::{JobBatchSpec, VARIANT_VARIABLE};
 use kondor_protocol::{
     limits::MAX_BATCH_JOBS,
     v1::Table,
@@ -16,6 +16,8 @@ pub struct Variables<'a> {
     spec: &'a JobBatchSpec,
     table: Option<&'a Table>,
     jobs: usize,
+    /// The jobs that count, where a batch's variants have inputs of their own.
+    chosen: Option<Vec<usize>>,
 }
 
 /// A stretch of a path, over all the jobs.
@@ -38,7 +40,37 @@ impl<'a> Variables<'a> {
         if jobs > MAX_BATCH_JOBS as usize {
             return Err(Fault::TooManyJobs);
         }
-        Ok(Self { spec, table, jobs })
+        Ok(Self { spec, table, jobs, chosen: None })
+    }
+
+    /// Only the jobs that get this variant's inputs, or with `None` those of `job` itself.
+    pub fn of_inputs_of(&self, variant: Option<&str>) -> Self {
+        let has_inputs =
+            |name| self.spec.variants.get(name).is_some_and(|it| it.0.contains_key("inputs"));
+        let names = self
+            .spec
+            .variants
+            .keys()
+            .any(|name| has_inputs(name.as_str()))
+            .then(|| self.variant_names());
+        let chosen = names.flatten().map(|(names, stride)| {
+            let list_of =
+                |job: &usize| Some(names[job / stride % names.len()]).filter(|it| has_inputs(it));
+            (0..self.jobs).filter(|job| list_of(job) == variant).collect()
+        });
+        Self { chosen, ..*self }
+    }
+
+    /// As in [`Column::Values`]. An item need not have the variable.
+    fn variant_names(&self) -> Option<(Vec<&'a str>, usize)> {
+        if let (None, Some(items)) = (self.table, &self.spec.items) {
+            let names = items.iter().map(|item| item.get(VARIANT_VARIABLE).map_or("", |it| it));
+            return Some((names.collect(), self.spec.count as usize));
+        }
+        match self.of_items(VARIANT_VARIABLE)? {
+            Column::Values { values, stride } => Some((values, stride)),
+            Column::Fixed(_) | Column::Index => None,
+        }
     }
 
     pub fn gives_url(&self, text: &str) -> bool {
@@ -62,7 +94,11 @@ impl<'a> Variables<'a> {
             }
         });
         let (step, period) = rhythms.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((1, 1));
-        Ok((0..period.min(self.jobs)).step_by(step.max(1)).map(move |index| {
+        let (chosen, end) = match &self.chosen {
+            Some(chosen) => (chosen.as_slice(), 0),
+            None => (&[][..], period.min(self.jobs)),
+        };
+        Ok((0..end).step_by(step.max(1)).chain(chosen.iter().copied()).map(move |index| {
             let mut text = String::new();
             for column in &columns {
                 match column {
@@ -93,7 +129,7 @@ impl<'a> Variables<'a> {
         }
     }
 
-    /// `None` unless every item has the variable.
+    /// `None` unless every item that counts has the variable.
     fn of_items(&self, name: &str) -> Option<Column<'a>> {
         let mut stride = self.spec.count as usize;
         let values = if let Some(Table { names, cells }) = self.table {
@@ -101,7 +137,14 @@ impl<'a> Variables<'a> {
             let cells = str::from_utf8(cells).ok()?.split_terminator('\0');
             cells.skip(column).step_by(names.len()).collect()
         } else if let Some(items) = &self.spec.items {
-            items.iter().map(|item| item.get(name).map(String::as_str)).collect::<Option<_>>()?
+            let is_needed = |item: usize| {
+                let starts = |chosen: &Vec<usize>| chosen.binary_search(&(item * stride)).is_ok();
+                self.chosen.as_ref().is_none_or(starts)
+            };
+            let values = items.iter().enumerate().map(|(number, item)| {
+                item.get(name).map(String::as_str).or_else(|| (!is_needed(number)).then_some(""))
+            });
+            values.collect::<Option<_>>()?
         } else {
             let matrix = self.spec.matrix.as_ref()?;
             let faster = matrix.iter().filter(|(other, _)| other.as_str() > name);
