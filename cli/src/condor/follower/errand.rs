@@ -194,14 +194,11 @@ impl Errand {
         cluster: &Cluster,
         progress: Progress,
     ) -> Result<Progress, Fault> {
-        let found = self.uid(cluster).await.inspect_err(|_| {
-            // Until this is settled, events with its number may be another batch's.
-            self.subscription.inbox.borrow_mut().note_listed(None);
-        });
-        if found?.is_some_and(|uid| uid == progress.uid) {
+        let uid = self.uid(cluster).await?;
+        if uid.as_ref() == Some(&progress.uid) {
+            self.subscription.inbox.borrow_mut().note_listed(uid);
             return Ok(progress);
         }
-        self.log("its JobBatch was deleted");
         let Progress { uid, mut ledger, .. } = progress;
         let entries = ledger.close(Zoned::now().datetime());
         self.write(|journal| journal.commit(uid, ledger, entries)).await

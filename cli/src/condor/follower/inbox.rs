@@ -12,7 +12,7 @@ pub struct Inbox {
     /// It has every event after this one that the feed has seen. `None` until the feed has started.
     complete_after: Option<u64>,
     events: VecDeque<LoggedEvent>,
-    /// The UID of the batch that had the cluster's number in a list that is yet to be looked at.
+    /// The UID of the batch that had the cluster's number in the latest list.
     listed: Option<Option<String>>,
 }
 
@@ -52,7 +52,7 @@ impl Inbox {
 
     /// Events stay until `cursor` has passed them, so a step that fails gets them again.
     pub fn read(&mut self, uid: &str, cursor: u64) -> Option<Mail> {
-        if self.listed.take().is_some_and(|listed| listed.as_deref() != Some(uid)) {
+        if self.listed.as_ref().is_some_and(|listed| listed.as_deref() != Some(uid)) {
             return Some(Mail::Missed);
         }
         let complete_after = self.complete_after?;

@@ -39,7 +39,7 @@ use self::{
 use crate::{cluster::Cluster, error::Error, output::note};
 pub use {
     delivery::{Parcels, deliver},
-    handover::{Pending, Submission, record},
+    handover::{Submission, record},
     index_set::IndexSet,
     jobs::{Destinations, JobFiles, Jobs, NULL_DEVICE},
     ledger::Harvest,

@@ -3,7 +3,7 @@
 
 use std::{collections::HashMap, path::PathBuf, time::Duration};
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, stream};
 use kondor_crds::queue::{JobName, LogQuery};
 use tokio::time::Instant;
 
@@ -61,7 +61,9 @@ impl Streams {
             Ok::<_, Fault>((key, length))
         };
         let copies = stream::iter(open(record, ledger)).map(copy).buffer_unordered(FILES_AT_ONCE);
-        self.written = copies.try_collect().await?;
+        // Every write is awaited, as one that came late would cut the finished file short.
+        let outcomes: Vec<_> = copies.collect().await;
+        self.written = outcomes.into_iter().collect::<Result<_, _>>()?;
         self.due = Instant::now() + (began.elapsed() * REST).max(SHORTEST_PAUSE);
         Ok(())
     }
