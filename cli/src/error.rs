@@ -22,6 +22,8 @@ pub enum Error {
     #[error(transparent)]
     Submit(#[from] submit::Fault),
     #[error(transparent)]
+    SubmitFile(#[from] kondor_submit::Refusal),
+    #[error(transparent)]
     Fetch(#[from] fetch::Fault),
     #[error("cannot use the kubeconfig: {0}")]
     Kubeconfig(String),

@@ -44,6 +44,10 @@ async fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(Error::SubmitFile(refusal)) => {
+            format!("error: {refusal}").split('\n').for_each(output::note);
+            ExitCode::FAILURE
+        }
         Err(error) => {
             output::note(format_args!("error: {error}"));
             ExitCode::FAILURE

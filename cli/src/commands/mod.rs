@@ -20,12 +20,14 @@ mod why;
 
 use kondor_crds::queue::Verb;
 
-use crate::{connection::Connection, error::Error};
+use crate::{condor::submit::convert, connection::Connection, error::Error};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Create a batch from a manifest or from flags, and send its files
     Submit(Box<submit::Args>),
+    /// Print the JobBatch that an HTCondor submit file stands for
+    Convert(convert::Args),
     /// List the batches, or the jobs of one batch
     Q(q::Args),
     /// Show the progress of batches until they end
@@ -72,6 +74,7 @@ impl Command {
     pub async fn run(self, connection: &Connection) -> Result<(), Error> {
         match self {
             Self::Submit(args) => submit::run(*args, connection).await,
+            Self::Convert(args) => convert::run(args),
             Self::Q(args) => q::run(args, connection).await,
             Self::Watch(args) => watch::run(args, connection).await,
             Self::Wait(args) => wait::run(args, connection).await,

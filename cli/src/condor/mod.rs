@@ -3,7 +3,9 @@
 mod act;
 mod arguments;
 pub mod follower;
+pub mod submit;
 mod tail;
+mod translate;
 mod transfer_data;
 mod user_log;
 mod wait;
@@ -76,6 +78,7 @@ async fn run(name: &str) -> Outcome {
         "condor_rm" => act::run(act::Deed::Remove, words).await,
         "condor_q" => q::run(words).await,
         "condor_status" => status::run(words).await,
+        "condor_submit" => submit::run(words).await,
         "condor_userprio" => userprio::run(words).await,
         "condor_version" => version::run(words),
         "condor_tail" => tail::run(words).await,

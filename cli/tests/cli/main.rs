@@ -9,6 +9,7 @@ mod completion;
 mod condor_act;
 mod condor_act_mock;
 mod condor_queries;
+mod condor_submit;
 mod connection;
 mod describe;
 mod eval;

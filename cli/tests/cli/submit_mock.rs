@@ -13,9 +13,9 @@ use axum::{
     body::Bytes,
     extract::{Path, Query, State},
     response::Response,
-    routing::{post, put},
+    routing::{get, post, put},
 };
-use kondor_crds::queue::{UploadCheck, UploadQuery};
+use kondor_crds::queue::{Counts, UploadCheck, UploadQuery};
 use kondor_protocol::v1::Listing;
 use prost::Message;
 use ring::digest::{SHA256, digest};
@@ -53,6 +53,8 @@ impl Desk {
         let batches = "/apis/kondor.dev/v1alpha1/namespaces/{namespace}/jobbatches";
         let routes = Router::new()
             .route(batches, post(create).get(list))
+            .route(&format!("{batches}/{{name}}"), get(refusal).delete(delete))
+            .route(&uploads.replace("uploads", "clusters"), post(reserve).get(clusters))
             .route(uploads, post(check))
             .route(&format!("{uploads}/{{sha256}}"), put(write))
             .with_state(store.clone());
@@ -166,6 +168,42 @@ async fn list(State(store): State<Shared>) -> Response {
         })
     }));
     object(&json!({"metadata": {"resourceVersion": "1"}, "items": items}))
+}
+
+async fn reserve() -> Response {
+    object(
+        &json!({"cluster": 12, "defaultImage": "site", "gpuResource": "a/gpu", "sharedFileSystems": []}),
+    )
+}
+
+/// The queue takes a batch at once, unless its `batch_name` is `refused`.
+async fn clusters(State(store): State<Shared>) -> Response {
+    let store = store.lock().unwrap();
+    let is_taken =
+        |it: &&Value| it["spec"]["job"]["queueAttributes"]["JobBatchName"] != "\"refused\"";
+    let items = store.batches.iter().filter(is_taken).map(|batch| {
+        let name = &batch["metadata"]["name"];
+        json!({
+            "cluster": 12, "batch": name, "uid": name, "counts": Counts::default(), "lingering": 0,
+            "attributes": {}, "lastEvent": 0,
+        })
+    });
+    object(&json!({"items": Vec::from_iter(items)}))
+}
+
+async fn refusal() -> Response {
+    let condition = json!({
+        "type": "Accepted", "status": "False", "reason": "InvalidSpec", "message": "too odd",
+        "lastTransitionTime": "2027-01-01T00:00:00Z",
+    });
+    object(
+        &json!({"metadata": {}, "spec": {"accessPoint": "default"}, "status": {"conditions": [condition]}}),
+    )
+}
+
+async fn delete(State(store): State<Shared>, Path((_, name)): Path<(String, String)>) -> Response {
+    store.lock().unwrap().batches.retain(|batch| batch["metadata"]["name"] != name);
+    object(&json!({}))
 }
 
 async fn check(State(store): State<Shared>, Json(check): Json<UploadCheck>) -> Response {

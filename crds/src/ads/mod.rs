@@ -19,7 +19,7 @@ use crate::{
 };
 use amendment::MAX_EDITED_REQUESTS;
 pub use amendment::amended_attributes;
-pub(crate) use job::reserved_attributes;
+pub use job::reserved_attributes;
 pub use job::{job_ad, variant_ad};
 pub use rules::Rules;
 
