@@ -115,7 +115,7 @@ impl<'a> Site<'a> {
                         Entry::File { bytes } => vec![bytes],
                         Entry::Folder => self.host.sizes_below(path.as_ref()),
                     };
-                Ok(sizes.iter().map(|bytes| bytes.div_ceil(1024)).fold(0, u64::saturating_add))
+                Ok(sizes.iter().copied().fold(0, u64::saturating_add).div_ceil(1024))
             });
         size.clone()
     }

@@ -61,15 +61,19 @@ impl Submission {
     /// Writes the file of `condor_submit -dry-run`: the cluster's ad, and each job's differences.
     pub fn write_dry_run(&self, out: &mut dyn io::Write) -> io::Result<()> {
         let (status, environment) = (Name::from("JobStatus"), Name::from("Environment"));
+        let cluster = Name::from("ClusterId");
         let write_ad = |out: &mut dyn io::Write, job: JobAd, ad: &Ad| {
-            ad.iter().filter(|(name, _)| **name != status).try_for_each(|(name, expr)| {
-                let whole = (*name == environment).then(|| job.whole_environment()).flatten();
-                writeln!(out, "{name}={}", values::old_syntax(whole.as_ref().unwrap_or(expr)))
-            })
+            ad.iter().filter(|(name, _)| **name != status && **name != cluster).try_for_each(
+                |(name, expr)| {
+                    let whole = (*name == environment).then(|| job.whole_environment()).flatten();
+                    writeln!(out, "{name}={}", values::old_syntax(whole.as_ref().unwrap_or(expr)))
+                },
+            )
         };
         for job in self.ads() {
             writeln!(out)?;
             if job.index == 0 {
+                job.get(&cluster).iter().try_for_each(|id| writeln!(out, "{cluster}={id}"))?;
                 write_ad(out, job, &self.shared)?;
             }
             writeln!(out, "ProcId={}", job.index)?;

@@ -148,6 +148,8 @@ impl Jobs {
         }
         if !mem::replace(&mut self.has_first_job, true) {
             self.layers.bequeath();
+            // Defaults give way to what is inherited from now on.
+            macros.stale = Readers::ALL;
         }
         let requirements = self.findings.requirements.clone();
         jobs.push(Job { own: self.own.clone(), requirements, item, step });

@@ -34,6 +34,10 @@ impl Queue {
 
         let early_slice = Slice::take(&mut tail)?;
         let is_table = keyword == "from" && take_option(&mut tail, "table");
+        if is_table && tail.starts_with('(') && tail.contains(')') && !tail.ends_with(')') {
+            return Err(Refusal::new("a table takes no options in Kondor")
+                .way_round("Start it with a line of names, and separate its columns by commas."));
+        }
         let wanted = match keyword {
             "matching" if take_option(&mut tail, "files") => Wanted::Files,
             "matching" if take_option(&mut tail, "dirs") => Wanted::Folders,

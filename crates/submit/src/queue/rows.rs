@@ -43,7 +43,7 @@ pub fn take_headings(lines: &mut Vec<String>, named: &[String]) -> Result<Vec<St
     let headings = Vec::from_iter(columns(&first));
     if let Some(bad) = headings.iter().find(|heading| !is_macro_name(heading)) {
         return Err(Refusal::new(format!("the column heading '{bad}' can't name a variable"))
-            .way_round("A table starts with a line of names and commas, and takes no options."));
+            .way_round("A table starts with a line of names and commas."));
     }
     let is_heading = |name: &&String| headings.iter().any(|other| other.eq_ignore_ascii_case(name));
     match named.iter().find(|name| !is_heading(name)) {

@@ -1,0 +1,2 @@
+request_cpus = 3
+shared = from $(who:nobody)

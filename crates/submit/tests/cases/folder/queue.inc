@@ -1,0 +1,2 @@
+arguments = inner
+queue
