@@ -1,10 +1,13 @@
 //! Calls to the API server, which passes those for the queue API on.
 
+mod ads;
 mod batches;
+mod events;
 mod files;
 mod jobs;
 mod matching;
 mod nodes;
+mod reservations;
 
 use std::{marker::PhantomData, time::Duration};
 
@@ -20,6 +23,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::time::timeout;
 
 use crate::error::{Error, innermost};
+pub use ads::{Portion, QueuedAd, summary_text};
 pub use batches::BatchChange;
 pub use files::Spool;
 

@@ -8,8 +8,7 @@ use kondor_protocol::{
     limits::MAX_MESSAGE_BYTES,
     v1::{
         negotiator_client::NegotiatorClient, queue_client::QueueClient, relay_client::RelayClient,
-        spool_client::SpoolClient,
-        transfers_client::TransfersClient,
+        spool_client::SpoolClient, transfers_client::TransfersClient,
     },
 };
 use subtle::ConstantTimeEq;

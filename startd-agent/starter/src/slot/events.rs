@@ -39,16 +39,23 @@ pub enum Action {
 
 #[derive(Debug, PartialEq)]
 pub enum Ending {
-    Exited(i32, Usage),
+    Exited(Exit, Usage),
     /// A signal ended the main process, and since any SIGTERM no other has exited by itself. So
     /// what they were writing may be torn.
-    Signalled(i32, Usage),
-    /// The kernel killed one of the job's processes, and the main one ended with this code.
-    OutOfMemory(i32, Usage),
+    Signalled(Exit, Usage),
+    /// The kernel killed one of the job's processes, and the main one ended so.
+    OutOfMemory(Exit, Usage),
     CannotStart(String),
     InputFailed(String),
     /// No process ran, through no fault of the job's.
     Interrupted(String),
+}
+
+/// How a job's main process ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
 }
 
 /// What all the processes of one attempt took.

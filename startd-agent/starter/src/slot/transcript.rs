@@ -52,6 +52,10 @@ impl Transcript {
         }
     }
 
+    pub fn of(&self, stream: Stream) -> &Capture {
+        &self.streams[stream as usize]
+    }
+
     pub fn close(&mut self) {
         self.release_all();
         (self.release_at, self.release_tails_at) = (None, None);
