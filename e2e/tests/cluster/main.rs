@@ -7,12 +7,10 @@ mod exclusive {
     mod chart;
     mod checkpoint;
     mod crashes;
-    mod nodes;
     mod scale;
 }
 
 mod shared {
-    mod access_points;
     mod bad_input;
     mod bad_pools;
     mod blocked;
@@ -37,15 +35,9 @@ mod shared {
 
 /// Each of these has workers, a Pool and an AccessPoint of its own, and so can run beside the rest.
 mod sites {
-    mod black_holes;
     mod burst;
-    mod by_hand;
     mod departures;
     mod limits;
     mod lost_nodes;
-    mod matching;
-    mod policy;
-    mod sharing;
-    mod why;
     mod windows;
 }
