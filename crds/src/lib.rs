@@ -2,6 +2,7 @@
 
 mod access_point;
 pub mod ads;
+pub mod check;
 mod fair_share;
 mod job_batch;
 mod job_files;

@@ -9,7 +9,9 @@ use super::{
     reserved_attributes,
 };
 use crate::{
-    MAX_IMAGE_LENGTH, quantity,
+    MAX_IMAGE_LENGTH,
+    check::enough_memory,
+    quantity,
     queue::Edits,
     schema::bounds::{MAX_ENTRIES, MAX_EXPRESSION_LENGTH},
 };
@@ -71,7 +73,7 @@ fn check_request(name: &str, amount: &str) -> Result<(), Problem> {
         return Err(Problem::LongAmount);
     }
     match quantity::parse(amount, 3)? {
-        0 if name == "memory" => Err(Problem::Zero),
+        _ if name == "memory" => Ok(enough_memory(amount)?),
         thousandths if is_extended && thousandths % 1000 != 0 => Err(Problem::Fraction),
         _ => Ok(()),
     }

@@ -14,6 +14,7 @@ use kondor_classad::{Ad, Expr, ParseError, is_attribute_name};
 
 use crate::{
     MAX_IMAGE_LENGTH,
+    check::TooLittleMemory,
     quantity::{self, BadQuantity},
     schema::bounds::{MAX_ENTRIES, MAX_EXPRESSION_LENGTH, MAX_LABEL_LENGTH},
 };
@@ -64,8 +65,8 @@ pub enum Problem {
     TooManyRequests,
     #[error("must be at most {} characters", quantity::MAX_LENGTH)]
     LongAmount,
-    #[error("must be above 0")]
-    Zero,
+    #[error(transparent)]
+    Memory(#[from] TooLittleMemory),
     #[error("must be a whole number")]
     Fraction,
 }

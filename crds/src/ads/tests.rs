@@ -182,7 +182,7 @@ fn a_bad_edit_of_jobs_is_refused_by_its_field() {
             json!({"requests": {"cpu": "1".repeat(33)}}),
             "requests.cpu: must be at most 32 characters",
         ),
-        (json!({"requests": {"memory": "0"}}), "requests.memory: must be above 0"),
+        (json!({"requests": {"memory": "0"}}), "requests.memory: 0 is less than the 6Mi"),
         (json!({"requests": {"a.b/gpu": "0.5"}}), "requests.a.b/gpu: must be a whole number"),
         (json!({"requests": many}), "requests: can name at most 16 resources"),
     ] {

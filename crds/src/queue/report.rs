@@ -22,6 +22,9 @@ pub struct BatchReport {
     pub troubles: Vec<Trouble>,
     /// The template's, with the defaults.
     pub requests: BTreeMap<String, String>,
+    /// Those that the template sets.
+    #[serde(default)]
+    pub limits: BTreeMap<String, String>,
     /// These three are over the attempts that were measured and not vacated.
     pub wall_millis: Option<Spread>,
     pub millicpus: Option<Spread>,

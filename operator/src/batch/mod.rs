@@ -1,7 +1,6 @@
 //! A JobBatch is submitted to its schedd once, and its counts are copied back.
 
 mod after;
-mod check;
 mod items;
 mod plan;
 mod request;

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use kondor_crds::{AccessPoint, JobBatch};
+use kondor_crds::{AccessPoint, JobBatch, check::check};
 use kondor_protocol::v1::BatchSummary;
 use kube::core::{DeserializeGuard, Selector, SelectorExt};
 
 use super::{
-    check::check,
     request::Terms,
     status::{Rejection, Standing},
     variants,

@@ -1,13 +1,13 @@
 //! A spec's variants, each as a whole template.
 
-use kondor_crds::{BadVariant, JobBatch};
+use kondor_crds::{
+    BadVariant, JobBatch,
+    check::{BadSpec, check_job},
+};
 use kondor_protocol::{limits::MAX_MESSAGE_BYTES, v1::Variant};
 use prost::Message;
 
-use super::{
-    check::{BadSpec, check_job},
-    request,
-};
+use super::request;
 
 #[derive(Debug, thiserror::Error)]
 pub enum BadVariants {

@@ -37,6 +37,7 @@ impl Queue {
     pub async fn report(&self, namespace: &str, name: &str) -> Result<BatchReport, Failure> {
         let batch = self.batch(namespace, name).await?;
         let needs = Api::<Needs>::namespaced(self.client.clone(), namespace).get(name).await?;
+        let limits = needs.spec.job.resources.clone().and_then(|it| it.limits).unwrap_or_default();
         let template = JobTemplate { resources: needs.spec.job.resources, ..Default::default() };
         let report = self.schedds.report(&batch).await?;
         let summary = report.summary.unwrap_or_default();
@@ -47,6 +48,7 @@ impl Queue {
             expired: summary.is_expired,
             troubles: report.troubles.into_iter().map(trouble).collect(),
             requests: template.requests().into_iter().map(|(name, it)| (name, it.0)).collect(),
+            limits: limits.into_iter().map(|(name, it)| (name, it.0)).collect(),
             wall_millis: report.wall_millis.map(spread),
             millicpus: report.millicpus.map(spread),
             peak_memory_bytes: report.peak_memory_bytes.map(spread),

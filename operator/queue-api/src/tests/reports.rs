@@ -65,7 +65,7 @@ async fn a_report_sets_use_beside_requests() {
             {"state": "Held", "holdCode": 13, "cause": "words", "jobs": 1, "indexes": [0]},
             {"state": "Failed", "holdCode": null, "cause": "words", "jobs": 1, "indexes": [1]},
         ],
-        "requests": {"cpu": "0.5", "memory": "128Mi"},
+        "requests": {"cpu": "0.5", "memory": "128Mi"}, "limits": {"cpu": "0.5"},
         "wallMillis": null, "millicpus": {"mean": 100, "max": 900}, "peakMemoryBytes": null,
     });
     assert_eq!(bed.get(&format!("{LAB}/batchreports/sweep")).await.json(), expected);

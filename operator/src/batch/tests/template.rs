@@ -80,9 +80,9 @@ fn a_template_has_the_policy() {
     let plain = template(json!({}));
     assert_eq!((plain.memory_bytes, plain.policy.unwrap().retry_backoff_millis), (128 << 20, 1000));
     let given = template(json!({
-        "resources": {"limits": {"memory": "1k"}},
+        "resources": {"limits": {"memory": "10M"}},
         "retryBackoff": "0s",
-        "retryMemory": ["2Ki", "3k"],
+        "retryMemory": ["20Mi", "30M"],
         "successExitCodes": [0, 3],
         "noRetryExitCodes": [2],
         "timeLimit": "1m",
@@ -95,7 +95,7 @@ fn a_template_has_the_policy() {
         retry_backoff_millis: 0,
         success_exit_codes: vec![0, 3],
         no_retry_exit_codes: vec![2],
-        memory_steps_bytes: vec![2048, 3000],
+        memory_steps_bytes: vec![20 << 20, 30_000_000],
         pause_after_failures: 5,
         periodic_hold: "A".into(),
         periodic_release: "B".into(),
@@ -103,7 +103,7 @@ fn a_template_has_the_policy() {
         on_exit_hold: "D".into(),
         on_exit_remove: "E".into(),
     };
-    assert_eq!((given.memory_bytes, given.policy), (1000, Some(expected)));
+    assert_eq!((given.memory_bytes, given.policy), (10_000_000, Some(expected)));
     assert_eq!(given.process.unwrap().time_limit_millis, Some(60_000));
 }
 
@@ -129,7 +129,7 @@ fn what_the_schema_lets_through_is_refused_by_its_field() {
         assert!(why.starts_with(&format!("job.{field}: ")), "{why}");
     }
     let outputs = json!([{"path": "a", "to": "s3://b/"}, {"path": "a", "to": "folder/"}]);
-    assert!(check::check(&with_job(json!({"outputs": outputs}))).is_ok());
+    assert!(kondor_crds::check::check(&with_job(json!({"outputs": outputs}))).is_ok());
 }
 
 #[test]
