@@ -35,6 +35,14 @@ fn a_file_gives_the_same_items_however_it_was_saved() {
 }
 
 #[test]
+fn files_that_were_joined_lose_each_byte_order_mark() {
+    let text = "\u{feff}a\r\n\u{feff}\u{feff}b\r\u{feff}c\u{feff}d";
+    assert_eq!(parse(text.as_bytes(), Lines), table(&["item"], &["a", "b", "c\u{feff}d"]));
+    let text = "\u{feff}{\"a\":1}\n\u{feff}{\"a\":2}";
+    assert_eq!(parse(text.as_bytes(), JsonLines), table(&["a"], &["1", "2"]));
+}
+
+#[test]
 fn values_keep_their_text() {
     for (format, text, cells) in [
         (Csv, "a,b\r\n\" x,\"\"y\"\"\r\n\r\nz\",5\" disk", [" x,\"y\"\n\nz", "5\" disk"]),

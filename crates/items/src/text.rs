@@ -6,7 +6,7 @@ use kondor_protocol::limits::MAX_ITEM_BYTES;
 
 use crate::{Error, Fault};
 
-/// Gives text without a byte order mark or NULs, whose lines end with `\n` alone.
+/// Gives text without byte order marks or NULs, whose lines end with `\n` alone.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     if bytes.len() > MAX_ITEM_BYTES {
         return Err(Error::TooLarge);
@@ -22,7 +22,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     }
     let (valid, invalid) =
         bytes.utf8_chunks().next().map_or(("", &[][..]), |chunk| (chunk.valid(), chunk.invalid()));
-    let text = unify_line_ends(valid.trim_start_matches('\u{feff}'));
+    let text = drop_marks(unify_line_ends(valid));
     let line_at = |offset: usize| text[..offset].matches('\n').count() + 1;
     match text.find('\0') {
         Some(offset) => Err(Fault::Nul.at(line_at(offset))),
@@ -35,6 +35,15 @@ fn unify_line_ends(text: &str) -> Cow<'_, str> {
     match text.contains('\r') {
         true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
         false => text.into(),
+    }
+}
+
+/// Files that were joined have one at the start of each.
+fn drop_marks(text: Cow<'_, str>) -> Cow<'_, str> {
+    const MARK: char = '\u{feff}';
+    match text.contains(MARK) {
+        true => text.split_inclusive('\n').map(|line| line.trim_start_matches(MARK)).collect(),
+        false => text,
     }
 }
 
