@@ -55,12 +55,22 @@ impl Connection {
                     .map_err(|error| Error::Kubeconfig(format!("its namespace: {error}")))?,
             ),
         };
-        Cluster::new(config, namespace)
+        Ok(Cluster::new(config, namespace)?.reached_by(self.flags()))
     }
 
-    /// Whether the namespace comes from `-n`, and not from the context.
-    pub fn names_namespace(&self) -> bool {
-        self.namespace.is_some()
+    /// Those that were given, but for the namespace, as a shell reads them.
+    fn flags(&self) -> Vec<String> {
+        let kubeconfig = self.kubeconfig.as_ref().map(|file| file.display().to_string());
+        let single =
+            [("context", &self.context), ("kubeconfig", &kubeconfig), ("as", &self.as_user)];
+        let single = single.into_iter().filter_map(|(flag, value)| Some((flag, value.as_ref()?)));
+        let all = single.chain(self.as_groups.iter().map(|group| ("as-group", group)));
+        all.map(|(flag, value)| format!("--{flag}={}", shell_word(value))).collect()
+    }
+
+    /// The namespace, if it comes from `-n` and not from the context.
+    pub fn named_namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
     }
 
     /// For a command that names a batch.
@@ -81,5 +91,24 @@ impl Connection {
             // Inside a pod, this uses the service account.
             (None, None) => Config::infer().await?,
         })
+    }
+}
+
+fn shell_word(text: &str) -> String {
+    match text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@".contains(c)) {
+        true => text.into(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_are_repeated_so_that_a_shell_reads_them_as_they_were() {
+        let (context, kubeconfig) = (Some("ada's $lab".into()), Some("/etc/k.yaml".into()));
+        let connection = Connection { context, kubeconfig, ..Connection::default() };
+        assert_eq!(connection.flags(), [r"--context='ada'\''s $lab'", "--kubeconfig=/etc/k.yaml"]);
     }
 }

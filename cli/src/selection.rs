@@ -1,14 +1,65 @@
 //! The arguments that name a batch, and choose among its jobs.
 
+use http::StatusCode;
 use kondor_classad::Expr;
-use kondor_crds::queue::{JobState, NameError, dns_subdomain};
+use kondor_crds::queue::{JobName, JobState, NameError, dns_subdomain};
 
-use crate::output::BATCH_PREFIX;
+use crate::{
+    cluster::Cluster,
+    error::Error,
+    output::{BATCH_PREFIX, JOB_PREFIX},
+};
 
 /// Takes a name alone, or after its kind, as kubectl does and as `-o name` prints it.
 pub fn batch_name(text: &str) -> Result<String, NameError> {
     let kinds = [BATCH_PREFIX, "jobbatch/", "jobbatches/", "jb/"];
     dns_subdomain(kinds.iter().find_map(|kind| text.strip_prefix(kind)).unwrap_or(text))
+}
+
+/// The name of a batch, or of a job as `q` prints it.
+#[derive(Clone)]
+pub enum Name {
+    Batch(String),
+    Job(JobName),
+    /// Such as `run-2`, which a batch may be called too.
+    Either(JobName),
+}
+
+pub enum Subject {
+    Batch(String),
+    Job(JobName),
+}
+
+impl Name {
+    pub fn parse(text: &str) -> Result<Self, NameError> {
+        let kinds = [JOB_PREFIX, "batchjob/", "batchjobs/"];
+        match kinds.iter().find_map(|kind| text.strip_prefix(kind)) {
+            Some(job) => job.parse().map(Self::Job),
+            None => text.parse().map(Self::Either).or_else(|_| batch_name(text).map(Self::Batch)),
+        }
+    }
+
+    /// A batch that has the name wins over a job that has it.
+    pub async fn resolve(self, index: Option<u32>, cluster: &Cluster) -> Result<Subject, Error> {
+        match (self, index) {
+            (Self::Job(_), Some(_)) => Err(Error::Usage("a job's name has its index already")),
+            (Self::Job(job), None) => Ok(Subject::Job(job)),
+            (Self::Batch(batch), None) => Ok(Subject::Batch(batch)),
+            (Self::Batch(batch), Some(index)) => Ok(Subject::Job(JobName { batch, index })),
+            (Self::Either(name), Some(index)) => {
+                Ok(Subject::Job(JobName { batch: name.to_string(), index }))
+            }
+            (Self::Either(job), None) => match cluster.batch(&job.to_string()).await {
+                Err(unknown @ Error::Refused { code: StatusCode::NOT_FOUND, .. }) => {
+                    match cluster.batch(&job.batch).await {
+                        Err(Error::Refused { code: StatusCode::NOT_FOUND, .. }) => Err(unknown),
+                        found => found.map(|_| Subject::Job(job)),
+                    }
+                }
+                found => found.map(|_| Subject::Batch(job.to_string())),
+            },
+        }
+    }
 }
 
 #[derive(clap::Args)]

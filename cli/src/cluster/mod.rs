@@ -36,6 +36,7 @@ pub struct Cluster {
     server: String,
     /// `None` is every namespace.
     namespace: Option<String>,
+    connection_flags: Vec<String>,
 }
 
 impl Cluster {
@@ -45,7 +46,17 @@ impl Cluster {
         let server = config.cluster_url.to_string();
         let client =
             config.try_into().map_err(|error: kube::Error| Error::Kubeconfig(error.to_string()))?;
-        Ok(Self { client, server, namespace })
+        Ok(Self { client, server, namespace, connection_flags: Vec::new() })
+    }
+
+    pub fn reached_by(self, connection_flags: Vec<String>) -> Self {
+        Self { connection_flags, ..self }
+    }
+
+    /// What a suggested command needs to reach the same namespace of the same cluster.
+    pub fn flags(&self) -> String {
+        let namespace = self.namespace().map(|name| format!("-n {name}"));
+        Vec::from_iter(namespace.into_iter().chain(self.connection_flags.clone())).join(" ")
     }
 
     pub fn namespace(&self) -> Option<&str> {

@@ -3,7 +3,9 @@
 use std::{collections::BTreeMap, io};
 
 use clap::builder::NonEmptyStringValueParser;
+use http::StatusCode;
 use kondor_crds::{
+    ads::amended_attributes,
     quantity::{self, BadQuantity},
     queue::{ActionResult, Edits, JobAction, Verb},
 };
@@ -82,13 +84,9 @@ pub async fn edit(args: EditArgs, connection: &Connection) -> Result<(), Error> 
     if requests.len() < given.len() {
         return Err(Error::Usage("a resource is requested twice"));
     }
-    act(
-        Verb::Edit,
-        Some(Edits { image, requests, priority, ..Edits::default() }),
-        args.jobs,
-        connection,
-    )
-    .await?;
+    let edits = Edits { image, requests, priority, ..Edits::default() };
+    amended_attributes(&edits).map_err(|why| Error::Unmet(why.to_string()))?;
+    act(Verb::Edit, Some(edits), args.jobs, connection).await?;
     note(
         "An edit reaches later attempts. Held jobs still need `release`, and failed ones `retry`.",
     );
@@ -104,7 +102,15 @@ async fn act(
     let Args { batch, indexes, filter: Filter { states, constraint }, reason, format } = args;
     let action =
         JobAction { batch, verb, ranges: indexes.ranges(), states, constraint, reason, edits };
-    let result = connection.open_in_namespace().await?.act(&action).await?;
+    let cluster = connection.open_in_namespace().await?;
+    let result = cluster.act(&action).await.map_err(|error| match error {
+        // No schedd has the batch, so it has no jobs to remove.
+        Error::Refused { code: StatusCode::CONFLICT, message, .. } if verb == Verb::Remove => {
+            let command = format!("kubectl delete jobbatch {} {}", cluster.flags(), action.batch);
+            Error::Unmet(format!("{message}; `{command}` removes the batch itself"))
+        }
+        error => error,
+    })?;
     match format.encoding {
         // A reader that has gone must not hide a failure.
         Some(encoding) => {

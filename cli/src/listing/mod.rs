@@ -11,7 +11,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     cluster::{Cluster, Pages},
     error::Error,
-    output::{Format, Items, Table, note},
+    output::{Format, Items, JOB_PREFIX, Table, note},
 };
 pub use summary::BatchSummary;
 
@@ -34,7 +34,7 @@ pub trait Row: Serialize + Sized + 'static {
 
 impl Row for BatchJob {
     const NAMESPACE: Column<Self> = Column::new("Namespace", |it, _| it.metadata.namespace.clone());
-    const PREFIX: &str = "batchjob.queue.kondor.dev/";
+    const PREFIX: &str = JOB_PREFIX;
 
     fn name(&self) -> Option<&str> {
         self.metadata.name.as_deref()

@@ -16,6 +16,7 @@ pub use table::{Table, section};
 
 /// What `-o name` puts before a batch's name.
 pub const BATCH_PREFIX: &str = "jobbatch.kondor.dev/";
+pub const JOB_PREFIX: &str = "batchjob.queue.kondor.dev/";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {

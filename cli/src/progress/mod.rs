@@ -53,7 +53,7 @@ pub async fn wait(cluster: &Cluster, names: &[String], patience: Patience) -> Re
         causes.push(format!("timed out after {:#}", patience.timeout.unwrap_or_default()));
     }
     for (name, batch) in &follower.batches {
-        match batch.outlook(Instant::now()) {
+        match batch.outlook(&cluster.flags(), Instant::now()) {
             Outlook::Ended(Ok(())) => note(format_args!("{name} is {}", batch.headline())),
             Outlook::Ended(Err(cause)) | Outlook::Stuck(cause) => causes.push(cause),
             Outlook::Going => causes.push(format!("{name} is {}", batch.headline())),
@@ -179,7 +179,8 @@ impl<'a> Follower<'a> {
     }
 
     fn is_over(&self) -> bool {
-        let outlooks = || self.batches.values().map(|it| (it, it.outlook(Instant::now())));
+        let flags = self.cluster.flags();
+        let outlooks = || self.batches.values().map(|it| (it, it.outlook(&flags, Instant::now())));
         let gives_up = !self.keep_waiting && outlooks().any(|it| matches!(it.1, Outlook::Stuck(_)));
         outlooks().all(|(tracked, outlook)| match outlook {
             // It may be the stuck one that it comes after.

@@ -89,11 +89,11 @@ impl Tracked {
         self.is_in_doubt = self.standing.counts.idle > 0 || self.standing.counts.running > 0;
     }
 
-    pub fn outlook(&self, now: Instant) -> Outlook {
+    /// `flags` go into the command that it suggests.
+    pub fn outlook(&self, flags: &str, now: Instant) -> Outlook {
         let (name, Standing { state, reason, counts }) = (self.batch.name_any(), &self.standing);
         let cause = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-        let namespace = self.batch.namespace().unwrap_or_default();
-        let advice = format!("see `kubectl kondor describe -n {namespace} {name}`");
+        let advice = format!("see `kubectl kondor describe {flags} {name}`");
         match state {
             State::Complete => Outlook::Ended(Ok(())),
             _ if self.is_in_doubt => Outlook::Going,
@@ -156,7 +156,7 @@ mod tests {
         batch.metadata.generation = Some(generation);
         let mut tracked = Tracked::new(batch.clone(), now);
         tracked.update(batch, now + GRACE / 2);
-        [now, now + GRACE].map(|time| matches!(tracked.outlook(time), Outlook::Stuck(_)))
+        [now, now + GRACE].map(|time| matches!(tracked.outlook("", time), Outlook::Stuck(_)))
     }
 
     #[test]

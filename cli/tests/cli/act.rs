@@ -63,10 +63,19 @@ fn a_choice_that_is_empty_or_unclear_touches_no_job() {
         ("rm sweep -A", 1, "use -n"),
         ("edit sweep 3", 2, "--image"),
         ("edit sweep --memory 2GB", 2, "not a quantity"),
+        ("edit sweep --memory 500m", 1, "did you mean 500Mi?"),
         ("edit sweep --request gpu", 2, "NAME=QUANTITY"),
         ("edit sweep --cpu 1 --request cpu=2", 1, "twice"),
     ] {
         script.run(arguments).assert_error(code, words);
     }
     assert!(script.urls().is_empty());
+}
+
+#[test]
+fn a_batch_that_was_never_queued_is_for_kubectl_to_delete() {
+    for reason in ["NotQueued", "CannotRun"] {
+        let outcome = Script::new([status(409, reason, "why")]).run("rm sweep");
+        outcome.assert_error(1, "why; `kubectl delete jobbatch -n lab sweep`");
+    }
 }

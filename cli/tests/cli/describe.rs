@@ -40,8 +40,6 @@ Created:    Thu 2026-01-01 01:00:00 CET
 USE           REQUESTED   MEAN    MAX
 Wall time     -           1.5s    1m2s
 Peak memory   128Mi       100Mi   128Mi
-
-Hint: the jobs request 128Mi of memory and used up to 128Mi. A job that passes its request is killed: try 192Mi.
 "
     );
     let json = troubled().run("describe sweep -o json").json();
@@ -95,4 +93,29 @@ Held    Thu 2026-01-01 01:01:30 CET   ada    a\nb
 "
     );
     assert!(script.urls()[0].ends_with("/namespaces/lab/batchjobs/sweep-7/history"));
+}
+
+#[test]
+fn the_commands_repeat_the_connections_flags() {
+    let outcome = troubled().run("describe sweep --as ada");
+    assert!(outcome.text().contains("kubectl kondor retry -n lab --as=ada sweep 9,11"));
+}
+
+#[test]
+fn a_name_with_an_index_is_a_batchs_before_it_is_a_jobs() {
+    let (unknown, sweep) =
+        (|name| status(404, "NotFound", name), || object(&batch("sweep", [1; 5])));
+    let history = || object(&json!({"job": job(7), "attempts": [], "events": []}));
+    for (name, answers) in [
+        ("sweep-7", vec![unknown("sweep-7"), sweep(), history()]),
+        ("batchjob.queue.kondor.dev/sweep-7", vec![history()]),
+    ] {
+        let script = Script::new(answers);
+        assert!(script.run(&format!("describe {name}")).text().contains("sweep-7"));
+        assert!(script.urls().last().unwrap().ends_with("/batchjobs/sweep-7/history"));
+    }
+    let script = Script::new([sweep(), sweep(), object(&report([1; 5]))]);
+    assert!(script.run("describe sweep-7").text().contains("Jobs:"));
+    let script = Script::new([unknown("no sweep-7"), unknown("no sweep")]);
+    script.run("describe sweep-7").assert_error(1, "no sweep-7");
 }

@@ -27,6 +27,8 @@ const CHUNK_BYTES: usize = 4;
 struct Spool {
     outputs: Vec<(StoredOutput, String)>,
     running: u32,
+    failed: u32,
+    removed: u32,
     expired: bool,
     pages: Vec<u32>,
     offsets: Vec<u64>,
@@ -113,10 +115,10 @@ impl Site {
 }
 
 async fn report(State(spool): State<Shared>) -> Response {
-    let Spool { running, expired, .. } = *spool.lock().unwrap();
+    let Spool { running, failed, removed, expired, .. } = *spool.lock().unwrap();
     let counts = json!({
-        "total": 10, "idle": 0, "running": running, "held": 0, "succeeded": 10 - running,
-        "failed": 0, "removed": 0,
+        "total": 10, "idle": 0, "running": running, "held": 0, "failed": failed,
+        "removed": removed, "succeeded": 10 - running - failed - removed,
     });
     object(&json!({
         "batch": "sweep", "counts": counts, "expired": expired, "troubles": [], "requests": {},
@@ -141,6 +143,17 @@ async fn content(State(spool): State<Shared>, Query(query): Query<ContentQuery>)
     let found = spool.outputs.iter().find(|(it, _)| (it.index, it.attempt, &it.path) == wanted);
     let rest = found.unwrap().1.bytes().skip(query.offset as usize);
     Vec::from_iter(rest.take(CHUNK_BYTES)).into_response()
+}
+
+#[test]
+fn the_outputs_of_jobs_that_did_not_succeed_are_not_passed_off_as_whole() {
+    let site = Site::with(&[(0, "a", "half")]);
+    assert_eq!(site.fetch("").stderr, "");
+    site.spool().failed = 2;
+    site.spool().removed = 1;
+    let note = "Of 10 jobs, 2 failed and 1 removed: their outputs may be partial or missing.\n";
+    let outcome = site.fetch("");
+    assert_eq!((outcome.code, &*outcome.stderr), (Some(0), note));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
-use crate::script::*;
+use crate::{batches::batch, script::*};
 
 const LOG: &str = "/apis/queue.kondor.dev/v1alpha1/namespaces/lab/batchjobs/sweep-7/log";
 
@@ -71,4 +71,14 @@ fn expired_output_is_an_error_and_not_empty_output() {
             .run(arguments)
             .assert_error(1, "expired");
     }
+}
+
+#[test]
+fn a_jobs_name_will_do_unless_a_batch_has_it() {
+    let sweep = || object(&batch("sweep", [1; 5]));
+    let script = Script::new([status(404, "NotFound", "no"), sweep(), output(b"a", 1, "Failed")]);
+    assert_eq!(script.run("logs sweep-7").text(), "a");
+    assert!(script.urls()[2].starts_with(LOG));
+    Script::new([sweep()]).run("logs sweep-7").assert_error(1, "give its INDEX");
+    Script::new([]).run("logs batchjob/sweep-7 1").assert_error(1, "has its index already");
 }

@@ -25,6 +25,7 @@ mod script;
 mod site;
 mod status;
 mod submit;
+mod submit_checks;
 mod submit_files;
 mod submit_mock;
 mod userprio;

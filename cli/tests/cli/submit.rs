@@ -141,7 +141,9 @@ fn a_dry_run_prints_what_would_be_created_and_sends_nothing() {
     let server = desk.submit(&format!("{arguments} --dry-run=server -o json")).json();
     assert!(desk.store().uploads.is_empty() && desk.store().batches.is_empty());
     let created = desk.submit(&format!("{arguments} -o json")).json();
-    assert_eq!([&client["spec"], &server["spec"]], [&created["spec"]; 2]);
+    let mut spec = created["spec"].clone();
+    spec["job"].as_object_mut().unwrap().remove("upload").unwrap();
+    assert_eq!([&client["spec"], &server["spec"]], [&spec; 2]);
 }
 
 #[test]

@@ -213,7 +213,12 @@ async fn check(State(store): State<Shared>, Json(check): Json<UploadCheck>) -> R
     let missing = missing.map(|it| json!({"sha256": it.sha256, "offset": arrived(&it.sha256)}));
     let answer = object(&json!({"missing": Vec::from_iter(missing)}));
     if let Some(listing) = check.seal {
-        let files = Listing::decode(&*store.uploads[&listing]).unwrap().files;
+        let Some(bytes) = store.uploads.get(&listing) else {
+            return status(404, "NotFound", &format!("upload {listing} is not in the spool"));
+        };
+        let Ok(Listing { files }) = Listing::decode(&**bytes) else {
+            return status(400, "BadRequest", "not a list of files");
+        };
         assert!(files.iter().all(|file| arrived(&file.sha256) == file.size));
         store.sealed.push(listing);
     }

@@ -15,28 +15,30 @@ const NOTABLE_BYTES: u64 = 256 * MIB;
 const NOTABLE_MILLIS: u64 = 5_000;
 
 /// The commands that look into a trouble and mend it, in their order. Capitals are to be filled in.
-pub fn commands(namespace: &str, report: &BatchReport, trouble: &Trouble) -> Vec<String> {
+pub fn commands(flags: &str, report: &BatchReport, trouble: &Trouble) -> Vec<String> {
     let command = |verb, rest: &str| {
-        format!("kubectl kondor {verb} -n {namespace} {} {rest}", report.batch).trim_end().into()
+        format!("kubectl kondor {verb} {flags} {} {rest}", report.batch).trim_end().into()
     };
     let jobs = choice(trouble);
+    let logs = trouble.indexes.first().map(|index| command("logs", &format!("{index} --stderr")));
     if trouble.state == JobState::Failed {
-        let logs =
-            trouble.indexes.first().map(|index| command("logs", &format!("{index} --stderr")));
         return logs.into_iter().chain([command("retry", &jobs)]).collect();
     }
     let edit = match hold_code(trouble) {
         Some(HoldCode::Image) => Some("--image IMAGE".into()),
         Some(HoldCode::Resources) if is_about_memory(trouble) => {
             let peak = report.peak_memory_bytes.as_ref().map(|spread| spread.max);
-            let outgrown = requested(report, "memory", 0).max(peak);
+            let outgrown = memory_limit(report).max(peak);
             Some(format!("--memory {}", outgrown.map_or("SIZE".into(), |it| roomy(it, 200))))
         }
-        Some(HoldCode::Resources) => Some("--request ephemeral-storage=SIZE".into()),
+        Some(HoldCode::Resources) if !is_about_a_volume(trouble) => {
+            Some("--request ephemeral-storage=SIZE".into())
+        }
         _ => None,
     };
     let edit = edit.map(|change| command("edit", &format!("{jobs} {change}")));
-    edit.into_iter().chain([command("release", &jobs)]).collect()
+    let logs = logs.filter(|_| failed_before_its_outputs(trouble));
+    logs.into_iter().chain(edit).chain([command("release", &jobs)]).collect()
 }
 
 fn hold_code(trouble: &Trouble) -> Option<HoldCode> {
@@ -46,6 +48,17 @@ fn hold_code(trouble: &Trouble) -> Option<HoldCode> {
 /// Memory and disk have one hold code.
 fn is_about_memory(trouble: &Trouble) -> bool {
     trouble.cause.contains("out of memory")
+}
+
+/// In the kubelet's words.
+fn is_about_a_volume(trouble: &Trouble) -> bool {
+    hold_code(trouble) == Some(HoldCode::Resources) && trouble.cause.contains("EmptyDir volume")
+}
+
+/// Then the missing output is only a symptom.
+fn failed_before_its_outputs(trouble: &Trouble) -> bool {
+    let code = trouble.cause.strip_prefix("exited with code ");
+    hold_code(trouble) == Some(HoldCode::Output) && code.is_some_and(|it| !it.starts_with('0'))
 }
 
 /// The arguments that choose a trouble's jobs, as nearly as a report allows.
@@ -67,17 +80,47 @@ fn choice(trouble: &Trouble) -> String {
 }
 
 pub fn hints(report: &BatchReport) -> Vec<String> {
-    [memory_hint(report), cpu_hint(report)].into_iter().flatten().collect()
+    let remedies = report.troubles.iter().filter_map(remedy_in_spec).map(String::from);
+    remedies.chain(memory_hint(report)).chain(cpu_hint(report)).collect()
 }
 
+/// For what `edit` can't change.
+fn remedy_in_spec(trouble: &Trouble) -> Option<&'static str> {
+    if trouble.state == JobState::Failed && trouble.cause == "time limit" {
+        Some("before you retry jobs that ran out of time, raise job.timeLimit in the JobBatch.")
+    } else if is_about_a_volume(trouble) {
+        Some(
+            "a job overflowed a volume, which no request enlarges. Before you release it, raise \
+             the volume's sizeLimit in the JobBatch's job.volumes.",
+        )
+    } else {
+        None
+    }
+}
+
+/// A report has only the template's amounts, and some jobs may have run with others.
 fn memory_hint(report: &BatchReport) -> Option<String> {
+    let is_memory_hold =
+        |it: &Trouble| hold_code(it) == Some(HoldCode::Resources) && is_about_memory(it);
+    if report.troubles.iter().any(is_memory_hold) {
+        return None;
+    }
     let (request, peak) = (requested(report, "memory", 0)?, report.peak_memory_bytes.as_ref()?.max);
-    let used =
-        format!("the jobs request {} of memory and used up to {}", bytes(request), bytes(peak));
-    if peak < request / 3 && request - peak >= NOTABLE_BYTES {
-        Some(format!("{used}. With {}, more of them would run at once.", roomy(peak, 150)))
-    } else if peak > request / 10 * 9 {
-        Some(format!("{used}. A job that passes its request is killed: try {}.", roomy(peak, 150)))
+    let (limit, better) = (memory_limit(report)?, roomy(peak, 150));
+    let used = format!("the jobs used up to {} of memory", bytes(peak));
+    let (requests, allows) = (bytes(request), bytes(limit));
+    if peak > limit {
+        Some(format!(
+            "{used}, more than the {allows} that the template allows. Next time, start with {better}."
+        ))
+    } else if peak > limit / 10 * 9 {
+        Some(format!(
+            "{used}, and the template allows {allows}. A job that passes its limit is killed: try {better}."
+        ))
+    } else if peak < request / 3 && request - peak >= NOTABLE_BYTES {
+        Some(format!(
+            "{used}, and the template requests {requests}. With {better}, more of them would run at once."
+        ))
     } else {
         None
     }
@@ -96,6 +139,11 @@ fn cpu_hint(report: &BatchReport) -> Option<String> {
     }
 }
 
+fn memory_limit(report: &BatchReport) -> Option<u64> {
+    let amount = report.limits.get("memory").or(report.requests.get("memory"))?;
+    quantity::parse(amount, 0).ok()?.try_into().ok()
+}
+
 fn requested(report: &BatchReport, resource: &str, decimals: i32) -> Option<u64> {
     quantity::parse(report.requests.get(resource)?, decimals).ok()?.try_into().ok()
 }
@@ -110,7 +158,7 @@ fn roomy(amount: u64, percent: u64) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 
@@ -124,6 +172,49 @@ mod tests {
             "millicpus": spread(millicpus), "peakMemoryBytes": spread(mebibytes * MIB),
         });
         hints(&serde_json::from_value(report).unwrap()).join("\n")
+    }
+
+    /// Of jobs that request 1Gi, with at most one of them in trouble.
+    fn report(limits: Value, mebibytes: u64, trouble: Option<(Option<u32>, &str)>) -> BatchReport {
+        let trouble = trouble.map(|(code, cause)| {
+            let state = if code.is_some() { "Held" } else { "Failed" };
+            json!({"state": state, "holdCode": code, "cause": cause, "jobs": 1, "indexes": [3]})
+        });
+        let report = json!({
+            "batch": "b", "expired": false, "troubles": Vec::from_iter(trouble),
+            "counts": kondor_crds::queue::Counts::default(), "requests": {"memory": "1Gi"},
+            "limits": limits, "peakMemoryBytes": {"mean": 0, "max": mebibytes * MIB},
+        });
+        serde_json::from_value(report).unwrap()
+    }
+
+    #[test]
+    fn memory_is_judged_by_the_limit() {
+        let hint = |limits, peak| hints(&report(limits, peak, None)).concat();
+        assert_eq!(hint(json!({"memory": "4Gi"}), 2_000), "");
+        assert!(hint(json!({"memory": "4Gi"}), 4_000).ends_with("is killed: try 6Gi."));
+        assert!(hint(json!({}), 2_000).ends_with("template allows. Next time, start with 3Gi."));
+
+        let held = report(json!({"memory": "4Gi"}), 4_000, Some((Some(34), "ran out of memory")));
+        assert_eq!(hints(&held), [""; 0]);
+        assert!(commands("", &held, &held.troubles[0])[0].ends_with("--memory 8Gi"));
+    }
+
+    #[test]
+    fn advice_fits_the_cause() {
+        let advice = |code, cause| {
+            let report = report(json!({}), 500, Some((code, cause)));
+            (commands("-n a", &report, &report.troubles[0]), hints(&report).concat())
+        };
+        let (logs, release) =
+            ("kubectl kondor logs -n a b 3 --stderr", "kubectl kondor release -n a b 3");
+        assert!(advice(None, "time limit").1.contains("job.timeLimit"));
+        assert_eq!(advice(Some(12), "exited with code 2, and its outputs").0, [logs, release]);
+        assert_eq!(advice(Some(12), "exited with code 0, and its outputs").0, [release]);
+        let (commands, hint) = advice(Some(34), "ran out of disk space: Usage of EmptyDir volume");
+        assert_eq!(commands, [release]);
+        assert!(hint.contains("sizeLimit"));
+        assert!(advice(Some(34), "ran out of disk space").0[0].contains("ephemeral-storage"));
     }
 
     #[test]

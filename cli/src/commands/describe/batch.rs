@@ -7,7 +7,6 @@ use std::{
 
 use http::StatusCode;
 use kondor_crds::queue::{BatchOutline, BatchReport, Column, Spread, Trouble, printable};
-use kube::ResourceExt;
 use serde::Serialize;
 
 use super::{advice, write_fields};
@@ -66,7 +65,7 @@ impl Description {
     pub async fn fetch(cluster: &Cluster, name: &str) -> Result<Self, Error> {
         let batch = cluster.batch(name).await?;
         match cluster.report(&batch).await {
-            Ok(report) => Ok(Self::new(batch, report)),
+            Ok(report) => Ok(Self::new(batch, report, &cluster.flags())),
             Err(Error::Refused { code, .. })
                 // No schedd has it, and its conditions say why.
                 if code == StatusCode::CONFLICT || batch.status.cluster.is_none() =>
@@ -77,11 +76,10 @@ impl Description {
         }
     }
 
-    fn new(batch: BatchOutline, report: BatchReport) -> Self {
-        let (namespace, standing) =
-            (batch.namespace().unwrap_or_default(), Standing::by_report(&batch, &report));
+    fn new(batch: BatchOutline, report: BatchReport, flags: &str) -> Self {
+        let standing = Standing::by_report(&batch, &report);
         let mendable = |trouble: &Trouble| Mendable {
-            commands: advice::commands(&namespace, &report, trouble),
+            commands: advice::commands(flags, &report, trouble),
             trouble: trouble.clone(),
         };
         let findings = Findings {

@@ -6,15 +6,20 @@ mod job;
 
 use std::io::{self, BufWriter, Write};
 
-use kondor_crds::queue::{JobName, printable};
+use kondor_crds::queue::printable;
 
-use crate::{connection::Connection, error::Error, output::EncodingFlag, selection::batch_name};
+use crate::{
+    connection::Connection,
+    error::Error,
+    output::EncodingFlag,
+    selection::{Name, Subject},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The JobBatch
-    #[arg(value_parser = batch_name)]
-    batch: String,
+    /// The JobBatch, or a job's name as `q` prints it
+    #[arg(value_name = "BATCH", value_parser = Name::parse)]
+    name: Name,
     /// One job's index, from 0 [default: the batch as a whole]
     index: Option<u32>,
     #[command(flatten)]
@@ -24,17 +29,20 @@ pub struct Args {
 pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     let cluster = connection.open_in_namespace().await?;
     let mut out = BufWriter::new(io::stdout());
-    if let Some(index) = args.index {
-        let history = cluster.history(&JobName { batch: args.batch, index }).await?;
-        match args.format.encoding {
-            Some(encoding) => encoding.write(&mut out, &history)?,
-            None => job::write(&mut out, &history)?,
+    match args.name.resolve(args.index, &cluster).await? {
+        Subject::Job(name) => {
+            let history = cluster.history(&name).await?;
+            match args.format.encoding {
+                Some(encoding) => encoding.write(&mut out, &history)?,
+                None => job::write(&mut out, &history)?,
+            }
         }
-    } else {
-        let description = batch::Description::fetch(&cluster, &args.batch).await?;
-        match args.format.encoding {
-            Some(encoding) => encoding.write(&mut out, &description)?,
-            None => description.write(&mut out)?,
+        Subject::Batch(name) => {
+            let description = batch::Description::fetch(&cluster, &name).await?;
+            match args.format.encoding {
+                Some(encoding) => encoding.write(&mut out, &description)?,
+                None => description.write(&mut out)?,
+            }
         }
     }
     Ok(out.flush()?)

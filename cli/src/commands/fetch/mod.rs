@@ -59,7 +59,7 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     let Args { batch, indexes, to, overwrite } = args;
     let cluster = connection.open_in_namespace().await?;
     let report = cluster.report(&cluster.batch(&batch).await?).await?;
-    let Counts { total, idle, running, held, .. } = report.counts;
+    let Counts { total, idle, running, held, failed, removed, .. } = report.counts;
     let ranges = indexes.ranges();
     if report.expired {
         return Err(Fault::Expired(batch).into());
@@ -99,6 +99,12 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     let unfinished: u64 = [idle, running, held].map(u64::from).iter().sum();
     if unfinished > 0 {
         note(format_args!("{unfinished} of {} not finished yet.", counted(total, "job")));
+    }
+    if failed > 0 || removed > 0 {
+        let jobs = counted(total, "job");
+        note(format_args!(
+            "Of {jobs}, {failed} failed and {removed} removed: their outputs may be partial or missing."
+        ));
     }
     if problems > 0 { Err(Fault::Incomplete(problems).into()) } else { Ok(()) }
 }

@@ -11,8 +11,12 @@ use kondor_crds::queue::{JobName, LogProgress, LogQuery, LogStream};
 use tokio::time::sleep;
 
 use crate::{
-    cluster::Cluster, connection::Connection, error::Error, outage::Outage, output::note,
-    selection::batch_name,
+    cluster::Cluster,
+    connection::Connection,
+    error::Error,
+    outage::Outage,
+    output::note,
+    selection::{Name, Subject},
 };
 pub use follow::Follower;
 use follow::Next;
@@ -21,11 +25,11 @@ const PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The JobBatch
-    #[arg(value_parser = batch_name)]
-    batch: String,
+    /// The JobBatch, or a job's name as `q` prints it
+    #[arg(value_name = "BATCH", value_parser = Name::parse)]
+    name: Name,
     /// The job's index, from 0
-    index: u32,
+    index: Option<u32>,
     /// Print the job's stderr in place of its stdout
     #[arg(long)]
     stderr: bool,
@@ -39,7 +43,9 @@ pub struct Args {
 
 pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     let cluster = connection.open_in_namespace().await?;
-    let job = JobName { batch: args.batch, index: args.index };
+    let Subject::Job(job) = args.name.resolve(args.index, &cluster).await? else {
+        return Err(Error::Usage("a log is one job's: give its INDEX after the batch's name"));
+    };
     let query = LogQuery {
         stream: if args.stderr { LogStream::Stderr } else { LogStream::Stdout },
         attempt: args.attempt.unwrap_or(0),
@@ -67,7 +73,9 @@ pub async fn follow(cluster: &Cluster, job: &JobName, mut follower: Follower) ->
                 note(format_args!("Job {job} started again: attempt {attempt}."))
             }
             Next::Held => {
-                note(format_args!("Job {job} is Held: `kubectl kondor describe` says why."));
+                let (flags, JobName { batch, index }) = (cluster.flags(), job);
+                let command = format!("kubectl kondor describe {flags} {batch} {index}");
+                note(format_args!("Job {job} is Held: `{command}` says why."));
                 return Ok(());
             }
             Next::End => return Ok(()),

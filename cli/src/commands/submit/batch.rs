@@ -8,19 +8,23 @@ use serde_json::{Value, json};
 
 use super::{
     Additions, Fault,
-    inputs::Inputs,
+    flags::stdin_alias,
+    inputs::{InputList, Inputs},
     manifest::Manifest,
+    review,
     tree::{Entries, Tree},
     upload::{Cargo, Parcel},
     variables::Variables,
 };
-use crate::transfer::Sha256;
+use crate::{output::note, transfer::Sha256};
 
 pub struct Batch {
     pub manifest: Value,
     pub access_point: String,
     items: Option<Parcel>,
     entries: Entries,
+    /// The inputs that the user wrote, of `job` and of each variant that has its own.
+    given_inputs: Vec<(Option<String>, Vec<InputFile>)>,
 }
 
 impl Batch {
@@ -30,7 +34,7 @@ impl Batch {
         additions: &Additions,
         stdin: Option<&String>,
     ) -> Result<Self, Fault> {
-        let Manifest { mut document, spec, folder } = manifest;
+        let Manifest { mut document, mut spec, folder, origin } = manifest;
         if let Some(name) = &additions.name {
             document["metadata"]["name"] = name.as_str().into();
             document["metadata"].as_object_mut().and_then(|it| it.remove("generateName"));
@@ -38,15 +42,22 @@ impl Batch {
         if super::name_of(&document).is_empty() {
             return Err(Fault::Unnamed);
         }
-        let has_items = spec.items.is_some() || spec.matrix.is_some() || spec.items_from.is_some();
+        // A hash, as a dry run prints it, only stands for a file that `--items` may now send.
+        let has_items = spec.items.is_some()
+            || spec.matrix.is_some()
+            || spec.items_from.as_ref().is_some_and(|from| from.upload.is_none());
         if has_items && additions.items.is_given() {
             return Err(Fault::ItemsTwice);
         }
         let items = additions.items.read()?;
+        if items.is_some() {
+            spec.items_from = None;
+        }
 
         let variables = Variables::new(&spec, items.as_ref().map(|items| &items.table))?;
         let mut inputs = Inputs::new(&folder, additions.follow_links);
         let is_uploaded = spec.job.upload.is_some();
+        let mut given_inputs = Vec::new();
         for (variant, listed) in input_lists(&spec)? {
             let variables = variables.of_inputs_of(variant);
             for input in listed {
@@ -55,23 +66,31 @@ impl Batch {
                     false => inputs.add(input, &folder, &variables)?,
                 }
             }
-            for text in additions.inputs.iter().chain(stdin) {
+            let flagged = additions.inputs.iter().map(|text| (text, None));
+            for (text, name) in flagged.chain(stdin.map(|text| (text, stdin_alias(text)))) {
                 let input = match variables.gives_url(text) {
                     true => InputFile { url: Some(text.clone()), ..InputFile::default() },
                     false if is_uploaded => return Err(Fault::AlreadyUploaded),
                     false => InputFile { path: Some(text.clone()), ..InputFile::default() },
                 };
+                let input = InputFile { name: name.map(String::from), ..input };
                 inputs.add(input, Path::new("."), &variables)?;
             }
-            let list = inputs.end_list();
-            match variant {
-                Some(name) => document["spec"]["variants"][name]["inputs"] = json!(list),
-                None if list.is_empty() => {}
-                None => document["spec"]["job"]["inputs"] = json!(list),
-            }
+            let InputList { in_upload, as_given } = inputs.end_list();
+            set_inputs(&mut document, variant, &in_upload);
+            given_inputs.push((variant.map(String::from), as_given));
+        }
+        if let Some(names) = items.as_ref().map(|items| &items.table.names)
+            && !review::uses_any(&document["spec"], names)
+        {
+            let names = Vec::from_iter(names.iter().map(|name| format!("$({name})"))).join(", ");
+            note(format_args!("warning: the jobs use none of the items' variables: {names}"));
         }
         let items = items.map(|items| (items.bytes, items.format));
-        Ok(Self::with_files(document, spec.access_point.clone(), items, inputs.into_tree()))
+        let batch =
+            Self::with_files(document, spec.access_point.clone(), items, inputs.into_tree());
+        review::check_spec(&batch.manifest).map_err(|why| Fault::Manifest { origin, why })?;
+        Ok(Self { given_inputs, ..batch })
     }
 
     /// For a manifest whose inputs have their paths in the tree already.
@@ -91,7 +110,7 @@ impl Batch {
             manifest["spec"]["itemsFrom"] = json!({"upload": parcel.sha256(), "format": format});
             parcel
         });
-        Self { manifest, access_point, items, entries }
+        Self { manifest, access_point, items, entries, given_inputs: Vec::new() }
     }
 
     pub fn namespace(&self) -> Option<&str> {
@@ -100,6 +119,26 @@ impl Batch {
 
     pub fn has_files(&self) -> bool {
         self.items.is_some() || !self.entries.is_empty()
+    }
+
+    /// Makes a copy of the manifest name the local files again, for one that is only printed.
+    pub(super) fn undo_upload(&self, manifest: &mut Value) {
+        if !self.entries.is_empty() {
+            manifest["spec"]["job"].as_object_mut().and_then(|job| job.remove("upload"));
+        }
+        for (variant, inputs) in &self.given_inputs {
+            set_inputs(manifest, variant.as_deref(), inputs);
+        }
+    }
+
+    /// The hash of the inputs, if the manifest came with one.
+    pub(super) fn earlier_inputs(&self) -> Option<&str> {
+        self.manifest["spec"]["job"]["upload"].as_str().filter(|_| self.entries.is_empty())
+    }
+
+    /// The hash of the items, if the manifest came with one.
+    pub(super) fn earlier_items(&self) -> Option<&str> {
+        self.manifest["spec"]["itemsFrom"]["upload"].as_str().filter(|_| self.items.is_none())
     }
 
     /// Hashes the files and hands them over, which completes the manifest.
@@ -112,10 +151,18 @@ impl Batch {
     }
 }
 
-type InputList<'a> = (Option<&'a str>, Vec<InputFile>);
+fn set_inputs(manifest: &mut Value, variant: Option<&str>, inputs: &[InputFile]) {
+    match variant {
+        Some(name) => manifest["spec"]["variants"][name]["inputs"] = json!(inputs),
+        None if inputs.is_empty() => {}
+        None => manifest["spec"]["job"]["inputs"] = json!(inputs),
+    }
+}
+
+type Listed<'a> = (Option<&'a str>, Vec<InputFile>);
 
 /// The job's own inputs, and those of each variant that replaces them.
-fn input_lists(spec: &JobBatchSpec) -> Result<Vec<InputList<'_>>, Fault> {
+fn input_lists(spec: &JobBatchSpec) -> Result<Vec<Listed<'_>>, Fault> {
     let mut lists = vec![(None, spec.job.inputs.clone())];
     for (name, variant) in &spec.variants {
         let Some(inputs) = variant.0.get("inputs") else { continue };

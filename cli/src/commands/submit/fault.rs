@@ -29,9 +29,11 @@ pub enum Fault {
     TwoNamespaces(String, String),
     #[error(
         "a JobBatch named {name} exists already in {scope}, and was left as it is: choose another \
-         name with --name, or first run `kubectl delete jobbatch {name}`"
+         name with --name, or first run `kubectl delete jobbatch {flags} {name}`"
     )]
-    Exists { name: String, scope: String },
+    Exists { name: String, scope: String, flags: String },
+    #[error("{field}: {why}. {remedy}")]
+    NotInSpool { field: &'static str, why: String, remedy: &'static str },
     #[error("job.upload is set, so no more files can be added: remove it to send them all again")]
     AlreadyUploaded,
     #[error("--stdin takes a file, and {0} is a folder")]

@@ -8,6 +8,7 @@ use kondor_crds::{
     quantity::{self, BadQuantity},
     queue::dns_label,
 };
+use kondor_protocol::variables::fixed_text;
 use kube::Resource;
 use serde_json::{Map, Value, json};
 
@@ -120,10 +121,15 @@ fn filled<T>(list: &[T]) -> Option<&[T]> {
 }
 
 fn name_in_job(file: &str) -> Result<&str, Fault> {
-    if Path::new(file).is_dir() {
+    if file.ends_with('/') || Path::new(file).is_dir() {
         return Err(Fault::StdinIsFolder(file.into()));
     }
-    Ok(file.rsplit('/').next().unwrap_or(file))
+    Ok(stdin_alias(file).or(file.rsplit('/').next()).unwrap_or(file))
+}
+
+/// A name for the input of `--stdin`, if only the slot could tell what its own will be.
+pub fn stdin_alias(file: &str) -> Option<&'static str> {
+    (file.contains("://") || fixed_text(file).is_none()).then_some("kondor-stdin")
 }
 
 /// The last part of the image's repository, as the start of a batch's name.
@@ -144,8 +150,8 @@ fn output(text: &str) -> Result<OutputFile, String> {
     }
     let plain = |name: &str| name.trim_start_matches("./").trim_end_matches('/').to_owned();
     let (path, to) = match text.split_once('=') {
-        Some((path, url)) if url.contains("://") => (plain(path), Some(url.into())),
-        Some((path, to)) => (plain(path), Some(plain(to))),
+        // A final slash says that `to` is a folder to put the output in.
+        Some((path, to)) => (plain(path), Some(to.trim_start_matches("./").into())),
         None => (plain(text), None),
     };
     kondor_protocol::paths::check(&path).map_err(|error| error.to_string())?;

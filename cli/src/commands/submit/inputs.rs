@@ -21,13 +21,20 @@ pub struct Inputs<'a> {
     home: &'a Path,
     aliases: Vec<(PathBuf, String)>,
     tree: Tree,
-    inputs: Vec<InputFile>,
+    list: InputList,
+}
+
+/// The same inputs twice.
+#[derive(Default)]
+pub struct InputList {
+    pub in_upload: Vec<InputFile>,
+    pub as_given: Vec<InputFile>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(home: &'a Path, follow_links: bool) -> Self {
         let tree = Tree::new(follow_links);
-        Self { home, aliases: Vec::new(), tree, inputs: Vec::new() }
+        Self { home, aliases: Vec::new(), tree, list: InputList::default() }
     }
 
     /// Takes an input whose path, if it has one, is relative to `base`.
@@ -37,27 +44,33 @@ impl<'a> Inputs<'a> {
         base: &Path,
         variables: &Variables,
     ) -> Result<(), Fault> {
+        let given = input.clone();
         input.path = input.path.map(|path| self.collect(&path, base, variables)).transpose()?;
-        self.keep(input)
+        self.push(input, given)
     }
 
     /// Takes an input as it is.
     pub fn keep(&mut self, input: InputFile) -> Result<(), Fault> {
-        if self.inputs.contains(&input) {
+        self.push(input.clone(), input)
+    }
+
+    fn push(&mut self, input: InputFile, given: InputFile) -> Result<(), Fault> {
+        if self.list.in_upload.contains(&input) {
             return Ok(());
         }
         if let Some(name) = name_in_job(&input)
-            && self.inputs.iter().any(|other| name_in_job(other) == Some(name))
+            && self.list.in_upload.iter().any(|other| name_in_job(other) == Some(name))
         {
             return Err(Fault::SameName(name.into()));
         }
-        self.inputs.push(input);
+        self.list.in_upload.push(input);
+        self.list.as_given.push(given);
         Ok(())
     }
 
     /// The inputs that were taken since the last call.
-    pub fn end_list(&mut self) -> Vec<InputFile> {
-        take(&mut self.inputs)
+    pub fn end_list(&mut self) -> InputList {
+        take(&mut self.list)
     }
 
     pub fn into_tree(self) -> Tree {

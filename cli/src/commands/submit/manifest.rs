@@ -14,6 +14,16 @@ use super::{Fault, fields};
 
 /// Room for several batches of the most that etcd stores.
 const MAX_MANIFEST_BYTES: usize = 16 << 20;
+const SERVER_METADATA: [&str; 8] = [
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "generation",
+    "managedFields",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
 
 pub struct Manifest {
     /// What is sent. It has no defaults filled in, and its `metadata` and `spec.job` are objects.
@@ -21,12 +31,26 @@ pub struct Manifest {
     pub spec: JobBatchSpec,
     /// What relative inputs are relative to.
     pub folder: PathBuf,
+    /// Where it came from, for errors.
+    pub origin: String,
 }
 
 impl Manifest {
     pub fn new(mut document: Value, origin: String, folder: PathBuf) -> Result<Self, Fault> {
-        let spec = fields::check(&mut document).map_err(|why| Fault::Manifest { origin, why })?;
-        Ok(Self { document, spec, folder })
+        clear_server_fields(&mut document);
+        match fields::check(&mut document) {
+            Ok(spec) => Ok(Self { document, spec, folder, origin }),
+            Err(why) => Err(Fault::Manifest { origin, why }),
+        }
+    }
+}
+
+/// So that what `kubectl get -o yaml` prints can be submitted again.
+fn clear_server_fields(document: &mut Value) {
+    let Some(fields) = document.as_object_mut() else { return };
+    fields.remove("status");
+    if let Some(Value::Object(metadata)) = fields.get_mut("metadata") {
+        metadata.retain(|name, _| !SERVER_METADATA.contains(&name.as_str()));
     }
 }
 

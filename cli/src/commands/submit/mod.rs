@@ -7,6 +7,7 @@ mod flags;
 mod inputs;
 mod items;
 mod manifest;
+mod review;
 mod tree;
 mod upload;
 mod variables;
@@ -27,7 +28,7 @@ use crate::{
     cluster::Cluster,
     connection::Connection,
     error::Error,
-    output::{BATCH_PREFIX, Encoding, say},
+    output::{BATCH_PREFIX, Encoding, note, say},
     progress::{self, Patience},
 };
 
@@ -99,14 +100,25 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
     let only_prints = args.dry_run.is_some() || args.upload_only;
     let mut printer = Printer::new(args.format.or(only_prints.then_some(Format::Yaml)));
     if args.dry_run == Some(DryRun::Client) {
-        for batch in &mut batches {
-            batch.pack().await?;
-            printer.print(&batch.manifest)?;
+        if let Some(namespace) = connection.named_namespace() {
+            settle_namespace(&mut batches, namespace, true)?;
+        }
+        for batch in &batches {
+            args.print_dry_run(&mut printer, batch, batch.manifest.clone())?;
         }
         return Ok(());
     }
 
     let cluster = open(connection, &mut batches).await?;
+    if args.dry_run.is_some() {
+        for batch in &batches {
+            args.print_dry_run(&mut printer, batch, create(&cluster, batch, true).await?)?;
+        }
+        return Ok(());
+    }
+    for batch in &batches {
+        check_earlier_uploads(&cluster, batch).await?;
+    }
     // A refusal should come before hours of uploading, and before half of a pipeline is created.
     if batches.len() > 1 || batches.iter().any(Batch::has_files) {
         for batch in &batches {
@@ -117,10 +129,7 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
         }
     }
     for batch in &mut batches {
-        let cargo = batch.pack().await?;
-        if args.dry_run.is_none() {
-            cargo.send(&cluster.spool(&batch.access_point)).await?;
-        }
+        batch.pack().await?.send(&cluster.spool(&batch.access_point)).await?;
     }
     if args.upload_only {
         return batches.iter().try_for_each(|batch| printer.print(&batch.manifest));
@@ -128,7 +137,7 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
 
     let mut names = Vec::new();
     for batch in &batches {
-        let created = create(&cluster, batch, args.dry_run.is_some()).await?;
+        let created = create(&cluster, batch, false).await?;
         printer.print(&created)?;
         names.push(name_of(&created).to_owned());
     }
@@ -152,28 +161,77 @@ impl Args {
         let batch = |manifest| Batch::new(manifest, &self.additions, self.job.stdin.as_ref());
         Ok(manifests.into_iter().map(batch).collect::<Result<_, _>>()?)
     }
+
+    fn print_dry_run(
+        &self,
+        printer: &mut Printer,
+        batch: &Batch,
+        mut object: Value,
+    ) -> Result<(), Error> {
+        if self.additions.items.is_given() {
+            note("The items were not sent: give --items again when you submit this manifest.");
+        }
+        batch.undo_upload(&mut object);
+        printer.print(&object)
+    }
 }
 
-/// Settles the namespace, which as with kubectl is the manifest's if it names one.
 async fn open(connection: &Connection, batches: &mut [Batch]) -> Result<Cluster, Error> {
     let cluster = connection.open_in_namespace().await?;
     let default = cluster.namespace().unwrap_or_default();
+    let namespace = settle_namespace(batches, default, connection.named_namespace().is_some())?;
+    Ok(cluster.in_namespace(namespace))
+}
+
+/// As with kubectl, it is the manifest's if that names one, and `-n` must then agree.
+fn settle_namespace(
+    batches: &mut [Batch],
+    default: &str,
+    is_from_flag: bool,
+) -> Result<String, Fault> {
     let mut namespaces = (batches.iter().map(|batch| batch.namespace().unwrap_or(default)))
-        .chain(connection.names_namespace().then_some(default));
+        .chain(is_from_flag.then_some(default));
     let namespace = namespaces.next().unwrap_or(default).to_owned();
     if let Some(other) = namespaces.find(|other| *other != namespace) {
-        return Err(Fault::TwoNamespaces(namespace, other.into()).into());
+        return Err(Fault::TwoNamespaces(namespace, other.into()));
     }
     for batch in batches {
         batch.manifest["metadata"]["namespace"] = namespace.as_str().into();
     }
-    Ok(cluster.in_namespace(namespace))
+    Ok(namespace)
+}
+
+/// A batch whose upload is missing would take its name, and then wait or hold every job.
+async fn check_earlier_uploads(cluster: &Cluster, batch: &Batch) -> Result<(), Error> {
+    let spool = cluster.spool(&batch.access_point);
+    for (upload, field, remedy) in [
+        (
+            batch.earlier_inputs(),
+            "job.upload",
+            "Remove the field, and name the inputs by their local paths",
+        ),
+        (batch.earlier_items(), "itemsFrom.upload", "Give the file with --items"),
+    ] {
+        let Some(upload) = upload else { continue };
+        // Only sealing finds an upload by its hash alone. It finds items too, and then refuses them.
+        match spool.seal(upload).await {
+            Err(Error::Refused { code: StatusCode::NOT_FOUND, message: why, .. })
+                if why.contains(upload) =>
+            {
+                return Err(Fault::NotInSpool { field, why, remedy }.into());
+            }
+            Err(error) if !is_invalid(&error) => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 async fn create(cluster: &Cluster, batch: &Batch, is_dry_run: bool) -> Result<Value, Error> {
     cluster.create_batch(&batch.manifest, is_dry_run).await.map_err(|error| match error {
         Error::Refused { reason, .. } if reason == "AlreadyExists" => {
-            Fault::Exists { name: name_of(&batch.manifest).into(), scope: cluster.scope() }.into()
+            let name = name_of(&batch.manifest).into();
+            Fault::Exists { name, scope: cluster.scope(), flags: cluster.flags() }.into()
         }
         error => error,
     })

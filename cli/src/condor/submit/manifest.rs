@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use kondor_crds::{ItemsFormat, JobBatch, Variant, ads::variant_ad};
+use kondor_crds::{ItemsFormat, JobBatch, Variant, check::check_job};
 use kondor_protocol::limits::MAX_ITEM_BYTES;
 use kondor_submit::Refusal;
 use kube::Resource;
@@ -78,7 +78,7 @@ pub fn check(document: &Value) -> Result<(), Refusal> {
     let batch = JobBatch::deserialize(document).map_err(|why| unfit(&why))?;
     for variant in batch.spec.variants.values().chain([&Variant::default()]) {
         let job = variant.apply(&batch.spec.job).map_err(|why| unfit(&why))?;
-        variant_ad(&batch, &job).map_err(|why| unfit(&why))?;
+        check_job(&batch, &job).map_err(|why| unfit(&why))?;
     }
     Ok(())
 }
