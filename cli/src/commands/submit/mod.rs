@@ -129,7 +129,9 @@ pub async fn run(args: Args, connection: &Connection) -> Result<(), Error> {
         }
     }
     for batch in &mut batches {
-        batch.pack().await?.send(&cluster.spool(&batch.access_point)).await?;
+        if let Some(sent) = batch.pack().await?.send(&cluster.spool(&batch.access_point)).await? {
+            note(format_args!("Sent {sent}."));
+        }
     }
     if args.upload_only {
         return batches.iter().try_for_each(|batch| printer.print(&batch.manifest));

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     cluster::Spool,
     error::Error,
-    output::{amounts::counted, note},
+    output::amounts::counted,
     transfer::{FILES_AT_ONCE, Sha256, Transfer, meter, off_thread},
 };
 
@@ -76,7 +76,8 @@ impl Cargo {
         self.listing.as_deref()
     }
 
-    pub async fn send(&self, spool: &Spool<'_>) -> Result<(), Error> {
+    /// Says how much the spool lacked, if it lacked any.
+    pub async fn send(&self, spool: &Spool<'_>) -> Result<Option<String>, Error> {
         let blobs = Vec::from_iter(self.parcels.values().map(|parcel| parcel.blob.clone()));
         let mut missing = Vec::new();
         for blobs in blobs.chunks(MAX_CHECKED_UPLOADS) {
@@ -98,10 +99,8 @@ impl Cargo {
         drop(transfer);
 
         let files = missing.iter().filter(|(it, _)| Some(it.sha256()) != self.listing()).count();
-        if files > 0 {
-            note(format_args!("Sent {} ({}).", counted(files as u64, "file"), BinaryBytes(bytes)));
-        }
-        Ok(())
+        Ok((files > 0)
+            .then(|| format!("{} ({})", counted(files as u64, "file"), BinaryBytes(bytes))))
     }
 }
 

@@ -156,13 +156,7 @@ impl<T> Report<T> {
 
     fn write_window(&mut self, out: &mut impl Write) -> io::Result<()> {
         let rows = mem::take(&mut self.unwritten);
-        for Row(cells) in &rows {
-            for (column, cell) in self.columns.iter_mut().zip(cells) {
-                if column.fit == Fit::Grow {
-                    column.width = column.width.max(cell.room);
-                }
-            }
-        }
+        rows.iter().for_each(|row| self.grow(row, |cell| cell.room));
         let Frame { before_row, after_row, between_rows, .. } = self.frame;
         let mut is_first = !mem::replace(&mut self.has_begun, true);
         if is_first {
@@ -174,8 +168,18 @@ impl<T> Report<T> {
         for row in &rows {
             let between = if mem::take(&mut is_first) { "" } else { between_rows };
             write!(out, "{between}{before_row}{}{after_row}", self.line(Some(row)))?;
+            // What claimed too little room widens its column for the rows below it.
+            self.grow(row, |cell| cell.text.chars().count());
         }
         Ok(())
+    }
+
+    fn grow(&mut self, Row(cells): &Row, room: impl Fn(&Cell) -> usize) {
+        for (column, cell) in self.columns.iter_mut().zip(cells) {
+            if column.fit == Fit::Grow {
+                column.width = column.width.max(room(cell));
+            }
+        }
     }
 
     /// A row, or the headings.

@@ -54,7 +54,7 @@ fn the_jobs_of_one_file_differ_in_image_memory_arguments_and_network() -> Result
         arguments = one
         queue
         docker_image = busybox:1.36
-        request_memory = 48
+        request_memory = 160
         arguments = "two 'and more' $$(Machine)"
         queue
         arguments =
@@ -65,10 +65,10 @@ fn the_jobs_of_one_file_differ_in_image_memory_arguments_and_network() -> Result
     describe(&desk, script, lines)?;
     submit(&desk, "")?;
     desk.shell(WAIT).run()?;
-    assert_eq!(desk.read("out.0")?, "wrapping ./job.sh\n1 arguments: one\nRequestMemory = 32\n");
-    assert_eq!(desk.read("out.1")?, "3 arguments: two and more NODE\nRequestMemory = 48\n");
-    assert_eq!(desk.read("out.2")?, "0 arguments: \nRequestMemory = 48\noffline\n");
-    assert_eq!(desk.read("out.3")?, "0 arguments: \nRequestMemory = 48\non the host\n");
+    assert_eq!(desk.read("out.0")?, "wrapping ./job.sh\n1 arguments: one\nRequestMemory = 128\n");
+    assert_eq!(desk.read("out.1")?, "3 arguments: two and more NODE\nRequestMemory = 160\n");
+    assert_eq!(desk.read("out.2")?, "0 arguments: \nRequestMemory = 160\noffline\n");
+    assert_eq!(desk.read("out.3")?, "0 arguments: \nRequestMemory = 160\non the host\n");
     only_batch(&lab)?.ran_once_each(4)
 }
 

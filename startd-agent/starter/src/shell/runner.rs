@@ -169,7 +169,7 @@ impl Runner {
         report(self.invocation.as_ref().and_then(|it| self.files.save(it, what)), slot);
     }
 
-    pub fn abandon(&self) -> io::Result<()> {
+    pub fn abandon(&mut self) -> io::Result<()> {
         self.files.abandon()
     }
 

@@ -121,6 +121,7 @@ pub struct Files {
     site: Arc<Site>,
     kit: Kit,
     transfer: Option<(Worker<(Kit, Progress)>, Interruption)>,
+    idle_worker: Option<Worker<(Kit, Progress)>>,
 }
 
 impl Files {
@@ -133,7 +134,7 @@ impl Files {
             courier: sibling(COURIER)?,
             startd,
         };
-        Ok(Self { site: site.into(), kit: Kit::default(), transfer: None })
+        Ok(Self { site: site.into(), kit: Kit::default(), transfer: None, idle_worker: None })
     }
 
     /// Brings the inputs and the checkpoint. With no answer, one comes from [`Self::finish`].
@@ -183,16 +184,17 @@ impl Files {
         interrupted: Interruption,
         work: impl FnOnce(&Errand, &mut Kit) -> Progress + Send + 'static,
     ) -> Option<Progress> {
+        let worker = match self.idle_worker.take().map_or_else(Worker::spawn, Ok) {
+            Ok(worker) => worker,
+            Err(error) => return Some(interrupted(format!("could not start a thread: {error}"))),
+        };
         let (site, invocation) = (self.site.clone(), invocation.clone());
         let mut kit = take(&mut self.kit);
-        let worker = Worker::spawn(move |leash| {
+        worker.begin(move |leash| {
             let progress = work(&Errand { site: &site, invocation: &invocation, leash }, &mut kit);
             (kit, progress)
         });
-        match worker {
-            Ok(worker) => self.transfer = Some((worker, interrupted)),
-            Err(error) => return Some(interrupted(format!("could not start a thread: {error}"))),
-        }
+        self.transfer = Some((worker, interrupted));
         None
     }
 
@@ -201,16 +203,16 @@ impl Files {
         self.transfer.as_ref().map(|(worker, _)| worker.watched())
     }
 
-    pub fn abandon(&self) -> io::Result<()> {
-        self.transfer.iter().try_for_each(|(worker, _)| worker.cut_leash())
+    pub fn abandon(&mut self) -> io::Result<()> {
+        self.transfer.iter_mut().try_for_each(|(worker, _)| worker.cut_leash())
     }
 
     pub fn finish(&mut self) -> Option<Progress> {
         let (worker, interrupted) = self.transfer.take_if(|(worker, _)| worker.is_done())?;
-        let Some((kit, progress)) = worker.join() else {
+        let Some(((kit, progress), idle_worker)) = worker.collect() else {
             return Some(interrupted("the transfer crashed".into()));
         };
-        self.kit = kit;
+        (self.kit, self.idle_worker) = (kit, idle_worker);
         Some(progress)
     }
 

@@ -7,7 +7,8 @@ use std::{
         fd::{AsFd, BorrowedFd},
         unix::net::UnixStream,
     },
-    thread::{self, JoinHandle},
+    sync::mpsc::{Receiver, SyncSender, sync_channel},
+    thread,
     time::Duration,
 };
 
@@ -16,24 +17,42 @@ use nix::{
     poll::{PollFd, PollFlags, PollTimeout, poll},
 };
 
+type Task<T> = Box<dyn FnOnce(&Leash) -> T + Send>;
+
+/// It is kept from task to task, since making a thread costs as much as moving a small file.
 pub struct Worker<T> {
-    thread: JoinHandle<T>,
-    /// Nothing is sent on it: each side only sees the other's end.
+    tasks: SyncSender<Task<T>>,
+    results: Receiver<T>,
+    /// The thread sends a byte for each result, and sees only the end of this side.
     leash: Leash,
+    is_cut: bool,
 }
 
 impl<T: Send + 'static> Worker<T> {
-    pub fn spawn(work: impl FnOnce(&Leash) -> T + Send + 'static) -> io::Result<Self> {
+    pub fn spawn() -> io::Result<Self> {
         let (near, far) = UnixStream::pair()?;
-        let thread = thread::Builder::new().spawn(move || work(&Leash(far)))?;
-        Ok(Self { thread, leash: Leash(near) })
+        let ((tasks, inbox), (outbox, results)) = (sync_channel::<Task<T>>(1), sync_channel(1));
+        let far = Leash(far);
+        thread::Builder::new().spawn(move || {
+            inbox.iter().try_for_each(|task| {
+                outbox.send(task(&far)).ok()?;
+                (&far.0).write_all(&[0]).ok()
+            })
+        })?;
+        Ok(Self { tasks, results, leash: Leash(near), is_cut: false })
+    }
+
+    /// A thread that has died counts as done, with no result.
+    pub fn begin(&self, task: impl FnOnce(&Leash) -> T + Send + 'static) {
+        let _ = self.tasks.send(Box::new(task));
     }
 
     pub fn watched(&self) -> BorrowedFd<'_> {
         self.leash.0.as_fd()
     }
 
-    pub fn cut_leash(&self) -> io::Result<()> {
+    pub fn cut_leash(&mut self) -> io::Result<()> {
+        self.is_cut = true;
         self.leash.0.shutdown(Shutdown::Write)
     }
 
@@ -41,8 +60,10 @@ impl<T: Send + 'static> Worker<T> {
         self.leash.is_cut()
     }
 
-    pub fn join(self) -> Option<T> {
-        self.thread.join().ok()
+    /// The result, and the worker if it can take another task.
+    pub fn collect(mut self) -> Option<(T, Option<Self>)> {
+        self.leash.0.read_exact(&mut [0]).ok()?;
+        Some((self.results.try_recv().ok()?, (!self.is_cut).then_some(self)))
     }
 }
 
