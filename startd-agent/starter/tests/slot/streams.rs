@@ -34,7 +34,8 @@ fn a_stream_is_saved_whole_only_if_its_log_has_a_gap() {
     let mut spool = Spool::accept(&mut container);
     assert!(spool.store(&container, Saved::Outputs) == [format!("_condor_stderr={numbers}")]);
     let report = container.report();
-    assert!(report.stderr.contains("left out") && report.result.saved() == Saved::Outputs);
+    assert!(report.stderr.len() < numbers.len() && report.stderr.ends_with("\n300000\n"));
+    assert_eq!(report.result.saved(), Saved::Outputs);
     assert_eq!(fs::metadata(container.path("/ads/_condor_stderr")).unwrap().len(), 0);
 
     let elsewhere = Files { output_destination: "s3://b/c".into(), ..Files::default() };
