@@ -46,9 +46,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<(), Error> {
     let options = Options::of_file(args.file, args.assignments);
     let source = Source::read(&options)?;
-    let submission = source.expand(CLUSTER)?;
+    let mut submission = source.expand(CLUSTER)?;
     let site = source.site(Purpose::Manifest);
-    let Translation { mut spec, items, remarks } = translate(&submission, &site)?;
+    let Translation { mut spec, items, remarks } = translate(&mut submission, &site)?;
 
     restore_cluster_in_job(&mut spec["job"]);
     let variants = spec.get_mut("variants").and_then(Value::as_object_mut);

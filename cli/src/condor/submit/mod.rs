@@ -72,7 +72,8 @@ fn dry_run(source: &Source, out: &str) -> Result<(Submission, u64), Error> {
             .map_err(|why| Error::Unmet(format!("cannot write {out}: {why}")))?,
     }
     if !submission.jobs.is_empty() {
-        submission.warnings.extend(match translate(&submission, &source.site(Purpose::Queue)) {
+        let outcome = translate(&mut submission, &source.site(Purpose::Queue));
+        submission.warnings.extend(match outcome {
             Ok(translation) => translation.remarks.warnings,
             Err(refusal) => {
                 vec![Warning { location: None, text: format!("Kondor would refuse it: {refusal}") }]
@@ -90,9 +91,6 @@ async fn submit(source: &Source<'_>, options: &Options) -> Result<(Submission, u
     if submission.jobs.is_empty() {
         return Ok((submission, number));
     }
-    if !options.skips_checks {
-        submission.check_files(&ThisMachine)?;
-    }
     let user = this_user();
     let site = Site {
         default_image: &reservation.default_image,
@@ -101,7 +99,10 @@ async fn submit(source: &Source<'_>, options: &Options) -> Result<(Submission, u
         user: Some(&user),
         ..source.site(Purpose::Queue)
     };
-    let mut translation = translate(&submission, &site)?;
+    let mut translation = translate(&mut submission, &site)?;
+    if !options.skips_checks {
+        submission.check_files(&ThisMachine)?;
+    }
     submission.warnings.append(&mut translation.remarks.warnings);
 
     let is_followed = options.is_spooling
@@ -175,6 +176,8 @@ fn local_files(submission: &Submission) -> Jobs {
             output: &output,
             error: &error,
             remaps: &remaps,
+            results: &ad.files("TransferOutput").unwrap_or_default(),
+            preserves_paths: ad.value("PreserveRelativePaths").is_true(),
             streams_output: ad.value("StreamOut").is_true(),
             streams_error: ad.value("StreamErr").is_true(),
         });

@@ -1,6 +1,6 @@
 //! One side of all the jobs, such as their arguments or their requests.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use kondor_classad::Name;
 use kondor_crds::MAX_VARIANTS;
@@ -11,6 +11,7 @@ use super::{
     Remarks,
     job::{Job, Sources},
     part::{Fields, Part, fill},
+    room::Room,
     table::Table,
 };
 
@@ -26,12 +27,17 @@ pub struct Aspect<'a> {
     shapes: HashMap<Fields, usize>,
     runs: Vec<Run>,
     run_of_job: Vec<usize>,
+    /// The runs' texts, end to end. One that is the same as in the run before is not added again.
+    texts: String,
+    /// The places of those texts, by run and then by hole.
+    spans: Vec<Range<usize>>,
 }
 
 /// What the rule gave for some consecutive jobs.
 struct Run {
     shape: usize,
-    texts: Vec<String>,
+    /// Which of the spans fill its holes.
+    spans: Range<usize>,
 }
 
 impl<'a> Aspect<'a> {
@@ -43,6 +49,8 @@ impl<'a> Aspect<'a> {
             shapes: HashMap::new(),
             runs: Vec::new(),
             run_of_job: Vec::new(),
+            texts: String::new(),
+            spans: Vec::new(),
         }
     }
 
@@ -53,6 +61,7 @@ impl<'a> Aspect<'a> {
         job: Job,
         changed: &[&Name],
         remarks: &mut Remarks,
+        room: &mut Room,
     ) -> Result<(), Refusal> {
         if self.sources.include_any(changed) {
             let mut part = Part::default();
@@ -64,10 +73,29 @@ impl<'a> Aspect<'a> {
             if shape > MAX_VARIANTS {
                 return Err(too_many_variants());
             }
-            self.runs.push(Run { shape, texts: part.texts });
+            let spans = self.keep(&part.texts, room)?;
+            self.runs.push(Run { shape, spans });
         }
         self.run_of_job.push(self.runs.len() - 1);
         Ok(())
+    }
+
+    fn keep(&mut self, texts: &[String], room: &mut Room) -> Result<Range<usize>, Refusal> {
+        room.take(texts.len() * size_of::<Range<usize>>())?;
+        let mut before = self.runs.last().map_or(0..0, |run| run.spans.clone());
+        let first = self.spans.len();
+        for text in texts {
+            let span = match before.next().map(|at| self.spans[at].clone()) {
+                Some(span) if self.texts[span.clone()] == **text => span,
+                _ => {
+                    room.take(text.len())?;
+                    self.texts.push_str(text);
+                    self.texts.len() - text.len()..self.texts.len()
+                }
+            };
+            self.spans.push(span);
+        }
+        Ok(first..self.spans.len())
     }
 
     pub fn has_several_shapes(&self) -> bool {
@@ -91,9 +119,9 @@ impl<'a> Aspect<'a> {
             if self.runs.len() == 1 {
                 jobs.truncate(1);
             }
-            let holes = jobs.first().map_or(0, |job| self.run_of(*job).texts.len());
+            let holes = jobs.first().map_or(0, |job| self.run_of(*job).spans.len());
             let fit = |hole: usize| {
-                let texts = jobs.iter().map(|job| self.run_of(*job).texts[hole].as_str());
+                let texts = jobs.iter().map(|job| self.text(*job, hole));
                 table.fit(&format!("{}{}", self.name, hole + 1), &jobs, texts.collect())
             };
             let templates = (0..holes).map(fit).collect::<Result<Vec<_>, _>>()?;
@@ -102,6 +130,10 @@ impl<'a> Aspect<'a> {
             filled.push(shape);
         }
         Ok(filled)
+    }
+
+    fn text(&self, job: usize, hole: usize) -> &str {
+        &self.texts[self.spans[self.run_of(job).spans.start + hole].clone()]
     }
 
     fn run_of(&self, job: usize) -> &Run {

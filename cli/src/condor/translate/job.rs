@@ -98,6 +98,16 @@ impl<'a> Job<'a> {
         expr.eval(&Context { my: &my, target: &Ad::default(), now: self.site.now, seed: 0 })
     }
 
+    /// `None` if the expression reads the machine.
+    pub fn without_machine(&self, expr: &Expr) -> Option<Value> {
+        let own = self.read_by(expr);
+        let exprs = own.iter().map(|(_, definition)| definition).chain([expr]);
+        let reads_machine = exprs.flat_map(|expr| expr.reads().references).any(|it| {
+            it.scope == Scope::Target || (it.scope == Scope::Either && own.get(&it.name).is_none())
+        });
+        (!reads_machine).then(|| self.evaluate(expr, &[]))
+    }
+
     pub fn value(&self, name: &str) -> Value {
         self.expr(name).map_or(Value::Undefined, |expr| self.evaluate(expr, &[]))
     }
@@ -210,6 +220,11 @@ pub fn plain(path: &Path) -> PathBuf {
         }
     }
     plain
+}
+
+/// A value as `$$(…)` puts it into a text.
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
 pub fn base_name(path: &str) -> &str {

@@ -5,6 +5,7 @@
 //! the items. Jobs that differ outside of the holes get variants.
 
 mod aspect;
+mod file_names;
 mod inputs;
 mod job;
 mod matching;
@@ -15,6 +16,7 @@ mod place;
 mod policy;
 mod process;
 mod requests;
+mod room;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -34,6 +36,7 @@ use self::{
     job::Job,
     matching::{is_among, is_state},
     part::{Fields, Part},
+    room::Room,
     table::Table,
 };
 pub use self::{
@@ -100,17 +103,28 @@ impl Remarks {
     }
 }
 
-pub fn translate(submission: &Submission, site: &Site) -> Result<Translation, Refusal> {
+/// Afterwards the ads have their files' final names.
+pub fn translate(submission: &mut Submission, site: &Site) -> Result<Translation, Refusal> {
+    translate_within(submission, site, Room::default())
+}
+
+fn translate_within(
+    submission: &mut Submission,
+    site: &Site,
+    mut room: Room,
+) -> Result<Translation, Refusal> {
     if submission.jobs.is_empty() {
         return Err(Refusal::new("the file queues no job"));
     }
+    file_names::settle(submission, site, &mut room)?;
+    let submission = &*submission;
     let mut aspects = aspects(submission, site.purpose);
     let mut remarks = Remarks::default();
     let mut previous = &Ad::default();
     for ad in submission.ads() {
         let changed = changed(previous, &ad.job.own);
         for aspect in &mut aspects {
-            aspect.add(Job::new(submission, ad, site), &changed, &mut remarks)?;
+            aspect.add(Job::new(submission, ad, site), &changed, &mut remarks, &mut room)?;
         }
         previous = &ad.job.own;
     }
@@ -121,11 +135,12 @@ pub fn translate(submission: &Submission, site: &Site) -> Result<Translation, Re
     let templates = aspects.iter().map(|aspect| aspect.templates(&mut table));
     let templates = templates.collect::<Result<Vec<_>, _>>()?;
     let template_of = |job: usize| {
-        let mut whole = json!({});
+        let mut whole = Fields::new();
         for (aspect, templates) in aspects.iter().zip(&templates) {
-            json_patch::merge(&mut whole, &templates[aspect.shape_of(job)]);
+            patch::add(&mut whole, &templates[aspect.shape_of(job)]);
         }
-        if let Value::Object(fields) = whole { fields } else { Fields::new() }
+        process::drop_overridden_variables(&mut whole);
+        whole
     };
 
     let mut base = template_of(0);
@@ -158,7 +173,9 @@ fn aspects(submission: &Submission, purpose: Purpose) -> Vec<Aspect<'_>> {
     let offered = Vec::from_iter(submission.custom.iter().filter(|it| !varying.contains(it)));
     let mut aspects = vec![
         Aspect::new("image", process::container),
-        Aspect::new("arg", process::command),
+        Aspect::new("program", process::command),
+        Aspect::new("arg", process::arguments),
+        Aspect::new("getenv", process::imported_environment),
         Aspect::new("env", process::environment),
         Aspect::new("stream", process::streams),
         Aspect::new("folder", place::working_folder),

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{
     Purpose,
+    file_names::check_known,
     inputs::url,
     job::{Job, base_name, name_below},
     part::Part,
@@ -29,6 +30,10 @@ pub fn outputs(job: &Job, part: &mut Part) -> Result<(), Refusal> {
     }
     let when = job.text("WhenToTransferOutput").unwrap_or_default().to_ascii_uppercase();
     let remaps = job.remaps()?;
+    for remap in remaps.iter().filter(|remap| !is_url(&remap.to)) {
+        check_known(job, REMAPS, &remap.from)?;
+        check_known(job, REMAPS, &remap.to)?;
+    }
     match job.files(LIST) {
         Some(names) => {
             let mut outputs = Vec::new();

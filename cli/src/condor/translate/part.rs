@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
-use kondor_classad::{Expr, Scope};
+use kondor_classad::Expr;
 use kondor_submit::{Piece, Refusal, Warning, match_time_pieces};
 use serde_json::{Map, Value, json};
 
-use super::{job::Job, matching};
+use super::{
+    job::{Job, text_of},
+    matching,
+};
 use crate::transfer::Sha256;
 
 /// It stands on both sides of a hole's number. No ClassAd string has it.
@@ -81,14 +84,8 @@ impl Part {
 
     /// `$$([ProcId + 1])` and the like need no machine, and so no slot of their own.
     fn computed(&mut self, job: &Job, attribute: &str, expr: &Expr) -> Result<String, Refusal> {
-        let own = job.read_by(expr);
-        let exprs = own.iter().map(|(_, definition)| definition).chain([expr]);
-        let reads_machine = exprs.flat_map(|expr| expr.reads().references).any(|it| {
-            it.scope == Scope::Target || (it.scope == Scope::Either && own.get(&it.name).is_none())
-        });
-        if !reads_machine {
-            let value = job.evaluate(expr, &[]);
-            return Ok(self.hole(value.as_str().map_or_else(|| value.to_string(), String::from)));
+        if let Some(value) = job.without_machine(expr) {
+            return Ok(self.hole(text_of(&value)));
         }
         matching::show_attributes(job, self, attribute, expr)?;
         let expr = expr.to_string();

@@ -26,3 +26,13 @@ pub fn difference(from: &Fields, to: &Fields) -> Fields {
     });
     changed.collect()
 }
+
+/// Adds an aspect's fields to a template. A list that is there already is continued.
+pub fn add(template: &mut Fields, fields: &Value) {
+    for (name, value) in fields.as_object().into_iter().flatten() {
+        match (template.entry(name).or_insert(Value::Null), value) {
+            (Value::Array(list), Value::Array(more)) => list.extend_from_slice(more),
+            (earlier, _) => json_patch::merge(earlier, value),
+        }
+    }
+}

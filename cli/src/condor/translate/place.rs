@@ -63,7 +63,9 @@ pub fn local_program(job: &Job) -> Option<Arc<str>> {
 
 /// With the attribute that names it.
 pub fn own_image(job: &Job) -> Option<(&'static str, Arc<str>)> {
-    ["DockerImage", "ContainerImage"].into_iter().find_map(|name| Some((name, job.text(name)?)))
+    ["DockerImage", "ContainerImage", "SingularityImage"]
+        .into_iter()
+        .find_map(|name| Some((name, job.text(name)?)))
 }
 
 fn not_shared(job: &Job) -> Refusal {

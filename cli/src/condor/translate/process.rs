@@ -1,14 +1,15 @@
 //! The container, the command and the environment.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use kondor_submit::Refusal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Purpose,
+    file_names::check_known,
     job::{Job, base_name, plain},
-    part::Part,
+    part::{Fields, Part},
     place::{Place, local_program, own_image, place},
 };
 
@@ -52,16 +53,20 @@ pub fn container(job: &Job, part: &mut Part) -> Result<(), Refusal> {
 }
 
 pub fn command(job: &Job, part: &mut Part) -> Result<(), Refusal> {
+    if let Some(program) = program(job)? {
+        let program = part.matched(job, "Cmd", &program)?;
+        // Apptainer runs the executable itself, whatever the image's ENTRYPOINT is.
+        let has_entrypoint = own_image(job).is_some_and(|it| it.0 != "SingularityImage")
+            && !job.is("DockerOverrideEntrypoint");
+        part.set(if has_entrypoint { "args" } else { "command" }, [program]);
+    }
+    Ok(())
+}
+
+pub fn arguments(job: &Job, part: &mut Part) -> Result<(), Refusal> {
     let mut args = Vec::new();
     for word in job.arguments()? {
         args.push(part.matched(job, "Arguments", &word)?);
-    }
-    if let Some(program) = program(job)? {
-        let program = part.matched(job, "Cmd", &program)?;
-        match own_image(job).is_none() || job.is("DockerOverrideEntrypoint") {
-            true => part.set("command", [program]),
-            false => args.insert(0, program),
-        }
     }
     part.set_list("args", args);
     Ok(())
@@ -86,32 +91,51 @@ fn is_input(job: &Job, name: &str) -> bool {
     job.files("TransferInput").iter().flatten().any(|input| base_name(input) == name)
 }
 
-pub fn environment(job: &Job, part: &mut Part) -> Result<(), Refusal> {
+/// It reads nothing of the ad, so it is made once however the jobs' own variables differ.
+pub fn imported_environment(job: &Job, part: &mut Part) -> Result<(), Refusal> {
     let mut variables = Vec::new();
-    let declared = job.declared_environment()?;
-    let inherited = job.imported_environment().iter().filter(|(name, value)| {
-        declared.iter().all(|it| it.0 != **name) && !is_of_submit_host(job, name, value)
-    });
-    let inherited = inherited.map(|(name, value)| (name, value, true));
-    for (name, value, is_inherited) in
-        inherited.chain(declared.iter().map(|it| (&it.0, &it.1, false)))
-    {
-        let is_printable = name.bytes().all(|it| matches!(it, b' '..=b'~'));
-        if !is_printable || name.len() > MAX_VARIABLE_NAME_BYTES {
-            let text = format!("{name:?} is left out: a container can't have such a variable");
-            part.warnings.push(job.warning("Environment", text));
-            continue;
-        }
-        let value = match (is_inherited, name.as_str()) {
+    for (name, value) in job.imported_environment() {
+        if !is_of_submit_host(job, name, value) && fits_a_container(job, part, name) {
             // The image's programs must still be found.
-            (true, "PATH") => part.hole(value) + ":$(PATH)",
-            (true, _) => part.hole(value),
-            (false, _) => part.matched(job, "Environment", value)?,
-        };
-        variables.push(json!({"name": name, "value": value}));
+            let ending = if name == "PATH" { ":$(PATH)" } else { "" };
+            variables.push(json!({"name": name, "value": part.hole(value) + ending}));
+        }
     }
     part.set_list("env", variables);
     Ok(())
+}
+
+pub fn environment(job: &Job, part: &mut Part) -> Result<(), Refusal> {
+    let mut variables = Vec::new();
+    for (name, value) in job.declared_environment()? {
+        if fits_a_container(job, part, &name) {
+            let value = part.matched(job, "Environment", &value)?;
+            variables.push(json!({"name": name, "value": value}));
+        }
+    }
+    part.set_list("env", variables);
+    Ok(())
+}
+
+/// Keeps the last of each name, so that the file's own variables win over those of `getenv`.
+pub fn drop_overridden_variables(template: &mut Fields) {
+    if let Some(Value::Array(variables)) = template.get_mut("env") {
+        let mut seen = HashSet::new();
+        variables.reverse();
+        variables.retain(|variable| seen.insert(variable["name"].clone()));
+        variables.reverse();
+    }
+}
+
+/// Warns if it does not.
+fn fits_a_container(job: &Job, part: &mut Part, name: &str) -> bool {
+    let fits =
+        name.len() <= MAX_VARIABLE_NAME_BYTES && name.bytes().all(|it| matches!(it, b' '..=b'~'));
+    if !fits {
+        let text = format!("{name:?} is left out: a container can't have such a variable");
+        part.warnings.push(job.warning("Environment", text));
+    }
+    fits
 }
 
 /// Whether a variable would be wrong in a container.
@@ -124,13 +148,26 @@ fn is_of_submit_host(job: &Job, name: &str, value: &str) -> bool {
 pub fn streams(job: &Job, part: &mut Part) -> Result<(), Refusal> {
     let (output, error) = (job.stream("Out"), job.stream("Err"));
     if let (Some(output), Some(error)) = (&output, &error)
-        && base_name(output) == base_name(error)
-        && plain(&job.locate(output)) == plain(&job.locate(error))
+        && is_one_file(job, output, error)
     {
         part.set("mergeStderr", true);
     }
-    if job.site.purpose == Purpose::Queue && (output.is_some() || error.is_some()) {
-        part.set("keepWholeLogs", true);
+    if job.site.purpose == Purpose::Manifest || (output.is_none() && error.is_none()) {
+        return Ok(());
+    }
+    part.set("keepWholeLogs", true);
+    let log = job.text("UserLog");
+    for (attribute, command, name) in [("Out", "output", output), ("Err", "error", error)] {
+        let Some(name) = name else { continue };
+        check_known(job, attribute, &name)?;
+        if log.as_ref().is_some_and(|log| is_one_file(job, log, &name)) {
+            let text = format!("{command} and log are one file, so each will damage the other");
+            part.warnings.push(job.warning(attribute, text));
+        }
     }
     Ok(())
+}
+
+fn is_one_file(job: &Job, left: &str, right: &str) -> bool {
+    base_name(left) == base_name(right) && plain(&job.locate(left)) == plain(&job.locate(right))
 }

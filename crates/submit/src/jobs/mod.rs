@@ -17,6 +17,7 @@ use crate::queue::{Queue, too_many_jobs};
 use crate::readers::Readers;
 use crate::rules::RULES;
 use crate::site::OVERHEAD_BYTES;
+use crate::values::join_path;
 use crate::{Item, Job, Location, MAX_JOBS, MAX_WARNINGS, Refusal, Request, Submission};
 
 #[derive(Default)]
@@ -31,6 +32,10 @@ pub struct Jobs {
     executable: Option<Arc<str>>,
     /// Whether a job has been made that the next inherits from.
     has_first_job: bool,
+    /// The job at which HTCondor would have begun the current cluster.
+    cluster_start: usize,
+    /// The streams of each such job, where `$(Cluster)` is in their names.
+    cluster_streams: BTreeSet<(&'static str, String)>,
 }
 
 /// What the rules find that is no attribute.
@@ -73,10 +78,14 @@ impl Jobs {
             macros.set_counters([&row, &item_index], index);
             let item = Arc::new(Item { statement, index, names: names.clone(), values });
             for step in 0..count {
-                macros.set_counters([&process, &proc_id], self.submission.jobs.len());
+                let number = self.submission.jobs.len() - self.cluster_start;
+                macros.set_counters([&process, &proc_id], number);
                 macros.set_counters([&step_name], step);
                 self.run_rules(macros, request)?;
                 self.record(item.clone(), step, macros)?;
+                if number == 0 {
+                    self.begin_cluster(location, macros)?;
+                }
             }
         }
         for name in &variables {
@@ -90,14 +99,44 @@ impl Jobs {
         Ok(())
     }
 
-    /// HTCondor starts a new cluster for another executable, so those jobs inherit nothing.
+    /// HTCondor starts a new cluster for another executable, so those jobs inherit nothing, and
+    /// their `$(Process)` starts at 0.
     fn note_executable(&mut self, macros: &mut Macros) -> Result<(), Refusal> {
         let executable = macros.peek("executable");
         if mem::replace(&mut self.executable, executable) != self.executable {
             self.layers.disinherit();
             macros.site.spend(self.layers.changed.len() * OVERHEAD_BYTES)?;
             self.has_first_job = false;
+            self.cluster_start = self.submission.jobs.len();
             macros.stale = Readers::ALL;
+        }
+        Ok(())
+    }
+
+    /// Warns of what differs from a real new cluster, and refuses it if output would be lost.
+    fn begin_cluster(
+        &mut self,
+        location: Option<&Location>,
+        macros: &mut Macros,
+    ) -> Result<(), Refusal> {
+        if self.cluster_start > 0 {
+            let text = "$(Process) starts at 0 again for another executable, \
+                        but the jobs stay in one cluster: their ids count on, and $(Cluster) is the same";
+            macros.site.warn(location, text);
+        }
+        let Some(ad) = self.submission.ad(self.cluster_start) else { return Ok(()) };
+        for (command, attribute) in [("output", "Out"), ("error", "Err")] {
+            let text = macros.peek(command).unwrap_or_default().to_ascii_lowercase();
+            let [folder, name] = ["Iwd", attribute].map(|it| ad.string(it).unwrap_or_default());
+            if text.contains("(cluster")
+                && !self.cluster_streams.insert((command, join_path(&folder, &name)))
+            {
+                return Err(Refusal::new(format!(
+                    "the jobs of two executables would both write {name}, as they have one $(Cluster)"
+                ))
+                .at(location)
+                .way_round(format!("Give each executable its own {command}, or its own submit file.")));
+            }
         }
         Ok(())
     }

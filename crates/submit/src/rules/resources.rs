@@ -9,6 +9,8 @@ use crate::macros::Given;
 use crate::values::{KIB, MIB, size};
 
 const DEFAULT_DISK: &str = "MAX({1024, (TransferInputSizeMB + 1) * 1.25}) * 1024";
+const OTHER_RESOURCES: &str = "Count licences with concurrency_limits. For a device, add its Kubernetes resource \
+    to job.resources.requests in the JobBatch that `kubectl kondor convert` prints without this line.";
 const MAX_MEMORY_STEPS: usize = 100;
 
 pub fn requests(job: &mut Draft) -> Outcome {
@@ -54,6 +56,11 @@ pub fn other_requests(job: &mut Draft) -> Outcome {
             _ if !is_attribute_name(tag) => {}
             _ => {
                 if let Some(given) = job.macros.get(&command)?.filter(|it| !it.text.is_empty()) {
+                    if job.macros.site.evaluate(&given.text)?.as_number() != Some(0.0) {
+                        return Err(given
+                            .refuse(format!("Kondor does not support {command}"))
+                            .way_round(OTHER_RESOURCES));
+                    }
                     job.set_expression(&format!("Request{tag}"), &given)?;
                 }
             }

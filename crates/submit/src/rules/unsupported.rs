@@ -99,9 +99,12 @@ pub fn commands(job: &mut Draft) -> Outcome {
     Ok(())
 }
 
-/// Many sites choose an Apptainer image by this attribute.
+/// Many sites choose an Apptainer image by this attribute. It may name an OCI image too.
 pub fn attributes(job: &mut Draft) -> Outcome {
-    let Some(image) = job.string("SingularityImage") else { return Ok(()) };
+    let Some(image) = job.string("SingularityImage").filter(|it| !it.starts_with("docker://"))
+    else {
+        return Ok(());
+    };
     let origin = job.attribute("SingularityImage").and_then(|setting| setting.origin.as_ref());
     Err(Refusal::new(format!("Kondor can't run '{image}', which names an Apptainer image"))
         .at(origin)

@@ -136,3 +136,30 @@ fn a_real_submission_checks_its_files() {
         Ok(())
     );
 }
+
+#[test]
+fn process_starts_anew_for_another_executable() {
+    let lines = "arguments = $(Process) $(ProcId)\nqueue 2\nexecutable = run.sh\nqueue\nexecutable = a.dat\nqueue 2";
+    let submission = submit(lines).unwrap();
+    let words = Vec::from_iter(submission.ads().map(|ad| ad.arguments().unwrap().concat()));
+    assert_eq!(words, ["00", "11", "22", "00", "11"]);
+    assert!(matches!(&warnings(lines)[..], [one] if one.contains("stay in one cluster")));
+}
+
+#[test]
+fn streams_that_only_the_cluster_would_keep_apart_are_refused() {
+    let lines = |second| {
+        format!("output = o.$(Cluster).$(Process)\nqueue\nexecutable = a.dat\n{second}\nqueue")
+    };
+    assert!(submit(&lines("")).unwrap_err().reason.contains("both write o.1.0"));
+    let submission = submit(&lines("output = p.$(Cluster).$(Process)")).unwrap();
+    assert_eq!(submission.ad(1).unwrap().string("Out").as_deref(), Some("p.1.0"));
+}
+
+#[test]
+fn a_custom_resource_is_refused_unless_none_is_asked_for() {
+    let refusal = submit("request_fpgas = 1").unwrap_err();
+    assert_eq!(refusal.reason, "Kondor does not support request_fpgas");
+    assert!(refusal.way_round.is_some());
+    assert_eq!(warnings("request_fpgas = 0"), [""; 0]);
+}

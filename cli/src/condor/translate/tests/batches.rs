@@ -107,3 +107,30 @@ fn the_share_is_the_accounting_groups_or_the_users() {
     let it = translation("accounting_group = cms\naccounting_group_user = bo\nmax_materialize = 4");
     assert_eq!((&it.spec["owner"], &it.spec["maxJobsRunning"]), (&json!("cms.bo"), &json!(4)));
 }
+
+#[test]
+fn what_all_the_jobs_share_is_kept_once() {
+    let long: &str = "x".repeat(10_000).leak();
+    let desk = Desk { imported: vec![("BIG", long), ("SEED", "none")], ..Desk::new() };
+    let lines = format!(
+        "environment = \"SEED=$(Process)\"\narguments = $(Process)\n+A = \"{long}\"\nqueue 500"
+    );
+    let (it, _) = desk.translate_within(&lines, Room(200_000)).unwrap();
+    let expected = json!([{"name": "BIG", "value": long}, {"name": "SEED", "value": "499"}]);
+    assert_eq!(job(&it, 499)["env"], expected);
+}
+
+#[test]
+fn too_much_text_of_their_own_is_refused() {
+    let lines = format!("arguments = {}$(Process)\nqueue 500", "x".repeat(1000));
+    let refusal = Desk::new().translate_within(&lines, Room(200_000)).err().unwrap();
+    assert!(refusal.reason.contains("file names take more than"), "{refusal}");
+}
+
+#[test]
+fn another_executable_counts_its_jobs_from_zero() {
+    let it = translation("arguments = $(Process)\nqueue 2\nexecutable = a\nqueue 2");
+    let words = [0, 1, 2, 3].map(|index| job(&it, index)["args"][0].clone());
+    assert_eq!(words, ["0", "1", "0", "1"]);
+    assert_eq!(job(&it, 2)["command"], json!(["./a"]));
+}

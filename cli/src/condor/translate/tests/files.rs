@@ -101,3 +101,41 @@ fn without_one_a_job_that_needs_its_folder_must_transfer() {
     desk.assert_warns("should_transfer_files = NO\nexecutable = /bin/sh", "an empty one");
     assert_eq!(desk.job("")["podSecurityContext"], Value::Null);
 }
+
+#[test]
+fn names_that_need_no_machine_are_computed() {
+    let lines = "output = out.$$([ProcId+1])\nerror = err.$$([$(Process)*2])\n\
+                 transfer_input_files = in.$$([$(Process)+1]), https://h/$$(Arch)\n\
+                 transfer_output_remaps = \"r = r.$$([ProcId+1])\"\nqueue 3";
+    let (it, submission) = Desk::new().translate_within(lines, Room::default()).unwrap();
+    for (index, expected) in
+        [(0, ["out.1", "err.0", "r = r.1"]), (2, ["out.3", "err.4", "r = r.3"])]
+    {
+        let ad = submission.ad(index).unwrap();
+        let names =
+            ["Out", "Err", "TransferOutputRemaps"].map(|name| ad.string(name).unwrap().to_string());
+        assert_eq!(names, expected);
+    }
+    let inputs = &job(&it, 2)["inputs"];
+    assert_eq!(base_name(inputs[1]["path"].as_str().unwrap()), "in.3");
+    assert_eq!(inputs[2]["url"], "https://h/$(MATCH_Arch)");
+    let files = it.remarks.files.iter().map(|it| base_name(&it.listed_as));
+    assert_eq!(Vec::from_iter(files), ["in.1", "in.2", "in.3", "run.sh"]);
+}
+
+#[test]
+fn other_names_on_the_submit_host_are_refused() {
+    let desk = Desk::new();
+    for line in
+        ["output = o.$$(Name)", "error = e.$$([Cpus])", "transfer_output_remaps = \"r=$$(Name)\""]
+    {
+        desk.assert_refuses(line, "before a machine is chosen");
+    }
+    desk.assert_refuses("output = o.$$([MY.Missing])", "it gives undefined");
+}
+
+#[test]
+fn a_stream_into_the_log_is_pointed_out() {
+    Desk::new().assert_warns("log = x\noutput = ./x\nerror = d/x", "output and log are one file");
+    Desk::new().assert_warns("log = x\nerror = x", "error and log are one file");
+}

@@ -158,3 +158,9 @@ fn only_the_networks_of_a_cluster_can_be_had() {
     assert_eq!(job(&lines("none"))["network"], "None");
     assert_eq!(job(&lines("host"))["network"], "Host");
 }
+
+#[test]
+fn an_oci_image_may_be_named_as_for_apptainer() {
+    let job = job("+SingularityImage = \"docker://python:3\"\narguments = a");
+    assert_eq!([&job["image"], &job["command"][0], &job["args"][0]], ["python:3", "./run.sh", "a"]);
+}

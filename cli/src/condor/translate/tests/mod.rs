@@ -43,8 +43,16 @@ impl Desk {
         self.folder.path().to_str().unwrap()
     }
 
-    /// The executable is `run.sh` unless the lines name another.
     fn translate(&self, lines: &str) -> Result<Translation, Refusal> {
+        self.translate_within(lines, Room::default()).map(|(translation, _)| translation)
+    }
+
+    /// The executable is `run.sh` unless the lines name another.
+    fn translate_within(
+        &self,
+        lines: &str,
+        room: Room,
+    ) -> Result<(Translation, Submission), Refusal> {
         let ending = if lines.contains("queue") { "" } else { "\nqueue" };
         let text = format!("executable = run.sh\n{lines}{ending}\n");
         let (file_name, folder) = ("a.sub", self.folder.path());
@@ -72,7 +80,7 @@ impl Desk {
             now: 1_800_000_000,
             is_spooling: false,
         };
-        translate(&submission, &site)
+        Ok((translate_within(&mut submission, &site, room)?, submission))
     }
 
     /// With `~` for this folder's path in an upload.
