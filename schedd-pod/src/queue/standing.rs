@@ -23,6 +23,8 @@ pub struct Standing {
     /// The attempts that failed by the job's own fault, and used a retry.
     pub failures: u32,
     pub holds: u32,
+    /// Those that no user asked for.
+    pub system_holds: u32,
     /// The attempts whose process exited by itself.
     pub completions: u32,
     /// Of all the attempts that have ended.
@@ -35,6 +37,7 @@ pub struct Standing {
     pub first_started: Option<UnixMillis>,
     /// Of the last hold from which it was released. Empty if there is none.
     pub last_hold_reason: Arc<str>,
+    pub last_hold_code: HoldCode,
     pub release_reason: Arc<str>,
     /// It has succeeded or failed, and is still shown in the queue.
     pub lingers: bool,
@@ -76,11 +79,14 @@ impl Standing {
         self.enter(JobState::Held, reason, now);
         self.hold = kind;
         self.holds = self.holds.saturating_add(1);
+        let is_asked_for = matches!(kind.code, HoldCode::User | HoldCode::Submitted);
+        self.system_holds = self.system_holds.saturating_add((!is_asked_for).into());
     }
 
     /// To be called while it is still held.
     pub fn note_release(&mut self, reason: Arc<str>) {
         (self.last_hold_reason, self.release_reason) = (self.detail.clone(), reason);
+        self.last_hold_code = self.hold.code;
     }
 
     pub fn has_ended(&self) -> bool {

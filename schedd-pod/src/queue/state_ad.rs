@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kondor_classad::Value;
-use kondor_protocol::v1::JobState;
+use kondor_protocol::v1::{HoldCode, JobState};
 
 use super::{job_ad::WALL_CLOCK_ATTRIBUTE, records::UnixMillis, standing::Standing};
 
@@ -30,6 +30,7 @@ fn state_attributes(
     let held = |value: Value| (job.state == JobState::Held).then_some(value);
     let running = latest.filter(|it| job.state == JobState::Running && it.ended.is_none());
     let wall_millis = job.wall_millis.saturating_add(running.map_or(0, |it| now.since(it.started)));
+    let last_hold_code = Some(job.last_hold_code).filter(|it| *it != HoldCode::None);
     let has_completed = matches!(job.state, JobState::Succeeded | JobState::Failed);
     [
         ("CompletionDate", has_completed.then(|| job.since.seconds().into())),
@@ -44,13 +45,17 @@ fn state_attributes(
         ("HoldReasonCode", held(Value::Int(i32::from(job.hold.code).into()))),
         ("HoldReasonSubCode", held(number(job.hold.subcode))),
         ("JobCurrentStartDate", latest.map(|it| it.started.seconds().into())),
+        ("JobRunCount", Some(number(job.starts))),
         ("JobStartDate", job.first_started.map(|it| it.seconds().into())),
         ("JobStatus", Some(number(job_status(job.state)))),
         ("LastHoldReason", text(&job.last_hold_reason)),
+        ("LastHoldReasonCode", last_hold_code.map(|it| Value::Int(i32::from(it).into()))),
         ("LastRemoteHost", node.clone().filter(|_| job.state != JobState::Running)),
         ("MemoryUsage", usage.map(|it| Value::Int(it.peak_memory_bytes.div_ceil(1 << 20) as i64))),
         ("NumHolds", Some(number(job.holds))),
         ("NumJobCompletions", Some(number(job.completions))),
+        ("NumShadowStarts", Some(number(job.starts))),
+        ("NumSystemHolds", Some(number(job.system_holds))),
         ("ReleaseReason", text(&job.release_reason)),
         ("RemoteHost", node.filter(|_| job.state == JobState::Running)),
         ("RemoteUserCpu", usage.map(|it| seconds(it.cpu_millis))),

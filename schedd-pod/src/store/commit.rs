@@ -239,7 +239,7 @@ impl Writer<'_> {
         let JobRecord { indexes, standing: it } = job;
         self.execute(
             "REPLACE INTO jobs
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 cluster.0,
                 indexes.start,
@@ -264,6 +264,8 @@ impl Writer<'_> {
                 it.release_reason,
                 it.lingers,
                 it.completions,
+                it.system_holds,
+                i32::from(it.last_hold_code),
             ],
         )
     }

@@ -116,7 +116,7 @@ pub fn visit_jobs<B>(
            failures, holds, total_wall_millis, edit, memory_step_bytes, checkpoint_attempt,
            outputs_attempt, node, started, ended, exit_code, wall_millis, cpu_millis,
            peak_memory_bytes, signal, template, first_started, last_hold_reason, release_reason,
-           lingers, completions
+           lingers, completions, system_holds, last_hold_code
          FROM jobs {index} LEFT JOIN attempts
            ON (attempts.cluster, attempts.job, attempt) = (jobs.cluster, jobs.job, starts)
          WHERE jobs.cluster = ?1 AND jobs.job < ?3 AND (?4 >> state) & 1 {condition}
@@ -187,6 +187,8 @@ fn job(row: &Row) -> rusqlite::Result<JobRecord> {
         release_reason: row.get(27)?,
         lingers: row.get(28)?,
         completions: row.get(29)?,
+        system_holds: row.get(30)?,
+        last_hold_code: known::<HoldCode>(row, 31)?,
     };
     Ok(JobRecord { indexes: first..first + span, standing })
 }

@@ -113,6 +113,8 @@ CREATE TABLE jobs (
     release_reason     TEXT NOT NULL,
     lingers            INTEGER NOT NULL,
     completions        INTEGER NOT NULL,
+    system_holds       INTEGER NOT NULL,
+    last_hold_code     INTEGER NOT NULL,
     PRIMARY KEY (cluster, job)
 ) STRICT, WITHOUT ROWID;
 

@@ -33,7 +33,7 @@ impl Rig {
     }
 
     /// As `name=text`, in the order of the names.
-    fn ad(&self, index: u32, projection: &[&str]) -> Vec<String> {
+    pub fn ad(&self, index: u32, projection: &[&str]) -> Vec<String> {
         let ranges = vec![IndexRange { first: index, last: index }];
         let page =
             self.ad_pages(ListAdsRequest { ranges, ..request(Scope::All, projection) }).remove(0);

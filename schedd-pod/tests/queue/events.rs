@@ -109,13 +109,6 @@ fn the_jobs_of_one_variant_are_named_exactly_across_pages() {
 }
 
 #[test]
-fn a_job_that_gets_its_failure_back_is_released() {
-    let farm = Farm::of(recording(20), &[7, 7]).run(|node, _| if node == "b" { BAD } else { GOOD });
-    assert!(farm.rig.logged().iter().any(|it| it.0 == Released));
-    assert_eq!(replay(vec![JobState::Idle; 20], &farm.rig.events(0)), [JobState::Succeeded; 20]);
-}
-
-#[test]
 fn a_namespace_sees_its_own_events_and_no_number_is_used_twice() {
     let mut rig = Rig::new(recording(1));
     let others = [("quiet", "lab", false), ("foreign", "other", true), ("second", "lab", true)];
@@ -143,4 +136,20 @@ fn a_namespace_sees_its_own_events_and_no_number_is_used_twice() {
     let mut rig = rig.crash();
     rig.act(ActRequest { uid: "second".into(), ..action(Action::Remove, &[]) });
     assert_eq!(brief(&rig), [(4, 2), (4, 4)]);
+}
+
+#[test]
+fn a_black_hole_makes_no_job_end_twice() {
+    for retries in [0, 1, 1000] {
+        let batch = edited(recording(100), |it| it.max_retries = retries);
+        let farm = Farm::of(batch, &[7, 7]).run(|node, _| if node == "b" { BAD } else { GOOD });
+        let ends = farm.rig.logged().into_iter().filter(|it| it.0 == Terminated);
+        let mut ended: Vec<_> = ends.map(|it| it.1).collect();
+        ended.sort_unstable();
+        assert_eq!(ended, Vec::from_iter(0..100), "{retries}");
+        replay(vec![JobState::Idle; 100], &farm.rig.events(0));
+        if retries == 1000 {
+            assert_eq!((farm.set_aside(), farm.rig.counts()), (vec!["b"], [0, 0, 100, 0]));
+        }
+    }
 }

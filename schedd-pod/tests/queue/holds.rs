@@ -13,7 +13,7 @@ fn fail_shape(rig: &mut Rig, shape: &str) {
 #[test]
 fn each_trouble_has_its_code_and_a_reason_that_says_what_to_do() {
     for (outcome, hold, advice) in [
-        (Outcome::OutOfMemory, (HoldCode::Resources, 102), "edit sweep --state Held --memory"),
+        (Outcome::OutOfMemory, (HoldCode::Resources, 102), "SubCode == 102' --memory SIZE"),
         (Outcome::OutOfDisk, (HoldCode::Resources, 104), "ephemeral-storage"),
         (Outcome::CannotStart, (HoldCode::CannotStart, 0), "job.command"),
         (Outcome::InputFailed, (HoldCode::Input, 0), "job.inputs"),
@@ -26,7 +26,12 @@ fn each_trouble_has_its_code_and_a_reason_that_says_what_to_do() {
         let mut rig = rig.crash();
         let reason = rig.job(0).hold.unwrap().reason;
         assert!(reason.contains(advice), "{reason}");
-        assert!(reason.ends_with("then run `kubectl kondor release sweep`"), "{reason}");
+        let codes = match hold {
+            (code, 0) => i32::from(code).to_string(),
+            (_, subcode) => format!("34 && HoldReasonSubCode == {subcode}"),
+        };
+        let jobs = format!("-n lab sweep --constraint 'HoldReasonCode == {codes}'");
+        assert!(reason.ends_with(&format!("then run `kubectl kondor release {jobs}`")), "{reason}");
         assert_eq!((rig.hold_of(0), rig.summary().hold_reason), (Some(hold), reason));
         assert_eq!((rig.demand().idle_jobs, rig.summary().ended_unix_millis), (0, None));
         assert_eq!(rig.output(Stream::Stdout, 0, 0), "last words");
@@ -161,4 +166,14 @@ fn a_command_that_never_starts_holds_the_rest_of_its_batch_unless_one_job_runs_o
         assert_eq!(rig.held_and_removed(), [held, 0]);
         assert_eq!(rig.job(999).hold, rig.job(0).hold);
     }
+}
+
+#[test]
+fn a_time_limit_is_named_once() {
+    let mut rig = Rig::new(batch(1));
+    let (attempt, outcome) = (Some(rig.start(1)), Outcome::TimedOut.into());
+    let detail = "it was stopped at its time limit".into();
+    let result = Finished { attempt, outcome, detail, ..Finished::default() };
+    rig.say(1, from_slot::Message::Finished(result));
+    assert_eq!(rig.summary().first_failure, "job 0: was stopped at its time limit");
 }

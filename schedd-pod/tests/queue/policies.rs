@@ -153,3 +153,25 @@ fn a_policy_that_does_not_parse_or_would_cost_too_much_is_refused_in_an_edit_too
     }
     assert_eq!(rig.queue.flush().writes, []);
 }
+
+#[test]
+fn a_release_can_count_runs_and_the_holds_that_no_user_asked_for() {
+    for release in ["JobRunCount < 3", "NumShadowStarts < 3", "NumSystemHolds < 3"] {
+        let mut rig = Rig::new(periodic(1, ["", release, ""]));
+        rig.act(action(Action::Hold, &[(0, 0)]));
+        rig.act(action(Action::Release, &[(0, 0)]));
+        rig.open_slot(grant(1));
+        for _ in 0..3 {
+            let attempt = rig.job_for(1);
+            rig.say(1, finished(attempt, Outcome::InputFailed, 0));
+            rig.all_told(1);
+            rig.wait_until(rig.now + HOUR);
+        }
+        let rig = rig.crash();
+        assert_eq!((rig.job(0).starts, rig.states()), (3, vec![Held]), "{release}");
+        let ad = rig.ad(0, &[]);
+        for expected in ["LastHoldReasonCode=13", "NumHolds=4", "NumSystemHolds=3"] {
+            assert!(ad.iter().any(|it| it == expected), "{expected} is not in {ad:?}");
+        }
+    }
+}

@@ -53,7 +53,7 @@ impl Batch {
         result: &Finished,
         now: UnixMillis,
     ) -> Fate {
-        let name = &self.record.name;
+        let batch = &self.record;
         let policy = self.record.policy(job.variant.template);
         let has_retry = job.failures < self.record.template_of(job.variant.template).max_retries;
         let hold = |code, reason| Fate::Hold(HoldKind::of(code), reason);
@@ -79,12 +79,12 @@ impl Batch {
             {
                 Fate::Retry(describe(result))
             }
-            Outcome::OutputFailed => hold(HoldCode::Output, reasons::output_failed(name, result)),
-            Outcome::InputFailed => hold(HoldCode::Input, reasons::input_failed(name, result)),
+            Outcome::OutputFailed => hold(HoldCode::Output, reasons::output_failed(batch, result)),
+            Outcome::InputFailed => hold(HoldCode::Input, reasons::input_failed(batch, result)),
             Outcome::CannotStart => {
-                hold(HoldCode::CannotStart, reasons::cannot_start(name, result))
+                hold(HoldCode::CannotStart, reasons::cannot_start(batch, result))
             }
-            Outcome::OutOfDisk => Fate::Hold(HoldKind::DISK, reasons::out_of_disk(name, result)),
+            Outcome::OutOfDisk => Fate::Hold(HoldKind::DISK, reasons::out_of_disk(batch, result)),
             Outcome::OutOfMemory => self.out_of_memory(attempt),
         }
     }
@@ -102,7 +102,7 @@ impl Batch {
             .find(|step| **step > had)
         {
             Some(&memory_bytes) => Fate::StepUp { memory_bytes },
-            None => Fate::Hold(HoldKind::MEMORY, reasons::out_of_memory(&self.record.name, had)),
+            None => Fate::Hold(HoldKind::MEMORY, reasons::out_of_memory(&self.record, had)),
         }
     }
 
@@ -128,8 +128,7 @@ impl Batch {
         let after_exit = |finding| format!("{}, and {finding}", describe(result));
         if let Some(rule) = holding {
             let (kind, reason) = rule.explain(&ad, &mut meter);
-            let usual =
-                || reasons::held_by_policy(&self.record.name, &after_exit(rule.finding(true)));
+            let usual = || reasons::held_by_policy(&self.record, &after_exit(rule.finding(true)));
             return Some(Fate::Hold(kind, reason.unwrap_or_else(usual)));
         }
         let rule = rules.on_exit_remove.as_ref()?;

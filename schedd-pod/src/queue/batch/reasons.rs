@@ -1,9 +1,9 @@
 //! What users are told of a job that went wrong. A hold's reason names no job, as it is also shown
 //! for all that are held alike.
 
-use kondor_protocol::v1::{Finished, Outcome};
+use kondor_protocol::v1::{Finished, HoldCode, Outcome};
 
-use crate::queue::amendments::quantity;
+use crate::queue::{amendments::quantity, records::BatchRecord, standing::HoldKind};
 
 const MAX_DETAIL_BYTES: usize = 2048;
 /// The kubelet's words for an emptyDir that is over its own limit.
@@ -31,53 +31,70 @@ pub fn describe(result: &Finished) -> String {
     };
     match result.detail.as_str() {
         "" => headline,
+        detail if detail.strip_prefix("it ") == Some(&headline) => headline,
         detail => format!("{headline}: {}", clip(detail)),
     }
 }
 
-pub fn out_of_memory(batch: &str, bytes: u64) -> String {
-    let remedy = format!("Add a step to job.retryMemory or run {}", edit(batch, "--memory SIZE"));
-    then_release(&format!("ran out of memory at {}", quantity(bytes)), &remedy, batch)
+pub fn out_of_memory(batch: &BatchRecord, bytes: u64) -> String {
+    let held = held_jobs(batch, HoldKind::MEMORY);
+    let remedy = format!("Add a step to job.retryMemory or run {}", edit(&held, "--memory SIZE"));
+    then_release(&format!("ran out of memory at {}", quantity(bytes)), &remedy, &held)
 }
 
-pub fn out_of_disk(batch: &str, result: &Finished) -> String {
+pub fn out_of_disk(batch: &BatchRecord, result: &Finished) -> String {
+    let held = held_jobs(batch, HoldKind::DISK);
     if result.detail.contains(VOLUME_OVERFLOW) {
-        return then_release(&describe(result), "Raise its sizeLimit in job.volumes", batch);
+        return then_release(&describe(result), "Raise its sizeLimit in job.volumes", &held);
     }
-    let command = edit(batch, "--request ephemeral-storage=SIZE");
-    then_release(&describe(result), &format!("Write to a volume or run {command}"), batch)
+    let command = edit(&held, "--request ephemeral-storage=SIZE");
+    then_release(&describe(result), &format!("Write to a volume or run {command}"), &held)
 }
 
-pub fn cannot_start(batch: &str, result: &Finished) -> String {
-    then_release(&describe(result), "Check job.command, job.workingDir and job.image", batch)
+pub fn cannot_start(batch: &BatchRecord, result: &Finished) -> String {
+    let held = held_jobs(batch, HoldKind::of(HoldCode::CannotStart));
+    then_release(&describe(result), "Check job.command, job.workingDir and job.image", &held)
 }
 
-pub fn input_failed(batch: &str, result: &Finished) -> String {
-    then_release(&describe(result), "Check job.inputs", batch)
+pub fn input_failed(batch: &BatchRecord, result: &Finished) -> String {
+    let held = held_jobs(batch, HoldKind::of(HoldCode::Input));
+    then_release(&describe(result), "Check job.inputs", &held)
 }
 
-pub fn output_failed(batch: &str, result: &Finished) -> String {
-    then_release(&describe(result), "Check the job's logs and job.outputs", batch)
+pub fn output_failed(batch: &BatchRecord, result: &Finished) -> String {
+    let held = held_jobs(batch, HoldKind::of(HoldCode::Output));
+    then_release(&describe(result), "Check the job's logs and job.outputs", &held)
 }
 
-pub fn held_by_policy(batch: &str, finding: &str) -> String {
-    then_release(finding, "Deal with the cause or change the expression", batch)
+pub fn held_by_policy(batch: &BatchRecord, finding: &str) -> String {
+    let held = held_jobs(batch, HoldKind::of(HoldCode::Policy));
+    then_release(finding, "Deal with the cause or change the expression", &held)
 }
 
-pub fn paused(batch: &str, failures: u32) -> String {
+pub fn paused(batch: &BatchRecord, failures: u32) -> String {
+    let BatchRecord { namespace, name, .. } = batch;
     let what = format!("pauseAfterFailures: {failures} failed before any job succeeded");
-    then_release(&what, &format!("See why with `kubectl kondor describe {batch}`"), batch)
+    let remedy = format!("See why with `kubectl kondor describe -n {namespace} {name}`");
+    then_release(&what, &remedy, &held_jobs(batch, HoldKind::of(HoldCode::Policy)))
 }
 
-fn edit(batch: &str, flag: &str) -> String {
-    format!("`kubectl kondor edit {batch} --state Held {flag}`")
+/// The arguments that choose the jobs which are held alike, and none that a user held.
+fn held_jobs(batch: &BatchRecord, kind: HoldKind) -> String {
+    let (BatchRecord { namespace, name, .. }, code) = (batch, i32::from(kind.code));
+    let subcode = match kind.subcode {
+        0 => String::new(),
+        subcode => format!(" && HoldReasonSubCode == {subcode}"),
+    };
+    format!("-n {namespace} {name} --constraint 'HoldReasonCode == {code}{subcode}'")
 }
 
-fn then_release(what: &str, remedy: &str, batch: &str) -> String {
-    format!(
-        "{}. {remedy}, then run `kubectl kondor release {batch}`",
-        what.trim_end_matches(['.', ' '])
-    )
+fn edit(jobs: &str, flag: &str) -> String {
+    format!("`kubectl kondor edit {jobs} {flag}`")
+}
+
+fn then_release(what: &str, remedy: &str, jobs: &str) -> String {
+    let what = what.trim_end_matches(['.', ' ']);
+    format!("{what}. {remedy}, then run `kubectl kondor release {jobs}`")
 }
 
 /// Such as `held by ada`, or in HTCondor's form `wrong input (by user ada)`.

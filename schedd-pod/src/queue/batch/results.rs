@@ -60,6 +60,10 @@ impl Batch {
             self.streaks.succeeded(attempt);
         } else if is_failure {
             self.streaks.failed(attempt, &job, reasons::describe(result));
+            // Those who read the events act on a job's end, so it can't be taken back.
+            if is_final && self.record.records_events {
+                self.streaks.make_final(index);
+            }
         }
         let is_given_up = is_failure && matches!(job.state, JobState::Failed | JobState::Held);
         self.change(index..index + 1, now, |it| *it = job);
@@ -155,7 +159,7 @@ impl Batch {
         let limit = self.record.policy(TemplateId::ONLY).pause_after_failures;
         if (1..=failures).contains(&limit) && !self.progress.has_paused {
             self.progress.has_paused = true;
-            let reason = reasons::paused(&self.record.name, failures);
+            let reason = reasons::paused(&self.record, failures);
             self.hold_idle(|_, _| true, HoldKind::of(HoldCode::Policy), &reason, now);
         }
     }

@@ -136,7 +136,7 @@ impl Batch {
             Some((Verdict::Remove, rule)) => Finding::Remove(rule.finding(true)),
             Some((Verdict::Hold, rule)) => {
                 let (kind, reason) = rule.explain(&first_ad, meter);
-                let usual = || reasons::held_by_policy(&self.record.name, &rule.finding(true));
+                let usual = || reasons::held_by_policy(&self.record, &rule.finding(true));
                 Finding::Hold(kind, reason.unwrap_or_else(usual))
             }
             None => {

@@ -146,6 +146,14 @@ impl Streaks {
         }
     }
 
+    /// The job stays failed, and still counts towards the length of its streaks.
+    pub fn make_final(&mut self, index: u32) {
+        for streak in self.open.values_mut() {
+            self.remembered -= usize::from(streak.jobs.remove(&index).is_some());
+        }
+        self.failed_jobs.make_final(index);
+    }
+
     /// Someone has stepped in, so these jobs are neither tried again nor given back.
     pub fn withdraw(&mut self, jobs: &Range<u32>) {
         self.trials.extract_if(jobs.clone(), |_, _| true).for_each(drop);
