@@ -179,7 +179,7 @@ spec:
                       rule: self.all(name, size(name) <= 63 && name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
                     - message: names ignore case, so no two may differ only in that
                       rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
-                    - message: "can't have those that Kondor sets: AcctGroup, AcctGroupUser, Cmd, ConcurrencyLimits, ConcurrencyLimitsExpr, DockerImage, EnvFromMachine, ExpectedRuntime, JobBatchName, JobPrio, JobUniverse, MaxRetries, Namespace, Owner, QDate, Rank, RequestCpus, RequestDisk, RequestGPUs, RequestMemory, Requirements, WantDocker, ClusterId, ProcId, NumJobStarts, CompletionDate, CumulativeSuspensionTime, EnteredCurrentStatus, ExitBySignal, ExitCode, ExitSignal, ExitStatus, HoldReason, HoldReasonCode, HoldReasonSubCode, JobCurrentStartDate, JobStartDate, JobStatus, LastHoldReason, LastRemoteHost, MemoryUsage, NumHolds, NumJobCompletions, ReleaseReason, RemoteHost, RemoteUserCpu, RemoteWallClockTime, RemoveReason, ShadowBday"
+                    - message: "can't have those that Kondor sets: AcctGroup, AcctGroupUser, Cmd, ConcurrencyLimits, ConcurrencyLimitsExpr, DockerImage, EnvFromMachine, ExpectedRuntime, JobBatchName, JobPrio, JobUniverse, MaxRetries, Namespace, Owner, QDate, Rank, RequestCpus, RequestDisk, RequestGPUs, RequestMemory, Requirements, WantDocker, ClusterId, ProcId, NumJobStarts, CompletionDate, CumulativeSuspensionTime, EnteredCurrentStatus, ExitBySignal, ExitCode, ExitSignal, ExitStatus, HoldReason, HoldReasonCode, HoldReasonSubCode, JobCurrentStartDate, JobRunCount, JobStartDate, JobStatus, LastHoldReason, LastHoldReasonCode, LastRemoteHost, MemoryUsage, NumHolds, NumJobCompletions, NumShadowStarts, NumSystemHolds, ReleaseReason, RemoteHost, RemoteUserCpu, RemoteWallClockTime, RemoveReason, ShadowBday"
                       rule: >-
                         self.all(name, !(name.lowerAscii() in ['acctgroup', 'acctgroupuser', 'cmd',
                         'concurrencylimits', 'concurrencylimitsexpr', 'dockerimage', 'envfrommachine',
@@ -188,9 +188,10 @@ spec:
                         'requestmemory', 'requirements', 'wantdocker', 'clusterid', 'procid', 'numjobstarts',
                         'completiondate', 'cumulativesuspensiontime', 'enteredcurrentstatus',
                         'exitbysignal', 'exitcode', 'exitsignal', 'exitstatus', 'holdreason', 'holdreasoncode',
-                        'holdreasonsubcode', 'jobcurrentstartdate', 'jobstartdate', 'jobstatus',
-                        'lastholdreason', 'lastremotehost', 'memoryusage', 'numholds', 'numjobcompletions',
-                        'releasereason', 'remotehost', 'remoteusercpu', 'remotewallclocktime', 'removereason',
+                        'holdreasonsubcode', 'jobcurrentstartdate', 'jobruncount', 'jobstartdate', 'jobstatus',
+                        'lastholdreason', 'lastholdreasoncode', 'lastremotehost', 'memoryusage',
+                        'numholds', 'numjobcompletions', 'numshadowstarts', 'numsystemholds', 'releasereason',
+                        'remotehost', 'remoteusercpu', 'remotewallclocktime', 'removereason',
                         'shadowbday']))
                   automountServiceAccountToken:
                     description: Whether the token is mounted, whatever `serviceAccountName` says.
