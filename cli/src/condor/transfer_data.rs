@@ -13,6 +13,7 @@ use kondor_crds::queue::{ClusterSummary, JobAction, JobState, Scope, Verb};
 
 use super::{
     Failure, Outcome, Queue,
+    act::own_jobs,
     arguments::{Argument, Arguments, Flag, JobId, Selection, Selector},
     follower::{Destinations, Harvest, IndexSet, NULL_DEVICE, Parcels, Recorded, deliver},
 };
@@ -28,8 +29,8 @@ const USAGE: &str = "\
 Usage: condor_transfer_data [-name NAME] JOBS...
 Fetches the files of jobs that have completed, and takes the jobs out of the queue. JOBS are:
     CLUSTER, CLUSTER.PROC or USER
-    -constraint EXPRESSION
-    -all";
+    -constraint EXPRESSION    with no cluster or user, among your jobs
+    -all                      all of your jobs";
 const ATTRIBUTES: [&str; 4] = ["JobStatus", "NumJobStarts", "Out", "Err"];
 const COMPLETED: f64 = 4.0;
 
@@ -67,14 +68,17 @@ pub async fn run(words: Vec<String>) -> Outcome {
             Argument::Flag(Meaning::Constraint) => {
                 selectors.push(Selector::Constraint(arguments.expression()?));
             }
-            Argument::Flag(Meaning::All) => selectors.push(Selector::All),
+            Argument::Flag(Meaning::All) => selectors.push(own_jobs()),
             Argument::Word(word) => selectors.push(word.parse()?),
         }
     }
     if selectors.is_empty() {
         return Err(Failure::Said(format!("You did not specify any jobs\n{USAGE}")));
     }
-    let (queue, selection) = (Queue::open(name.as_deref()).await?, Selection(selectors));
+    let (queue, mut selection) = (Queue::open(name.as_deref()).await?, Selection(selectors));
+    if !selection.names_jobs() {
+        selection.0.push(own_jobs());
+    }
     // A job that is named by its id is fetched even if it has left the queue.
     let numbers = selection.clusters();
     let scope = if numbers.is_empty() { Scope::Queue } else { Scope::All };

@@ -82,7 +82,7 @@ impl Folder {
             Some(FileType::RegularFile) => "a file",
             Some(_) => "a special file",
         };
-        Err(io::Error::other(format!("{name} is in the way: it is {what}")))
+        Err(io::Error::new(ErrorKind::AlreadyExists, format!("{name} is in the way: it is {what}")))
     }
 
     fn type_of(&self, name: &str) -> io::Result<Option<FileType>> {

@@ -26,10 +26,9 @@ pub enum Selector {
     Job(JobId),
     Owner(String),
     Constraint(Expr),
-    All,
 }
 
-/// A word is `12`, `12.`, `12.3` or an owner. Flags give the other two kinds.
+/// A word is `12`, `12.`, `12.3` or an owner. A flag gives a constraint.
 impl FromStr for Selector {
     type Err = BadArgument;
 
@@ -66,7 +65,7 @@ impl Selection {
                 Selector::Cluster(cluster) | Selector::Job(JobId { cluster, .. }) => {
                     clusters.push(*cluster);
                 }
-                Selector::Owner(_) | Selector::All => return Vec::new(),
+                Selector::Owner(_) => return Vec::new(),
                 Selector::Constraint(_) => {}
             }
         }
@@ -81,7 +80,6 @@ impl Selection {
         let (mut is_whole, mut indexes, mut constraints) = (!self.names_jobs(), vec![], vec![]);
         for selector in &self.0 {
             match selector {
-                Selector::All => is_whole = true,
                 Selector::Cluster(cluster) => is_whole |= *cluster == of.cluster,
                 Selector::Owner(name) => {
                     is_whole |= owner.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name));

@@ -18,6 +18,7 @@ use super::{
     jobs::Destinations,
     ledger::Harvest,
     places::{Place, whole_stream},
+    position::Position,
 };
 use crate::{
     commands::fetch::{self, Downloader, Folder, Setback},
@@ -33,7 +34,7 @@ pub type Parcels = BTreeMap<u32, (Harvest, Destinations)>;
 
 enum Source {
     Spool(StoredOutput, Place),
-    Log { index: u32, query: LogQuery },
+    Log { index: u32, query: LogQuery, is_streamed: bool },
 }
 
 /// Gives a line for each file that no further try would bring.
@@ -63,7 +64,7 @@ pub async fn deliver(downloader: &Downloader<'_>, parcels: &Parcels) -> Result<V
         match outcome {
             Ok(()) => changed.extend(folders_around(path, &folders)),
             Err(Fault::Cluster(error)) if !is_lost(&error) => return Err(error.into()),
-            Err(loss @ (Fault::Cluster(_) | Fault::Download { why: Setback::Reserved, .. })) => {
+            Err(loss) if is_final(&loss) => {
                 losses.push(format!("{} is left out: {loss}", path.display()));
             }
             Err(fault) => first_fault = first_fault.or(Some(fault)),
@@ -78,6 +79,19 @@ pub fn is_lost(error: &Error) -> bool {
     let Error::Refused { code, reason, .. } = error else { return false };
     // A 404 with no reason is of the whole API.
     *code == StatusCode::GONE || (*code == StatusCode::NOT_FOUND && !reason.is_empty())
+}
+
+/// Whether it concerns one file alone, which must not hold up the others and the events.
+fn is_final(fault: &Fault) -> bool {
+    use io::ErrorKind::{AlreadyExists, InvalidFilename, IsADirectory, NotADirectory};
+    match fault {
+        Fault::Cluster(error) => is_lost(error),
+        Fault::Download { why: Setback::Reserved, .. } => true,
+        Fault::Download { why: Setback::Disk(why), .. } => {
+            matches!(why.kind(), AlreadyExists | InvalidFilename | IsADirectory | NotADirectory)
+        }
+        _ => false,
+    }
 }
 
 /// Puts a stream's bytes from `offset` on into the same file as before, which `tail -f` may have open.
@@ -124,10 +138,10 @@ fn plan(
 ) -> BTreeMap<PathBuf, Source> {
     let mut sources = BTreeMap::new();
     for (&index, (harvest, job)) in parcels {
-        for stream in STREAMS {
+        for (stream, is_streamed) in STREAMS.into_iter().zip(job.streams) {
             let query = LogQuery { stream, attempt: harvest.attempt, ..LogQuery::default() };
-            sources
-                .extend(job.of_stream(stream).map(|it| (it.clone(), Source::Log { index, query })));
+            let source = Source::Log { index, query, is_streamed };
+            sources.extend(job.of_stream(stream).map(|it| (it.clone(), source)));
         }
     }
     let logs: BTreeSet<_> = parcels.values().flat_map(|(_, job)| &job.log).collect();
@@ -155,15 +169,23 @@ fn plan(
 async fn copy(downloader: &Downloader<'_>, path: &Path, source: &Source) -> Result<(), Fault> {
     let Downloader { cluster, batch, transfer, .. } = downloader;
     match source {
-        Source::Log { index, query } => {
+        Source::Log { index, query, is_streamed } => {
             let job = JobName { batch: (*batch).into(), index: *index };
-            let (_, data) = transfer.call(0, async || cluster.log(&job, *query).await).await?;
+            let from = if *is_streamed {
+                Position::find(cluster, &job, *query, path).await?
+            } else {
+                Position::default()
+            };
+            let query = LogQuery { offset: from.in_stream, ..*query };
+            let (_, data) = transfer.call(0, async || cluster.log(&job, query).await).await?;
             transfer.meter.inc(1);
-            write_stream(path, 0, data, true).await
+            write_stream(path, from.in_file, data, true).await
         }
         Source::Spool(output, Place { named, below }) => {
             let (named, below, is_folder) = (named.clone(), below.clone(), output.folder);
-            let opened = off_thread(move || open(named, below, is_folder)).await.at(path)?;
+            let opened = off_thread(move || open(named, below, is_folder)).await;
+            let opened =
+                opened.map_err(|why| Fault::Download { path: path.into(), why: why.into() })?;
             let Some((folder, below)) = opened else { return Ok(()) };
             transfer.meter.inc_length(output.size);
             match downloader.fetch(Arc::new(folder), output, &below).await {

@@ -17,6 +17,9 @@ pub struct JobFiles<'a> {
     pub output: &'a str,
     pub error: &'a str,
     pub remaps: &'a str,
+    /// The entries of `transfer_output_files`.
+    pub results: &'a [String],
+    pub preserves_paths: bool,
     pub streams_output: bool,
     pub streams_error: bool,
 }
@@ -30,6 +33,8 @@ pub struct Jobs {
     outputs: Runs<String>,
     errors: Runs<String>,
     remaps: Runs<String>,
+    /// The names by which the listed results arrive, with a comma between them.
+    listed: Runs<String>,
     streams: Runs<[bool; 2]>,
 }
 
@@ -41,18 +46,25 @@ pub struct Destinations {
     pub output: Option<PathBuf>,
     pub error: Option<PathBuf>,
     pub remaps: Vec<Remap>,
+    /// The names by which the results in `transfer_output_files` arrive.
+    pub listed: Vec<PathBuf>,
+    /// Whether `output`, and whether `error`, are written while the job runs.
+    pub streams: [bool; 2],
 }
 
 impl Jobs {
     /// Adds the job with the next index.
     pub fn push(&mut self, job: &JobFiles) {
         let (index, digits) = (self.count, self.count.to_string());
+        let listed = job.results.iter().map(|name| arriving_name(name, job.preserves_paths));
+        let listed = Vec::from_iter(listed).join(",");
         for (runs, text) in [
             (&mut self.folders, job.folder),
             (&mut self.logs, job.log),
             (&mut self.outputs, job.output),
             (&mut self.errors, job.error),
             (&mut self.remaps, job.remaps),
+            (&mut self.listed, &listed),
         ] {
             if !runs.at(index).is_some_and(|pattern| fits(pattern, &digits, text)) {
                 runs.0.push((index, text.replace(&digits, INDEX)));
@@ -85,7 +97,9 @@ impl Jobs {
         // The job itself merges the two streams if they have one file.
         let error = self.file(&self.errors, index).filter(|error| Some(error) != output.as_ref());
         let folder = self.folders.text(index).into();
-        Destinations { folder, log: self.log(index), output, error, remaps }
+        let listed = self.listed.text(index).split_terminator(',').map(PathBuf::from).collect();
+        let (log, streams) = (self.log(index), self.streams(index));
+        Destinations { folder, log, output, error, remaps, listed, streams }
     }
 
     fn file(&self, names: &Runs<String>, index: u32) -> Option<PathBuf> {
@@ -109,6 +123,11 @@ impl Runs<String> {
     fn text(&self, index: u32) -> String {
         self.at(index).map(|pattern| pattern.replace(INDEX, &index.to_string())).unwrap_or_default()
     }
+}
+
+fn arriving_name(result: &str, preserves_paths: bool) -> &str {
+    let path = result.trim_start_matches("./").trim_end_matches('/');
+    if preserves_paths { path } else { path.rsplit('/').next().unwrap_or(path) }
 }
 
 fn fits(pattern: &str, digits: &str, text: &str) -> bool {
@@ -136,7 +155,7 @@ mod tests {
                 log: Some("/u0/log".into()),
                 output: Some(format!("/u0/run10/out.12.{index}").into()),
                 error: (index == 7).then(|| "/tmp/odd".into()),
-                remaps: Vec::new(),
+                ..Destinations::default()
             };
             assert_eq!(jobs.destinations(index), expected);
         }

@@ -17,6 +17,7 @@ mod jobs;
 mod journal;
 mod ledger;
 mod places;
+mod position;
 mod process;
 mod record;
 mod streams;

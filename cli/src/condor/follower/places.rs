@@ -52,9 +52,17 @@ impl Destinations {
                 (&*remap.to, name.rsplit('/').next().unwrap_or(name))
             }
             Some((remap, below)) => (&*remap.to, below),
-            None => ("", name),
+            None => self.split_at_listed(name),
         };
         Ok(Place { named: self.folder.join(to), below: below.into() })
+    }
+
+    /// The start of the name that is in `transfer_output_files`, and the rest.
+    fn split_at_listed<'a>(&self, name: &'a str) -> (&'a str, &'a str) {
+        let mut parts = Path::new(name).ancestors();
+        let listed = parts.find(|part| self.listed.iter().any(|it| it == part));
+        let split = listed.and_then(|part| name.split_at_checked(part.as_os_str().len()));
+        split.map_or(("", name), |(listed, below)| (listed, below.trim_start_matches('/')))
     }
 }
 

@@ -11,6 +11,7 @@ use super::{
     delivery::{STREAMS, is_lost, write_stream},
     fault::Fault,
     ledger::Ledger,
+    position::Position,
     record::Record,
 };
 use crate::{cluster::Cluster, transfer::FILES_AT_ONCE};
@@ -22,15 +23,8 @@ const REST: u32 = 4;
 /// A job's index, its attempt, and the position of the stream in [`STREAMS`].
 type Key = (u32, u32, usize);
 
-/// The two differ once the job has outrun its log.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Position {
-    in_stream: u64,
-    in_file: u64,
-}
-
 pub struct Streams {
-    /// It starts at nothing after a restart, and the same bytes are written again.
+    /// After a restart or a fault, each is found anew from its file.
     written: HashMap<Key, Position>,
     due: Instant,
 }
@@ -54,12 +48,20 @@ impl Streams {
         let began = Instant::now();
         let copy = async |(key, path): (Key, PathBuf)| {
             let ((index, attempt, stream), written) = (key, self.written.get(&key).copied());
-            let from = written.unwrap_or_default();
-            let offset = from.in_stream;
-            let query = LogQuery { stream: STREAMS[stream], attempt, offset, wait: false };
+            let query = LogQuery { stream: STREAMS[stream], attempt, ..LogQuery::default() };
             let job = JobName { batch: record.batch.clone(), index };
-            let (progress, data) = match cluster.log(&job, query).await {
-                Err(error) if is_lost(&error) => return Ok((key, from)),
+            let read = async {
+                let from = match written {
+                    Some(position) => position,
+                    None => Position::find(cluster, &job, query, &path).await?,
+                };
+                let query = LogQuery { offset: from.in_stream, ..query };
+                Ok::<_, Fault>((from, cluster.log(&job, query).await?))
+            };
+            let (from, (progress, data)) = match read.await {
+                Err(Fault::Cluster(error)) if is_lost(&error) => {
+                    return Ok(written.map(|position| (key, position)));
+                }
                 answer => answer?,
             };
             let to = Position {
@@ -69,12 +71,13 @@ impl Streams {
             if written != Some(to) {
                 write_stream(&path, from.in_file, data, false).await?;
             }
-            Ok::<_, Fault>((key, to))
+            Ok::<_, Fault>(Some((key, to)))
         };
         let copies = stream::iter(open(record, ledger)).map(copy).buffer_unordered(FILES_AT_ONCE);
         // Every write is awaited, as one that came late would cut the finished file short.
         let outcomes: Vec<_> = copies.collect().await;
-        self.written = outcomes.into_iter().collect::<Result<_, _>>()?;
+        self.written =
+            outcomes.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
         self.due = Instant::now() + (began.elapsed() * REST).max(SHORTEST_PAUSE);
         Ok(())
     }

@@ -103,3 +103,16 @@ fn the_files_are_there_when_condor_q_shows_a_job_as_ended() {
     assert_eq!(host.run("condor_q 1 -af JobStatus").text(), "4\n");
     assert_eq!(["out.0", "r"].map(|name| host.read(name)), ["out 0", "1"]);
 }
+
+#[test]
+fn transfer_data_takes_another_owners_jobs_only_if_they_are_named() {
+    let host = Host::new();
+    host.write_submit_file("", 1);
+    host.run("condor_submit -spool job.sub").text();
+    host.change(|queue| queue.complete((1, 0), &[("r", "1")]));
+    for (jobs, result) in [("-all", ""), ("-constraint true", ""), ("ann", "1")] {
+        Outcome::of(host.command(&format!("condor_transfer_data {jobs}")).env("USER", "bob"))
+            .text();
+        assert_eq!((&*host.read("r"), host.queue.borrow().actions.len()), (result, result.len()));
+    }
+}

@@ -161,20 +161,22 @@ fn it_outlasts_an_outage_and_takes_up_new_credentials() {
 #[test]
 fn a_submission_that_is_stuck_is_reported_and_holds_up_no_other() {
     let host = Host::new();
-    host.submit("log = stuck", 1);
+    fs::create_dir(host.path("texts")).unwrap();
+    host.submit("log = stuck\noutput = texts/out", 1);
     host.submit("log = log", 1);
-    symlink("..", host.path("results")).unwrap();
-    host.change(|queue| queue.complete((1, 0), &[("results/a", "1")]));
+    fs::remove_dir_all(host.path("texts")).unwrap();
+    fs::create_dir_all(host.path("texts/out")).unwrap();
+    host.change(|queue| queue.complete((1, 0), &[]));
     host.change(|queue| queue.complete((2, 0), &[("b", "2")]));
     host.wait("log");
     let warning = || host.run("condor_wait log").stderr;
-    until("the warning", || warning().contains("results is in the way: it is a link"));
+    until("the warning", || warning().contains("texts/out: Is a directory"));
     assert!(warning().starts_with("WARNING: the log and the files of cluster 1 are held up"));
-    assert!(!host.read("stuck").contains("terminated") && !host.path("../a").exists());
+    assert!(!host.read("stuck").contains("terminated"));
 
-    fs::remove_file(host.path("results")).unwrap();
+    fs::remove_dir(host.path("texts/out")).unwrap();
     host.wait("stuck");
-    assert_eq!(host.read("results/a"), "1");
+    assert_eq!(host.read("texts/out"), "out 0");
     host.await_exit();
     assert_eq!(warning(), "");
 }

@@ -124,3 +124,71 @@ fn one_event_ends_thousands_of_jobs() {
     host.wait("log");
     assert_eq!(host.events("log").len(), 6_000);
 }
+
+#[test]
+fn a_listed_result_follows_links_and_nothing_in_the_way_holds_up_the_log() {
+    let host = Host::new();
+    for folder in ["elsewhere", "folder"] {
+        fs::create_dir(host.path(folder)).unwrap();
+    }
+    fs::write(host.path("file"), "mine").unwrap();
+    for (target, link) in [("elsewhere", "results"), ("../file", "elsewhere/link")] {
+        symlink(target, host.path(link)).unwrap();
+    }
+    host.submit(&format!("{FILES}\ntransfer_output_files = deep/results, file"), 1);
+    let names = ["results/a", "results/link", "folder", "file/b"];
+    host.change(|queue| queue.complete((1, 0), &names.map(|name| (name, "new"))));
+    host.wait("log");
+    assert_eq!(["elsewhere/a", "file"].map(|name| host.read(name)), ["new", "mine"]);
+    let log = fs::read_to_string(host.state("follower.log")).unwrap();
+    for name in &names[1..] {
+        assert!(log.contains(&format!("{name} is left out")), "{log}");
+    }
+}
+
+#[test]
+fn a_long_stream_is_not_cut_by_a_restart_or_a_removal() {
+    let host = Host::new();
+    host.submit(&format!("{FILES}\nstream_output = true"), 1);
+    let print = |queue: &mut Queue, text: &str| queue.logs.entry((1, 0)).or_default()[0] += text;
+    let ends_with = |text| until(text, || host.read("out.0").ends_with(text));
+    host.change(|queue| {
+        print(queue, &"a\n".repeat(600_000));
+        queue.tell((1, 0), "Started", Value::Null);
+    });
+    until("the first part", || host.read("out.0").len() > 1 << 20);
+    let (first, more) = (host.read("out.0"), "b\n".repeat(100_000));
+    assert!(first.contains("[kondor: 151424 bytes of output left out]"));
+
+    host.kill_follower();
+    host.change(|queue| print(queue, &more));
+    host.run("condor_q 1 -af JobStatus").text();
+    ends_with("b\n");
+    host.change(|queue| {
+        print(queue, "last words");
+        queue.tell((1, 0), "Removed", Value::Null);
+        queue.tell((1, 0), "Evicted", json!({"outcome": "Vacated"}));
+    });
+    host.wait("log");
+    assert!(host.read("out.0") == format!("{first}{more}last words"));
+}
+
+#[test]
+fn a_log_that_has_expired_leaves_its_file_alone() {
+    let host = Host::new();
+    host.submit(&format!("{FILES}\nstream_output = true"), 1);
+    host.change(|queue| {
+        queue.logs.insert((1, 0), ["so far".into(), String::new()]);
+        queue.tell((1, 0), "Started", Value::Null);
+    });
+    until("the stream", || host.read("out.0") == "so far");
+    host.change(|queue| {
+        queue.hook = Some(Box::new(|request| {
+            let is_log = request.uri().path().ends_with("/log");
+            is_log.then(|| crate::script::status(410, "Gone", "the logs have expired"))
+        }));
+        queue.tell((1, 0), "Terminated", json!({"exitCode": 0}));
+    });
+    host.wait("log");
+    assert_eq!(host.read("out.0"), "so far");
+}

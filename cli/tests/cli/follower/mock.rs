@@ -10,6 +10,7 @@ use axum::{
     routing::{get, post},
 };
 use kondor_crds::queue::*;
+use kondor_protocol::limits::{OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES};
 use serde_json::{Value, from_value, json};
 use tokio::{sync::watch, time::timeout};
 
@@ -141,7 +142,8 @@ async fn clusters(State(queue): State<Shared>, Query(query): Query<ClustersQuery
         let counts = Counts { total: queue.total(number), ..Counts::default() };
         json!({
             "cluster": number, "batch": batch["metadata"]["name"], "uid": batch["metadata"]["uid"],
-            "counts": counts, "lingering": 1, "attributes": {}, "lastEvent": last,
+            "counts": counts, "lingering": 1, "attributes": {"Owner": "\"ann\""},
+            "lastEvent": last,
         })
     });
     object(&json!({"items": Vec::from_iter(items)}))
@@ -193,7 +195,18 @@ async fn log(
     let next_offset = text.len() as u64;
     let progress =
         json!(LogProgress { attempt: starts, complete, starts, state, next_offset }).to_string();
-    ([(LOG_PROGRESS_HEADER, progress)], text[query.offset as usize..].to_owned()).into_response()
+    ([(LOG_PROGRESS_HEADER, progress)], kept(text, query.offset as usize)).into_response()
+}
+
+/// A long log loses its middle.
+fn kept(text: &str, offset: usize) -> String {
+    let (gap_start, gap_end) =
+        (offset.max(OUTPUT_HEAD_BYTES), text.len().saturating_sub(OUTPUT_TAIL_BYTES));
+    if gap_start >= gap_end {
+        return text[offset..].into();
+    }
+    let (head, gap, tail) = (&text[offset..gap_start], gap_end - gap_start, &text[gap_end..]);
+    format!("{head}\n[kondor: {gap} bytes of output left out]\n{tail}")
 }
 
 async fn outputs(
