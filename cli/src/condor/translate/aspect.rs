@@ -25,6 +25,8 @@ pub struct Aspect<'a> {
     sources: Sources,
     /// Numbered in the order in which they were met.
     shapes: HashMap<Fields, usize>,
+    /// The latest run's. Comparing with it is quicker than a look-up.
+    latest_shape: Fields,
     runs: Vec<Run>,
     run_of_job: Vec<usize>,
     /// The runs' texts, end to end. One that is the same as in the run before is not added again.
@@ -47,6 +49,7 @@ impl<'a> Aspect<'a> {
             rule: Box::new(rule),
             sources: Sources::All,
             shapes: HashMap::new(),
+            latest_shape: Fields::new(),
             runs: Vec::new(),
             run_of_job: Vec::new(),
             texts: String::new(),
@@ -68,16 +71,22 @@ impl<'a> Aspect<'a> {
             (self.rule)(&job, &mut part)?;
             self.sources = job.into_sources();
             remarks.add(part.files, part.warnings);
-            let next = self.shapes.len();
-            let shape = *self.shapes.entry(part.shape).or_insert(next);
-            if shape > MAX_VARIANTS {
-                return Err(too_many_variants());
-            }
+            let shape = self.number_of(part.shape)?;
             let spans = self.keep(&part.texts, room)?;
             self.runs.push(Run { shape, spans });
         }
         self.run_of_job.push(self.runs.len() - 1);
         Ok(())
+    }
+
+    fn number_of(&mut self, shape: Fields) -> Result<usize, Refusal> {
+        if let Some(latest) = self.runs.last().filter(|_| shape == self.latest_shape) {
+            return Ok(latest.shape);
+        }
+        self.latest_shape = shape.clone();
+        let next = self.shapes.len();
+        let number = *self.shapes.entry(shape).or_insert(next);
+        if number > MAX_VARIANTS { Err(too_many_variants()) } else { Ok(number) }
     }
 
     fn keep(&mut self, texts: &[String], room: &mut Room) -> Result<Range<usize>, Refusal> {
