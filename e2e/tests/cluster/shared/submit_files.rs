@@ -57,7 +57,7 @@ fn the_jobs_of_one_file_differ_in_image_memory_arguments_and_network() -> Result
         request_memory = 160
         arguments = "two 'and more' $$(Machine)"
         queue
-        arguments =
+        arguments = a b
         docker_network_type = none
         queue
         docker_network_type = host
@@ -67,8 +67,8 @@ fn the_jobs_of_one_file_differ_in_image_memory_arguments_and_network() -> Result
     desk.shell(WAIT).run()?;
     assert_eq!(desk.read("out.0")?, "wrapping ./job.sh\n1 arguments: one\nRequestMemory = 128\n");
     assert_eq!(desk.read("out.1")?, "3 arguments: two and more NODE\nRequestMemory = 160\n");
-    assert_eq!(desk.read("out.2")?, "0 arguments: \nRequestMemory = 160\noffline\n");
-    assert_eq!(desk.read("out.3")?, "0 arguments: \nRequestMemory = 160\non the host\n");
+    assert_eq!(desk.read("out.2")?, "2 arguments: a b\nRequestMemory = 160\noffline\n");
+    assert_eq!(desk.read("out.3")?, "2 arguments: a b\nRequestMemory = 160\non the host\n");
     only_batch(&lab)?.ran_once_each(4)
 }
 
