@@ -138,7 +138,8 @@ async fn a_refused_or_voided_save_leaves_the_link_usable() {
     slot.send(Kind::Data(vec![0; 64 << 10])).await;
     slot.send(Kind::End(End { error: "unreadable".into(), is_transient: false })).await;
     assert_lasting(slot.answer().await, "unreadable");
-    slot.save(Saved::Outputs, &set([("a", &vec![0; QUOTA])])).await.unwrap();
+    // All but what the file's entry counts for.
+    slot.save(Saved::Outputs, &set([("a", &vec![0; QUOTA - 1024])])).await.unwrap();
 }
 
 #[tokio::test]
