@@ -93,8 +93,9 @@ impl Pod {
         self.on_node("tee").arg(self.process_file("clear_refs")?).input(5).run().map(drop)
     }
 
-    pub fn bytes_received(&self) -> Result<u64> {
-        number_after("eth0:", &self.on_node("cat").arg(self.process_file("net/dev")?).run()?)
+    pub fn bytes_sent(&self) -> Result<u64> {
+        const NINTH_COUNTER: &str = r#"$1 == "eth0:" { print $10 }"#;
+        self.on_node("awk").arg(NINTH_COUNTER).arg(self.process_file("net/dev")?).json()
     }
 
     fn process_file(&self, name: &str) -> Result<String> {

@@ -1,9 +1,9 @@
 //! What large files cost the network and the daemons.
 
-use std::time::Instant;
+use std::{collections::BTreeSet, time::Instant};
 
-use anyhow::{Result, ensure};
-use kondor_e2e::{Component, Desk, Lab, Pod, Spec};
+use anyhow::{Context, Result, ensure};
+use kondor_e2e::{Component, Desk, Lab, Spec};
 use serde_json::json;
 
 use crate::{LIMIT, Row, SLOT_CPU};
@@ -12,14 +12,13 @@ const INPUT_BYTES: u64 = 100_000_000;
 const INPUT_JOBS: u32 = 1_000;
 const OUTPUT_BYTES: u64 = 2_000_000_000;
 
-/// Counted by the kernel on each startd's interface, so that every other message is included.
+/// Counted by the kernel on the schedd's interface, so that every other message is included.
 pub fn shared_input() -> Result<Vec<Row>> {
     let lab = Lab::exclusive()?;
     let desk = Desk::new(&lab)?;
     desk.shell(&format!("head -c {INPUT_BYTES} /dev/urandom >input")).run()?;
-    let startds = lab.cluster.daemons(Component::Startd)?;
-    let received = || startds.iter().map(Pod::bytes_received).collect::<Result<Vec<_>>>();
-    let before = received()?;
+    let schedd = lab.cluster.daemons(Component::Schedd)?.pop().context("there is no schedd")?;
+    let before = schedd.bytes_sent()?;
 
     let spec = Spec::script(&format!("[ `stat -c %s input` = {INPUT_BYTES} ]"))
         .count(INPUT_JOBS)
@@ -32,19 +31,13 @@ pub fn shared_input() -> Result<Vec<Row>> {
     let seconds = start.elapsed().as_secs_f64();
     batch.ran_once_each(INPUT_JOBS)?;
 
-    let work = format!("A 100 MB input of {INPUT_JOBS} jobs");
-    let mut rows =
-        vec![Row::baseline(format!("{work}: submit to Complete"), format!("{seconds:.0} s"))];
-    for ((startd, before), after) in startds.iter().zip(before).zip(received()?) {
-        let copies = (after - before) as f64 / INPUT_BYTES as f64;
-        rows.push(Row::at_most(
-            format!("{work}: received on {}", startd.node()),
-            copies,
-            1.5,
-            "copies",
-        ));
-    }
-    Ok(rows)
+    let nodes = BTreeSet::from_iter(batch.jobs()?.into_iter().map(|job| job.node)).len();
+    let copies = (schedd.bytes_sent()? - before) as f64 / INPUT_BYTES as f64 / nodes as f64;
+    let work = format!("A 100 MB input of {INPUT_JOBS} jobs on {nodes} nodes");
+    Ok(vec![
+        Row::baseline(format!("{work}: submit to Complete"), format!("{seconds:.0} s")),
+        Row::at_most(format!("{work}: sent for each node"), copies, 1.1, "copies"),
+    ])
 }
 
 pub fn large_output() -> Result<Vec<Row>> {
