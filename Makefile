@@ -1,7 +1,7 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
-.PHONY: help demo demo-overnight demo-down test lint unit e2e soak bench bench-pass bench-classad bench-cluster dist crds clean tools cluster-tools
+.PHONY: help demo demo-overnight demo-down test lint unit e2e soak bench bench-pass bench-classad bench-cluster dist quick-dist crds clean tools cluster-tools
 
 export KONDOR_TOOLS ?= /opt/kondor-tools
 export PATH := $(abspath $(KONDOR_TOOLS))/bin:$(PATH)
@@ -10,9 +10,8 @@ export PATH := $(abspath $(KONDOR_TOOLS))/bin:$(PATH)
 SCRIPTS = $(shell find . \( -path ./.git -o -path ./dist -o -name target \) -prune -o -type f \
 	-exec awk '/^.(!.*sh$$| shellcheck shell=)/ { print FILENAME } { nextfile }' {} +)
 
-# These build in a folder of their own, so that they hold no lock that another build needs.
+# It builds in a folder of its own, so that it holds no lock that another build needs.
 CLIPPY = cargo clippy --workspace --all-targets --locked --target-dir target/checks -- -D warnings
-UNIT_TESTS = cargo test --locked --workspace --exclude kondor-e2e --target-dir target/checks
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -27,15 +26,15 @@ demo-overnight: cluster-tools dist ## Play a night of borrowed nodes in three mi
 demo-down: ## Stop the demo's cluster and delete its state (root)
 	KONDOR_CLUSTER=demo e2e/cluster down
 
-# The cluster's tools download during the release build. The other checks are compiled in the time
-# that the build and the end-to-end tests leave, and report their errors when they are run.
+# The cluster's tools download during the build. Clippy works in the time that the build and the
+# end-to-end tests leave, and reports its errors when it is run again.
 test: ## Run the end-to-end tests, the lints and the unit tests (root)
 	@e2e/preflight
 	@e2e/tools build helm
 	trap wait EXIT; \
 	  $(MAKE) tools & tools=$$!; \
-	  nice -n 19 sh -c '$(CLIPPY); $(UNIT_TESTS) --no-run' &>/dev/null & \
-	  $(MAKE) dist; wait $$tools; $(MAKE) e2e
+	  nice -n 19 $(CLIPPY) &>/dev/null & \
+	  $(MAKE) quick-dist; wait $$tools; $(MAKE) e2e
 	$(MAKE) lint unit
 
 lint: ## Run rustfmt, Clippy, ShellCheck, helm lint, Ruff and mypy
@@ -48,10 +47,11 @@ lint: ## Run rustfmt, Clippy, ShellCheck, helm lint, Ruff and mypy
 
 unit: ## Run the tests that need no cluster
 	@e2e/tools build
-	$(UNIT_TESTS)
+	cargo test --locked --workspace --exclude kondor-e2e
 
 # These are compiled before the cluster starts, which would compete for the cores.
-e2e: cluster-tools dist ## Run the end-to-end tests on a fresh cluster; ARGS goes to the test harness (root)
+e2e: export KONDOR_DIST = target/dist
+e2e: cluster-tools quick-dist ## Run the end-to-end tests on a fresh cluster; ARGS goes to the test harness (root)
 	cargo test --locked -p kondor-e2e --test cluster --no-run
 	e2e/with-cluster test cargo test --locked -p kondor-e2e --test cluster -- --test-threads 4 $(ARGS)
 
@@ -78,6 +78,10 @@ bench-cluster: cluster-tools dist ## Compare with an Indexed Job and HTCondor; A
 dist: ## Write the image, the chart and the CLI to dist/
 	@e2e/tools build helm
 	deploy/dist
+
+quick-dist:
+	@e2e/tools build helm
+	deploy/dist --quick
 
 crds: ## Write the chart's CRDs from the Rust types
 	@e2e/tools build

@@ -2,9 +2,10 @@
 # What the scripts in this folder share.
 
 REPO=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+DIST=$(cd "$REPO" && realpath -m "${KONDOR_DIST:-dist}")
 TOOLS=$(realpath -m "${KONDOR_TOOLS:-/opt/kondor-tools}")
 export KONDOR_TOOLS=$TOOLS PATH=$TOOLS/bin:$PATH:/usr/sbin:/sbin
-export REPO
+export REPO DIST
 
 say() { echo "${0##*/}: $*" >&2; }
 die() { say "$@"; exit 1; }

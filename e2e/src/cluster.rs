@@ -40,6 +40,11 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
+/// The build under test.
+pub fn dist() -> PathBuf {
+    repository().join(env::var_os("KONDOR_DIST").unwrap_or("dist".into()))
+}
+
 impl Cluster {
     /// The first call installs the chart.
     pub fn get() -> Result<&'static Self> {
@@ -75,7 +80,7 @@ impl Cluster {
     }
 
     pub fn kondor(&self, words: &str) -> Cmd {
-        Cmd::new(repository().join("dist/bin/kubectl-kondor")).words(words)
+        Cmd::new(dist().join("bin/kubectl-kondor")).words(words)
     }
 
     pub fn helm(&self, words: &str) -> Cmd {
@@ -86,10 +91,10 @@ impl Cluster {
     pub fn install(&self) -> Cmd {
         let selector = json!({"matchExpressions": [{"key": SITE, "operator": "DoesNotExist"}]});
         let groups = json!([{"name": "all", "selector": selector}]);
-        let chart = format!("dist/kondor-{}.tgz", env!("CARGO_PKG_VERSION"));
+        let chart = format!("kondor-{}.tgz", env!("CARGO_PKG_VERSION"));
         self.helm("upgrade --install --create-namespace --wait --timeout 3m kondor")
             .arg("--force-conflicts") // A test may have patched the Pool.
-            .arg(repository().join(chart))
+            .arg(dist().join(chart))
             .arg(format!("--set-string=image.repository=kondor,image.tag={}", self.image_tag))
             .arg(format!("--set-string=accessPoint.spec.defaultImage={BUSYBOX}"))
             .arg(format!("--set-json=pool.spec.nodeGroups={groups}"))

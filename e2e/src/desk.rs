@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Batch, Cmd, Lab, Spec, home::Home, repository};
+use crate::{Batch, Cmd, Lab, Spec, dist, home::Home, repository};
 
 pub struct Desk<'a> {
     lab: &'a Lab,
@@ -53,7 +53,7 @@ impl<'a> Desk<'a> {
             .arg(self.folder.path())
             .args(self.home.variables())
             .arg(format!("KUBECONFIG={}", self.path("kubeconfig").display()))
-            .arg(format!("PATH={}:{path}", repository().join("dist/bin").display()))
+            .arg(format!("PATH={}:{path}", dist().join("bin").display()))
             .words("bash -eo pipefail -c")
             .arg(script)
     }

@@ -28,7 +28,7 @@ mod worker;
 pub use autoscaler::{Autoscaler, Decision};
 pub use batch::{Batch, Condition, Job, Status};
 pub use clock::{JITTER, SLACK, from_now, secs, sleep_until};
-pub use cluster::{Cluster, NODES, SYSTEM_NAMESPACE, repository, script};
+pub use cluster::{Cluster, NODES, SYSTEM_NAMESPACE, dist, repository, script};
 pub use desk::Desk;
 pub use home::Home;
 pub use journal::{Journal, Mark};

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::{Cmd, Desk, Lab, repository, script};
+use crate::{Cmd, Desk, Lab, dist, script};
 
 /// Workers see this machine's folders, but a slot has a `/tmp` and a `/var/tmp` of its own.
 const SHARED_FOLDERS: &str = "/srv";
@@ -35,7 +35,7 @@ impl<'a> LoginNode<'a> {
         config["clusters"][0]["cluster"]["server"] =
             json!(format!("https://{}:6443", Self::ADDRESS));
         desk.write("kubeconfig", config.to_string())?;
-        Cmd::new("cp").arg("-a").arg(repository().join("dist/bin")).arg(desk.home.path()).run()?;
+        Cmd::new("cp").arg("-a").arg(dist().join("bin")).arg(desk.home.path()).run()?;
 
         let node = Self { lab, desk };
         node.hand_over()?;
