@@ -14,6 +14,16 @@ operator:
   # Each serves the queue API, and one of them reconciles.
   replicas: 1
 
+certificates:
+  # Of a daemon's, which is renewed after a third of this.
+  lifetime: 168h
+  # Of a key that signs them, which gets a successor after half of this. The daemons then restart.
+  authorityLifetime: 8760h
+
+networkPolicies:
+  # Whether only Kondor's own parts, and slots, may reach the daemons' ports.
+  create: true
+
 # The Pool named default: kubectl explain pool.spec
 pool:
   create: true

@@ -36,6 +36,9 @@ pub struct AccessPointSpec {
     /// The most jobs of this queue that run at once. Lowering it stops no job.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_jobs_running: Option<u32>,
+    /// The most unfinished jobs that one namespace may have here. A batch that would pass it waits.
+    #[serde(default = "default_max_jobs_per_namespace")]
+    pub max_jobs_per_namespace: u32,
     /// The image for submit files that name none.
     #[serde(default = "default_image")]
     pub default_image: String,
@@ -49,6 +52,10 @@ pub struct AccessPointSpec {
 
 pub const DEFAULT_IMAGE: &str = "debian:stable-slim";
 pub const DEFAULT_GPU_RESOURCE: &str = "nvidia.com/gpu";
+
+fn default_max_jobs_per_namespace() -> u32 {
+    2 * kondor_protocol::limits::MAX_BATCH_JOBS
+}
 
 fn default_image() -> String {
     DEFAULT_IMAGE.into()
@@ -100,6 +107,9 @@ pub struct Spool {
     /// The most that one namespace may keep. Unset: half of the volume.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace_quota: Option<Quantity>,
+    /// The most that one namespace's logs may take besides. Unset: a quarter of the volume.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace_log_quota: Option<Quantity>,
     /// How long a batch's files and logs are kept after it ends. The JobBatch and its history stay.
     pub expire_after: Duration,
     /// How many inputs are sent to nodes at once, as HTCondor's `MAX_CONCURRENT_UPLOADS`.
@@ -112,6 +122,7 @@ impl Default for Spool {
     fn default() -> Self {
         Self {
             namespace_quota: None,
+            namespace_log_quota: None,
             expire_after: std::time::Duration::from_hours(240).into(),
             max_concurrent_uploads: 100,
             max_concurrent_downloads: 100,

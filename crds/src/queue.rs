@@ -2,6 +2,7 @@
 
 mod action;
 mod ads;
+mod backup;
 mod batch;
 mod cluster;
 mod columns;
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use action::*;
 pub use ads::*;
+pub use backup::*;
 pub use batch::*;
 pub use cluster::*;
 pub use columns::*;

@@ -12,6 +12,8 @@ use crate::{Lab, Volume, Worker};
 pub struct Mark {
     pub index: u32,
     pub node: String,
+    /// The name of the slot's pod.
+    pub slot: String,
     pub at: Timestamp,
 }
 
@@ -53,10 +55,11 @@ impl<'a> Journal<'a> {
     }
 
     fn parse(&self, entry: &str) -> Result<Mark> {
-        let [index, node, time] = entry.split(' ').collect::<Vec<_>>()[..] else {
+        let [index, node, slot, time] = entry.split(' ').collect::<Vec<_>>()[..] else {
             bail!("the journal has {entry:?}");
         };
-        Ok(Mark { index: index.parse()?, node: node.into(), at: self.booted + uptime(time)? })
+        let at = self.booted + uptime(time)?;
+        Ok(Mark { index: index.parse()?, node: node.into(), slot: slot.into(), at })
     }
 
     /// Waits for the `nth` such mark, counted from 1.

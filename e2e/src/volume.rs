@@ -6,7 +6,11 @@ use crate::{Cmd, Lab};
 
 pub(crate) const SHELL_FUNCTIONS: &str = r#"note() { echo "$KONDOR_INDEX" >>"/shared/$1"; }
 gate() { until [ -e "/shared/$1" ]; do sleep 0.2; done; }
-mark() { read -r now _ </proc/uptime; echo "$1 $KONDOR_INDEX $KONDOR_NODE $now" >>/shared/journal; }"#;
+mark() {
+  read -r now _ </proc/uptime
+  read -r slot </proc/sys/kernel/hostname
+  echo "$1 $KONDOR_INDEX $KONDOR_NODE $slot $now" >>/shared/journal
+}"#;
 
 /// A bound claim, whose files can be reached from outside the cluster too. What jobs write here
 /// is evidence that does not pass through Kondor.

@@ -1,6 +1,6 @@
 use clap::Parser;
 use kondor_daemon::{Daemon, DaemonArgs};
-use kondor_negotiator::slot_pod::Installation;
+use kondor_negotiator::slot_pod::{Installation, Seal};
 
 /// Keeps a Pool's ledger, and makes the slots that its queues need.
 #[derive(Parser)]
@@ -8,6 +8,9 @@ use kondor_negotiator::slot_pod::Installation;
 struct Args {
     #[arg(long)]
     pool: String,
+    /// This replica's name in the Pool's Lease.
+    #[arg(long, env = "POD_NAME")]
+    identity: String,
     /// Kondor's image, from which slots copy the starter.
     #[arg(long)]
     image: String,
@@ -21,10 +24,15 @@ struct Args {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
     let args = Args::parse();
-    let daemon = Daemon::start(args.daemon).await?;
+    let Some(daemon) = Daemon::start(args.daemon).await? else { return Ok(()) };
     let client = kube::Client::try_default().await?;
-    let namespace = client.default_namespace().to_owned();
-    let installation =
-        Installation { namespace, image: args.image, image_pull_secrets: args.image_pull_secrets };
-    Ok(kondor_negotiator::shell::run(daemon, client, &args.pool, installation).await?)
+    let installation = Installation {
+        namespace: client.default_namespace().to_owned(),
+        image: args.image,
+        image_pull_secrets: args.image_pull_secrets,
+        authorities: daemon.links.trust().pem().to_owned(),
+        seal: Seal::new(daemon.links.seal_key()),
+    };
+    Ok(kondor_negotiator::shell::run(daemon, client, &args.pool, args.identity, installation)
+        .await?)
 }

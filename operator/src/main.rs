@@ -1,11 +1,10 @@
-//! The operator. Every replica serves the queue API, and the one that holds the Lease reconciles.
+//! The operator. Every replica serves the queue API and issues certificates, and the one that holds the Lease reconciles.
 
 mod access_point;
 mod batch;
 mod control;
 mod credentials;
 mod digest;
-mod leader;
 mod membership;
 mod pool;
 mod reconcilers;
@@ -17,11 +16,12 @@ use anyhow::Context as _;
 use clap::Parser;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kondor_daemon::{Lifecycle, LogArgs};
+use kondor_lease::Election;
+use kondor_protocol::address;
 use kube::{Client, ResourceExt};
 
 use control::{Context, Objects};
-use credentials::Credentials;
-use leader::Election;
+use credentials::{Credentials, Lifetimes};
 use workload::Installation;
 
 const QUEUE_API_PORT: u16 = 8443;
@@ -46,6 +46,8 @@ struct RunArgs {
     #[command(flatten)]
     installation: Installation,
     #[command(flatten)]
+    lifetimes: Lifetimes,
+    #[command(flatten)]
     log: LogArgs,
 }
 
@@ -61,24 +63,26 @@ async fn main() -> anyhow::Result<()> {
 
 async fn run(client: Client, args: RunArgs) -> anyhow::Result<()> {
     let Lifecycle { shutdown, readiness } = Lifecycle::start(args.log).await?;
-    let credentials = Credentials::obtain(&client).await?;
+    let obtaining = Credentials::obtain(&client, args.lifetimes);
+    let Some(credentials) = shutdown.run_until_cancelled(obtaining).await.transpose()? else {
+        return Ok(());
+    };
+    let (links, renewing) = credentials.links()?;
     let context =
-        Arc::new(Context::new(client.clone(), args.installation, &credentials, &args.identity)?);
+        Arc::new(Context::new(client.clone(), args.installation, links.clone(), &args.identity)?);
     let queue_api = kondor_queue_api::Config {
         client: client.clone(),
-        token: context.token.clone(),
-        certificate_pem: credentials.certificate_pem.clone(),
-        key_pem: credentials.key_pem.clone(),
+        links: links.clone(),
         port: QUEUE_API_PORT,
     };
-    let election = Election::new(&client, args.identity);
+    let election = Election::new(&client, address::OPERATOR.into(), args.identity);
     let lead = async {
         election.win().await;
         context.metrics.leader.set(1);
         tokio::select! {
             lost = election.hold() => lost,
             never = reconcilers::run(&context) => match never {},
-            never = credentials.keep_published(&client) => match never {},
+            never = credentials.keep_published() => match never {},
         }
     };
     // Whichever half ends first ends the other.
@@ -89,8 +93,10 @@ async fn run(client: Client, args: RunArgs) -> anyhow::Result<()> {
     let leading = async {
         let _stop = shutdown.drop_guard_ref();
         let outcome = tokio::select! {
-            lost = lead => Err(lost),
-            () = credentials.replaced(&client) => Ok(()),
+            lost = lead => Err(lost.into()),
+            Err(error) = renewing => Err(error.into()),
+            served = credentials::serve(credentials.clone(), &links) => served.map_err(Into::into),
+            () = credentials.outdated() => Ok(()),
             () = shutdown.cancelled() => Ok(()),
         };
         election.resign().await;
@@ -99,7 +105,7 @@ async fn run(client: Client, args: RunArgs) -> anyhow::Result<()> {
     readiness.set(true);
     let (served, led) = tokio::join!(serving, leading);
     served?;
-    Ok(led?)
+    led
 }
 
 async fn install_crds(client: Client) -> anyhow::Result<()> {

@@ -54,6 +54,15 @@ spec:
                 x-kubernetes-validations:
                 - message: must name an extended resource, such as nvidia.com/gpu
                   rule: self.matches('^[a-z0-9][-.a-z0-9]*/[A-Za-z0-9][-_.A-Za-z0-9]*$')
+              maxJobsPerNamespace:
+                default: 200000000
+                description: >-
+                  The most unfinished jobs that one namespace may have here. A batch that would
+                  pass it waits.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 0.0
+                type: integer
               maxJobsRunning:
                 description: The most jobs of this queue that run at once. Lowering it stops no job.
                 format: int64
@@ -300,6 +309,13 @@ spec:
                     maximum: 10000.0
                     minimum: 1.0
                     type: integer
+                  namespaceLogQuota:
+                    description: "The most that one namespace's logs may take besides. Unset: a quarter of the volume."
+                    pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a quantity above 0, such as 512Mi or 10Gi
+                      rule: isQuantity(string(self)) && quantity(string(self)).isGreaterThan(quantity('0'))
                   namespaceQuota:
                     description: "The most that one namespace may keep. Unset: half of the volume."
                     pattern: ^([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$

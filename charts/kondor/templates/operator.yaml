@@ -38,6 +38,8 @@ spec:
         - run
         - {{ printf "--image=%s" (include "kondor.image" .) | quote }}
         - --image-pull-policy={{ .Values.image.pullPolicy }}
+        - --certificate-lifetime={{ .Values.certificates.lifetime }}
+        - --authority-lifetime={{ .Values.certificates.authorityLifetime }}
         {{- range .Values.imagePullSecrets }}
         - {{ printf "--image-pull-secret=%s" .name | quote }}
         {{- end }}
@@ -48,6 +50,7 @@ spec:
           valueFrom: {fieldRef: {fieldPath: metadata.name}}
         ports:
         - {name: queue-api, containerPort: 8443}
+        - {name: peers, containerPort: 9618}
         - {name: monitor, containerPort: 9090}
         readinessProbe:
           httpGet: {path: /readyz, port: monitor}
@@ -69,6 +72,7 @@ spec:
   selector: {{- include "kondor.operatorSelector" . | nindent 4 }}
   ports:
   - {name: queue-api, port: 443, targetPort: queue-api}
+  - {name: peers, port: 9618, targetPort: peers}
 ---
 # The operator sets caBundle.
 apiVersion: apiregistration.k8s.io/v1

@@ -44,6 +44,10 @@ rules:
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [get, create, patch]
+# Only the holder of the Lease kondor-negotiator-POOL matches.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [get, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

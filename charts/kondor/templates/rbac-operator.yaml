@@ -42,6 +42,10 @@ rules:
 - apiGroups: [authorization.k8s.io]
   resources: [subjectaccessreviews]
   verbs: [create]
+# A daemon shows its pod's token to get a certificate.
+- apiGroups: [authentication.k8s.io]
+  resources: [tokenreviews]
+  verbs: [create]
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]
   resourceNames: [v1alpha1.queue.kondor.dev]
@@ -67,14 +71,14 @@ rules:
 - apiGroups: [""]
   resources: [services, persistentvolumeclaims]
   verbs: [get, list, watch, create, patch]
-# It moves the daemons off borrowed and burst nodes.
+# It moves the daemons off borrowed, burst and dead nodes, and looks up who asks for a certificate.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [list, watch, delete]
+  verbs: [get, list, watch, delete]
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: [kondor-credentials]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, patch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   resourceNames: [kondor-operator]

@@ -52,3 +52,14 @@ rules:
 - apiGroups: [queue.kondor.dev]
   resources: [machines/ad]
   verbs: [get]
+---
+# A backup has every namespace's commands, logs and files. A restore takes `update` besides.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kondor-backup
+  labels: {{- include "kondor.labels" . | nindent 4 }}
+rules:
+- apiGroups: [queue.kondor.dev]
+  resources: [backups]
+  verbs: [get]

@@ -1,6 +1,7 @@
 //! Calls to the API server, which passes those for the queue API on.
 
 mod ads;
+mod backups;
 mod batches;
 mod events;
 mod files;

@@ -2,6 +2,7 @@
 
 mod act;
 mod ad;
+mod backup;
 pub mod completion;
 mod describe;
 mod eval;
@@ -66,6 +67,10 @@ pub enum Command {
     Lend(lend::Args),
     /// Take nodes back from their Pool
     Reclaim(reclaim::Args),
+    /// Write an AccessPoint's queue, logs and files to one file, while its jobs run
+    Backup(backup::Args),
+    /// Put a backup in the place of all that an AccessPoint has
+    Restore(backup::RestoreArgs),
     /// Print a script that completes `kubectl-kondor` in a shell
     Completion(completion::Args),
 }
@@ -94,6 +99,8 @@ impl Command {
             Self::Eval(args) => eval::run(args, connection).await,
             Self::Lend(args) => lend::run(args, connection).await,
             Self::Reclaim(args) => reclaim::run(args, connection).await,
+            Self::Backup(args) => backup::run(args, connection).await,
+            Self::Restore(args) => backup::restore(args, connection).await,
             Self::Completion(args) => completion::run(args),
         }
     }

@@ -1,11 +1,17 @@
 //! What every daemon needs: logs, metrics, health probes, a clean shutdown, and links to its peers.
 
 mod backoff;
+mod enrolment;
 pub mod inbox;
 pub mod link;
 mod monitor;
+mod places;
 
-use std::{io, net::Ipv4Addr};
+use std::{
+    io,
+    net::Ipv4Addr,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 use kondor_protocol::address::MONITOR_PORT;
 use tokio::{
@@ -16,7 +22,10 @@ use tokio_util::sync::CancellationToken;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
 pub use backoff::Backoff;
+use enrolment::EnrolmentArgs;
+use link::Links;
 pub use monitor::Readiness;
+pub use places::{Place, Places};
 
 #[derive(Debug, clap::Args)]
 pub struct LogArgs {
@@ -25,17 +34,16 @@ pub struct LogArgs {
     log: Targets,
 }
 
-/// The settings of a daemon that is given the token.
+/// The settings of a daemon that gets its certificate from the operator.
 #[derive(Debug, clap::Args)]
 pub struct DaemonArgs {
     #[command(flatten)]
     log: LogArgs,
-    /// The secret that Kondor's daemons show each other.
-    #[arg(long, env = "KONDOR_TOKEN", hide_env_values = true)]
-    token: link::Token,
+    #[command(flatten)]
+    enrolment: EnrolmentArgs,
 }
 
-/// A daemon before it has the token. The operator starts as this, since it makes the token.
+/// A daemon before it has a certificate. The operator starts as this, since it issues its own.
 pub struct Lifecycle {
     /// Cancelled by SIGTERM or SIGINT.
     pub shutdown: CancellationToken,
@@ -55,20 +63,27 @@ impl Lifecycle {
     }
 }
 
-/// A [`Lifecycle`] and the token.
+/// A [`Lifecycle`] and a certificate, which is renewed.
 #[derive(Clone)]
 pub struct Daemon {
     /// Cancelled by SIGTERM or SIGINT.
     pub shutdown: CancellationToken,
     pub readiness: Readiness,
-    pub token: link::Token,
+    pub links: Links,
 }
 
 impl Daemon {
-    pub async fn start(args: DaemonArgs) -> io::Result<Self> {
+    /// Nothing if it is told to stop before it has a certificate.
+    pub async fn start(args: DaemonArgs) -> io::Result<Option<Self>> {
         let Lifecycle { shutdown, readiness } = Lifecycle::start(args.log).await?;
-        Ok(Self { shutdown, readiness, token: args.token })
+        let links = shutdown.run_until_cancelled(args.enrolment.enrol()).await;
+        Ok(links.map(|links| Self { shutdown, readiness, links }))
     }
+}
+
+/// A panic ends the process, so no lock is ever found poisoned.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A daemon that has lost a task would pass its probes and do nothing. A restart loses no job.

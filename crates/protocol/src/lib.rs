@@ -3,13 +3,18 @@
 pub mod address;
 pub mod ads;
 pub mod gpus;
+mod identity;
 mod ids;
 pub mod image_lookup;
 pub mod limits;
 pub mod paths;
+pub mod slot_key;
 pub mod variables;
+mod version;
 
+pub use identity::Identity;
 pub use ids::{AccessPointName, BatchUid, ClaimId, NodeName, ShapeKey};
+pub use version::Incompatible;
 
 /// The generated messages and, with the `grpc` feature, their clients and servers.
 #[expect(clippy::large_enum_variant, reason = "the large variants are the common ones")]

@@ -33,3 +33,6 @@ pub const MAX_CHECKED_UPLOADS: usize = 10_000;
 pub const MAX_UPLOAD_BYTES: usize = 2 << 20;
 /// The most data that one call downloads.
 pub const MAX_DOWNLOAD_BYTES: usize = 4 << 20;
+
+/// The most batches with unfinished jobs that one namespace may have in a queue.
+pub const MAX_NAMESPACE_BATCHES: usize = 50_000;

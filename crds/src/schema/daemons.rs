@@ -63,6 +63,7 @@ pub fn access_point(root: &mut Field) -> Result<(), Error> {
     common::dns_label(&mut root.at("spec.pool")?, MAX_DAEMON_NAME_LENGTH);
     common::selector(&mut root.at("spec.namespaceSelector")?)?;
     common::count(&mut root.at("spec.maxJobsRunning")?);
+    common::count(&mut root.at("spec.maxJobsPerNamespace")?);
     root.at("spec.storage")?.immutable("storageClassName");
     // Shrinking is left to the claim to refuse, so that a resize which failed can be taken back.
     common::positive_quantity(&mut root.at("spec.storage.size")?);
@@ -89,6 +90,7 @@ fn for_submit_files(spec: &mut Field) -> Result<(), Error> {
 
 fn spool(spool: &mut Field) -> Result<(), Error> {
     common::positive_quantity(&mut spool.at("namespaceQuota")?);
+    common::positive_quantity(&mut spool.at("namespaceLogQuota")?);
     common::duration(&mut spool.at("expireAfter")?, "1s", "87600h");
     for transfers in ["maxConcurrentUploads", "maxConcurrentDownloads"] {
         spool.at(transfers)?.set("minimum", 1).set("maximum", MAX_CONCURRENT_TRANSFERS);

@@ -126,6 +126,7 @@ mod tests {
                 },
                 "defaultImage": "debian:stable-slim",
                 "gpuResource": "nvidia.com/gpu",
+                "maxJobsPerNamespace": 200_000_000,
             })
         );
     }

@@ -11,6 +11,7 @@ use kondor_negotiator::{
 };
 use kondor_protocol::{
     AccessPointName, ClaimId, NodeName,
+    slot_key::KeyDigest,
     v1::{Attribute, ClaimUse, Demand, ImagePin, Needs, Shape, Use},
 };
 use serde_json::{from_value, json};
@@ -181,6 +182,7 @@ impl Pool {
             tolerations,
             role: Role::Worker,
             image: Some(format!("docker.io/library/image@{DIGEST}")),
+            key: Some(KeyDigest::of(claim.as_str().as_bytes())),
             phase,
             has_succeeded: false,
             grace: None,

@@ -5,7 +5,9 @@ use std::{collections::BTreeMap, net::IpAddr, sync::Arc, time::Duration};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{NodeSelector, Taint, Toleration};
 use kondor_crds::Pool;
-use kondor_protocol::{AccessPointName, NodeName, ShapeKey, image_lookup::ImageLookup, v1::Ending};
+use kondor_protocol::{
+    AccessPointName, NodeName, ShapeKey, image_lookup::ImageLookup, slot_key::KeyDigest, v1::Ending,
+};
 
 use crate::resources::Resources;
 
@@ -86,6 +88,8 @@ pub struct SlotFacts {
     pub role: Role,
     /// What it runs, as exactly as that is known: a reference with a digest, or a runtime's ID.
     pub image: Option<String>,
+    /// Known once its init container has ended.
+    pub key: Option<KeyDigest>,
     pub phase: Phase,
     /// It has ended because its work was done.
     pub has_succeeded: bool,

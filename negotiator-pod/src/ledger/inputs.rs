@@ -150,11 +150,16 @@ impl Ledger {
         }
     }
 
-    /// One that an earlier negotiator ordered.
+    /// One that an earlier negotiator ordered. If it comes later than the first list, it may be a
+    /// copy of a slot that has ended, seal and all.
     fn take_in_slot(&mut self, pod: ObjectName, node: &NodeName, facts: &SlotFacts) -> SlotId {
         let (host, claim) = (self.host_named(node), ClaimId::from(pod.name));
         let cohort = self.cohort_of(&facts.customer, &pod.namespace, &facts.owner);
-        self.add_slot(host, Slot::new(claim.clone(), cohort, pod.namespace, self.clock.now));
+        let mut slot = Slot::new(claim.clone(), cohort, pod.namespace, self.clock.now);
+        if self.has_listed {
+            slot.demote(Standing::Dismissed);
+        }
+        self.add_slot(host, slot);
         self.edit_machine(host);
         SlotId { host, claim }
     }
@@ -179,6 +184,7 @@ impl Ledger {
         slot.requests = pod.requests;
         slot.tolerations = facts.tolerations;
         slot.role = facts.role;
+        slot.key = slot.key.or(facts.key.filter(|_| slot.standing < Standing::Dismissed));
         slot.image = slot.image.take().or(facts.image);
         slot.has_succeeded = facts.has_succeeded;
         slot.enter(facts.phase, now);

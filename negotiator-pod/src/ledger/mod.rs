@@ -129,6 +129,7 @@ pub struct Ledger {
     looked_until: Moment,
     /// Whether something that is not on the agenda has happened since the last pass.
     changed: bool,
+    has_listed: bool,
 }
 
 impl Ledger {
@@ -160,7 +161,7 @@ impl Ledger {
 
     /// Must not be called before every object that exists has been observed.
     pub fn pass(&mut self) -> Effects {
-        self.changed = false;
+        (self.changed, self.has_listed) = (false, true);
         let Some(policy) = self.policy.clone() else { return Effects::default() };
         self.advance_usage();
         self.take_in_history(&policy);

@@ -32,7 +32,7 @@ impl Ledger {
                 slots.filter(|it| self.cohorts[it.cohort].customer.access_point == *access_point)
             {
                 slot.set_use(Use::Detached, self.clock.now);
-                (slot.job, slot.told) = (None, None);
+                (slot.job, slot.told, slot.told_key) = (None, None, None);
             }
         }
     }

@@ -57,7 +57,8 @@ pub fn volume(volume: PersistentVolume) -> Option<NodeSelector> {
 
 pub fn pod_warning(event: Event) -> Option<(ObjectName, String)> {
     event.reason.filter(|reason| PREPARATION_FAILURES.contains(&reason.as_str()))?;
-    let pod = event.involved_object;
+    // An Event may name a pod in any namespace, whoever made it.
+    let pod = Some(event.involved_object).filter(|it| it.namespace == event.metadata.namespace)?;
     Some((ObjectName { namespace: pod.namespace?, name: pod.name? }, event.message?))
 }
 

@@ -2,33 +2,35 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use k8s_openapi::api::core::v1::{NodeSelector, Pod, PodSpec, ResourceRequirements};
+use k8s_openapi::api::core::v1::{Pod, PodSpec, ResourceRequirements};
 use kondor_crds::{DEFAULT_OWNER, labels};
+use kondor_protocol::slot_key::KeyDigest;
 
 use super::{
     amounts,
     image::{image, role},
-    phase::{phase, unschedulable},
+    phase::{containers, phase, unschedulable},
 };
 use crate::{
     ledger::facts::{self, Customer, GuestFacts, PlaceholderFacts, PodFacts, SlotFacts},
     resources::{PODS, Resources},
-    slot_pod::{LIMIT_UNITS, NODE_UID, OWNER},
+    slot_pod::{INSTALLER, Installation, LIMIT_UNITS, NODE_UID, OWNER, node_of, required_nodes},
 };
 
 /// How kube-scheduler says that a node is too full.
 const LACKS_OF_ROOM: [&str; 2] = ["Insufficient ", "Too many pods"];
 
 /// `None` for a placeholder, and for another workload's pod that holds no room.
-pub fn pod(pod: &Pod, pool: &str) -> Option<PodFacts> {
-    if customer(pod, pool, "burst").is_some() {
+pub fn pod(pod: &Pod, pool: &str, kondor: &Installation) -> Option<PodFacts> {
+    let is_in_own_namespace = pod.metadata.namespace.as_ref() == Some(&kondor.namespace);
+    if is_in_own_namespace && customer(pod, pool, "burst").is_some() {
         return None;
     }
     let spec = pod.spec.as_ref()?;
     let status = pod.status.as_ref();
-    let slot = slot(pod, pool);
+    let slot = slot(pod, pool).filter(|_| kondor.seal.is_on(pod));
     let node = match (&slot, status.and_then(|it| it.phase.as_deref())) {
-        (Some(_), _) => spec.node_name.as_ref().or_else(|| pinned_node(spec)),
+        (Some(_), _) => node_of(spec),
         (None, Some("Succeeded" | "Failed")) => None,
         // kube-scheduler keeps the room for a pod that has preempted others.
         (None, _) => spec.node_name.as_ref().or_else(|| status?.nominated_node_name.as_ref()),
@@ -50,6 +52,7 @@ fn slot(pod: &Pod, pool: &str) -> Option<SlotFacts> {
         tolerations: pod.spec.as_ref()?.tolerations.clone().unwrap_or_default(),
         role: role(pod),
         image: image(pod),
+        key: key(pod),
         phase: phase(pod),
         has_succeeded: pod
             .status
@@ -57,6 +60,12 @@ fn slot(pod: &Pod, pool: &str) -> Option<SlotFacts> {
             .is_some_and(|it| it.phase.as_deref() == Some("Succeeded")),
         grace: grace.map(|seconds| Duration::from_secs(seconds.unsigned_abs())),
     })
+}
+
+fn key(pod: &Pod) -> Option<KeyDigest> {
+    let installer = containers(pod.status.as_ref()?).find(|it| it.name == INSTALLER)?;
+    let exit = installer.state.as_ref()?.terminated.as_ref()?;
+    KeyDigest::from_termination_message(exit.message.as_ref()?)
 }
 
 pub fn placeholder(pod: &Pod, pool: &str) -> Option<PlaceholderFacts> {
@@ -97,16 +106,6 @@ fn customer(pod: &Pod, pool: &str, component: &str) -> Option<Customer> {
 
 fn label<'a>(pod: &'a Pod, key: &str) -> Option<&'a str> {
     pod.metadata.labels.as_ref()?.get(key).map(String::as_str)
-}
-
-fn required_nodes(spec: &PodSpec) -> Option<&NodeSelector> {
-    let affinity = spec.affinity.as_ref()?.node_affinity.as_ref()?;
-    affinity.required_during_scheduling_ignored_during_execution.as_ref()
-}
-
-fn pinned_node(spec: &PodSpec) -> Option<&String> {
-    let term = required_nodes(spec)?.node_selector_terms.first()?;
-    term.match_fields.as_ref()?.first()?.values.as_ref()?.first()
 }
 
 /// As kube-scheduler counts: init containers run one at a time, beside the sidecars before them.

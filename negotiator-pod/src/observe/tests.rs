@@ -14,6 +14,7 @@ use super::{
 use crate::{
     ledger::facts::{Phase, Role, Trouble, TroubleKind},
     resources::{CPU, PODS, Resources},
+    slot_pod::tests::site,
 };
 
 fn from(value: Value) -> Pod {
@@ -38,7 +39,7 @@ fn requests_are_counted_as_the_scheduler_counts_them() {
     ] {
         spec["nodeName"] = json!("a");
         spec["containers"] = json!([container("2"), container("500m")]);
-        let requests = pod(&from(json!({"spec": spec})), "pool").unwrap().requests;
+        let requests = pod(&from(json!({"spec": spec})), "pool", &site().kondor).unwrap().requests;
         assert_eq!(requests, Resources::default().with(CPU, millicpus).with(PODS, 1), "{spec}");
     }
 }
@@ -47,7 +48,7 @@ fn requests_are_counted_as_the_scheduler_counts_them() {
 fn a_pod_holds_room_from_its_nomination_to_its_end() {
     let node = |name: Option<&str>, status| {
         let given = from(json!({"spec": {"nodeName": name, "containers": []}, "status": status}));
-        pod(&given, "pool").map(|it| it.node.to_string())
+        pod(&given, "pool", &site().kondor).map(|it| it.node.to_string())
     };
     assert_eq!(node(None, json!({"phase": "Pending"})), None);
     assert_eq!(node(None, json!({"nominatedNodeName": "a"})), Some("a".into()));
@@ -219,4 +220,16 @@ fn a_quota_counts_only_if_a_burst_slot_is_in_its_scope() {
             "{spec}"
         );
     }
+}
+
+#[test]
+fn an_event_tells_only_of_a_pod_in_its_own_namespace() {
+    let is_heard = ["lab", "other"].map(|namespace| {
+        let event = json!({
+            "metadata": {"namespace": namespace}, "reason": "FailedMount", "message": "why",
+            "involvedObject": {"namespace": "lab", "name": "slot"},
+        });
+        super::pod_warning(serde_json::from_value(event).unwrap()).is_some()
+    });
+    assert_eq!(is_heard, [true, false]);
 }

@@ -41,7 +41,7 @@ pub enum Request {
     PlaceholderRefused(String),
     StartdReported(NodeName, Option<Load>, oneshot::Sender<Option<Arc<JobPolicy>>>),
     StartdHungUp(NodeName),
-    ScheddConnected(StreamId, Needs, mpsc::Sender<Grants>),
+    ScheddConnected(StreamId, AccessPointName, Needs, mpsc::Sender<Grants>),
     ScheddSaid(StreamId, Needs),
     ScheddLost(StreamId),
     /// It is answered after a pass.
@@ -156,8 +156,7 @@ impl Engine {
                 drop(reply.send(self.ledger.job_policy(&node)));
             }
             Request::StartdHungUp(node) => self.ledger.startd_hung_up(&node),
-            Request::ScheddConnected(stream, needs, link) => {
-                let name = AccessPointName::from(needs.access_point.as_str());
+            Request::ScheddConnected(stream, name, needs, link) => {
                 self.ledger.schedd_connected(&name);
                 self.ledger.schedd_said(&name, needs);
                 self.schedds.insert(name, (stream, link));

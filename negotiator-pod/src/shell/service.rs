@@ -3,9 +3,12 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::{StreamExt, stream::BoxStream};
-use kondor_daemon::inbox::{deliver, stopping};
+use kondor_daemon::{
+    inbox::{deliver, stopping},
+    link::caller,
+};
 use kondor_protocol::{
-    NodeName,
+    AccessPointName, Identity, NodeName,
     v1::{
         ExplainRequest, Explanation, GetMachineAdRequest, Grants, Heartbeat, HeartbeatReply,
         ListMachinesRequest, ListSharesRequest, MachineAd, MachineList, Needs, PoolSummary,
@@ -22,6 +25,16 @@ use crate::ledger::{Ledger, facts::Customer};
 const UNSENT_GRANTS: usize = 1024;
 
 type Replies<T> = BoxStream<'static, Result<T, Status>>;
+
+/// Who may call which method of this Pool's negotiator.
+pub fn admits(own_pool: &str, caller: &Identity, method: &str) -> bool {
+    match (caller, method) {
+        (Identity::Schedd { pool, .. }, "Negotiator/Negotiate")
+        | (Identity::Startd { pool, .. }, "Negotiator/Report") => pool == own_pool,
+        (_, "Negotiator/Negotiate" | "Negotiator/Report") => false,
+        _ => *caller == Identity::Operator,
+    }
+}
 
 pub struct NegotiatorService {
     inbox: Inbox,
@@ -66,11 +79,15 @@ impl Negotiator for NegotiatorService {
         &self,
         request: tonic::Request<Streaming<Needs>>,
     ) -> Result<Response<Self::NegotiateStream>, Status> {
+        let Identity::Schedd { access_point, .. } = caller(&request)?.clone() else {
+            return Err(Status::permission_denied("only a schedd negotiates"));
+        };
         let id = StreamId(self.opened.fetch_add(1, Ordering::Relaxed));
         let (link, grants) = mpsc::channel(UNSENT_GRANTS);
         let inbox = self.inbox.clone();
         tokio::spawn(async move {
-            if let Err(status) = forward(id, request.into_inner(), link, &inbox).await {
+            if let Err(status) = forward(id, access_point, request.into_inner(), link, &inbox).await
+            {
                 tracing::info!(error = status.message(), "a schedd's stream broke");
             }
             deliver(&inbox, Request::ScheddLost(id)).await
@@ -82,8 +99,11 @@ impl Negotiator for NegotiatorService {
         &self,
         request: tonic::Request<Streaming<Heartbeat>>,
     ) -> Result<Response<Self::ReportStream>, Status> {
+        let Identity::Startd { node, .. } = caller(&request)?.clone() else {
+            return Err(Status::permission_denied("only a startd reports"));
+        };
         let (link, replies) = mpsc::channel(1);
-        tokio::spawn(listen(request.into_inner(), link, self.inbox.clone()));
+        tokio::spawn(listen(node, request.into_inner(), link, self.inbox.clone()));
         Ok(Response::new(ReceiverStream::new(replies).map(Ok).boxed()))
     }
 
@@ -136,13 +156,14 @@ impl Negotiator for NegotiatorService {
 
 async fn forward(
     id: StreamId,
+    access_point: AccessPointName,
     mut stream: Streaming<Needs>,
     link: mpsc::Sender<Grants>,
     inbox: &Inbox,
 ) -> Result<(), Status> {
     let Some(first) = stream.message().await? else { return Ok(()) };
-    tracing::info!(access_point = first.access_point, "a schedd connected");
-    deliver(inbox, Request::ScheddConnected(id, first, link)).await?;
+    tracing::info!(%access_point, "a schedd connected");
+    deliver(inbox, Request::ScheddConnected(id, access_point, first, link)).await?;
     while let Some(needs) = stream.message().await? {
         deliver(inbox, Request::ScheddSaid(id, needs)).await?;
     }
@@ -150,23 +171,43 @@ async fn forward(
 }
 
 async fn listen(
+    node: NodeName,
     mut heartbeats: Streaming<Heartbeat>,
     link: mpsc::Sender<HeartbeatReply>,
     inbox: Inbox,
 ) -> Result<(), Status> {
-    let (mut heard, mut sent) = (None::<NodeName>, None);
-    while let Ok(Some(Heartbeat { node, load })) = heartbeats.message().await {
+    let (mut was_heard, mut sent) = (false, None);
+    while let Ok(Some(Heartbeat { load })) = heartbeats.message().await {
         let (reply, policy) = oneshot::channel();
-        deliver(&inbox, Request::StartdReported(heard.insert(node.into()).clone(), load, reply))
-            .await?;
+        deliver(&inbox, Request::StartdReported(node.clone(), load, reply)).await?;
+        was_heard = true;
         let news = policy.await.map_err(|_| stopping())?.filter(|it| sent.as_ref() != Some(it));
         if link.send(HeartbeatReply { policy: news.as_deref().cloned() }).await.is_err() {
             break;
         }
         sent = news.or(sent);
     }
-    match heard {
-        Some(node) => deliver(&inbox, Request::StartdHungUp(node)).await,
-        None => Ok(()),
+    if was_heard { deliver(&inbox, Request::StartdHungUp(node)).await } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_daemon_may_make_its_own_calls_and_only_in_its_own_pool() {
+        let schedd = |pool: &str| Identity::Schedd { access_point: "a".into(), pool: pool.into() };
+        let startd = |pool: &str| Identity::Startd { pool: pool.into(), node: "a".into() };
+        for (caller, allowed) in [
+            (schedd("lab"), [true, false, false]),
+            (startd("lab"), [false, true, false]),
+            (Identity::Operator, [false, false, true]),
+            (schedd("other"), [false; 3]),
+            (startd("other"), [false; 3]),
+            (Identity::Negotiator { pool: "lab".into() }, [false; 3]),
+        ] {
+            let methods = ["Negotiator/Negotiate", "Negotiator/Report", "Negotiator/Explain"];
+            assert_eq!(methods.map(|method| admits("lab", &caller, method)), allowed, "{caller:?}");
+        }
     }
 }

@@ -20,10 +20,11 @@ use super::engine::{Inbox, Request};
 use crate::{
     ledger::facts::{AccessPointFacts, Fact, ObjectName},
     observe,
+    slot_pod::Installation,
 };
 
 /// Returns how many there are. Each sends [`Request::Listed`] once.
-pub fn spawn_all(client: &Client, pool: &str, inbox: &Inbox) -> usize {
+pub fn spawn_all(client: &Client, pool: &str, kondor: Installation, inbox: &Inbox) -> usize {
     let mut watches = Watches { client, inbox, spawned: 0 };
     watches.spawn(&format!("metadata.name={pool}"), |_, it: Option<Pool>| {
         Some(Fact::Pool(it.map(observe::pool)))
@@ -37,17 +38,17 @@ pub fn spawn_all(client: &Client, pool: &str, inbox: &Inbox) -> usize {
     watches.spawn("", |key, it: Option<Node>| {
         Some(Fact::Node(key.name.into(), it.map(observe::node)))
     });
-    let (own_pool, own_namespace) = (pool.to_owned(), client.default_namespace().to_owned());
+    let own_pool = pool.to_owned();
     watches.spawn("", move |key, it: Option<Pod>| {
         let pod = it.as_ref();
-        let placeholder = (key.namespace == own_namespace).then(|| {
+        let placeholder = (key.namespace == kondor.namespace).then(|| {
             Fact::Placeholder(
                 key.name.clone(),
                 pod.and_then(|it| observe::placeholder(it, &own_pool)),
             )
         });
         let guest = Fact::Guest(key.clone(), pod.and_then(observe::guest));
-        [Fact::Pod(key, pod.and_then(|it| observe::pod(it, &own_pool))), guest]
+        [Fact::Pod(key, pod.and_then(|it| observe::pod(it, &own_pool, &kondor))), guest]
             .into_iter()
             .chain(placeholder)
     });

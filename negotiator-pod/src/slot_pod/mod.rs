@@ -6,6 +6,7 @@ mod mounts;
 pub mod placeholder;
 mod resources;
 pub mod scout;
+mod seal;
 mod security;
 mod starter;
 #[cfg(test)]
@@ -23,8 +24,10 @@ use kondor_protocol::variables::escape;
 use crate::ledger::{Order, Work};
 pub use metadata::{LIMIT_UNITS, NODE_UID, OWNER};
 pub use resources::{Limits, quota_charge};
+pub use seal::Seal;
 
 pub const SLOT_CONTAINER: &str = "slot";
+pub const INSTALLER: &str = "install-starter";
 pub const GRACE: Duration = Duration::from_secs(30);
 const PRIORITY_CLASS: &str = "kondor-slot";
 /// As low as the other, but it preempts placeholders. One that was only deleted would leave its
@@ -36,6 +39,9 @@ pub struct Installation {
     pub namespace: String,
     pub image: String,
     pub image_pull_secrets: Vec<String>,
+    /// In PEM. By these a starter knows its startd.
+    pub authorities: String,
+    pub seal: Seal,
 }
 
 /// What all of a Pool's pods have in common.
@@ -54,7 +60,7 @@ pub fn build(site: &Site, order: &Order, work: &Work, limits: Limits) -> Pod {
     let installer = Container {
         command: Some(starter::install(&order.spec)),
         volume_mounts: Some(mounts::of_installer()),
-        ..own_container("install-starter", site, job, limits)
+        ..own_container(INSTALLER, site, job, limits)
     };
     let spec = PodSpec {
         init_containers: Some(vec![installer]),
@@ -67,7 +73,8 @@ pub fn build(site: &Site, order: &Order, work: &Work, limits: Limits) -> Pod {
         dns_policy: is_on_host.then(|| "ClusterFirstWithHostNet".into()),
         ..common_spec(order)
     };
-    Pod { metadata: metadata::of_slot(site, order), spec: Some(spec), status: None }
+    let metadata = metadata::of_slot(site, order);
+    site.kondor.seal.put_on(Pod { metadata, spec: Some(spec), status: None })
 }
 
 /// What a scout shares with a slot.
@@ -131,6 +138,19 @@ fn pin_to(node: &str) -> Option<Affinity> {
         values: Some(vec![node.into()]),
     };
     require(vec![NodeSelectorTerm { match_fields: Some(vec![by_name]), match_expressions: None }])
+}
+
+/// Where a slot is bound, or else where it is pinned.
+pub fn node_of(spec: &PodSpec) -> Option<&String> {
+    spec.node_name.as_ref().or_else(|| {
+        let term = required_nodes(spec)?.node_selector_terms.first()?;
+        term.match_fields.as_ref()?.first()?.values.as_ref()?.first()
+    })
+}
+
+pub fn required_nodes(spec: &PodSpec) -> Option<&NodeSelector> {
+    let affinity = spec.affinity.as_ref()?.node_affinity.as_ref()?;
+    affinity.required_during_scheduling_ignored_during_execution.as_ref()
 }
 
 /// With no terms, any node will do.

@@ -48,7 +48,8 @@ pub fn build(
         automount_service_account_token: Some(false),
         ..common_spec(order)
     };
-    Pod { metadata: metadata::of_slot(site, order), spec: Some(spec), status: None }
+    let metadata = metadata::of_slot(site, order);
+    site.kondor.seal.put_on(Pod { metadata, spec: Some(spec), status: None })
 }
 
 /// A Secret that is missing stops no pull either.

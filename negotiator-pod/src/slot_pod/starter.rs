@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use kondor_classad::{Ad, Name};
 use kondor_crds::SlotSpec;
-use kondor_protocol::address::PEER_PORT;
+use kondor_protocol::{Identity, address::PEER_PORT};
 
 use super::{Site, literal, mounts};
 use crate::ledger::{Order, Work};
@@ -24,6 +24,9 @@ pub fn run(site: &Site, order: &Order, work: &Work) -> Vec<String> {
     // With `=`, a value may begin with a dash.
     let mut flag = |name: &str, value: &str| command.push(format!("--{name}={value}"));
     flag("startd", &SocketAddr::new(site.startd, PEER_PORT).to_string());
+    let startd = Identity::Startd { pool: site.pool.clone(), node: order.node.clone() };
+    flag("startd-name", &startd.server_name());
+    flag("authorities", &site.kondor.authorities);
     flag("access-point", order.customer.access_point.as_str());
     flag("claim", order.claim.as_str());
     flag("cpus", &work.cpus.to_string());

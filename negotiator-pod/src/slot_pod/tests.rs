@@ -19,6 +19,8 @@ pub fn site() -> Site {
         namespace: "kondor".into(),
         image: "kondor:1".into(),
         image_pull_secrets: Vec::new(),
+        authorities: "PEM".into(),
+        seal: Seal::new(b"key"),
     };
     Site { pool: "pool".into(), pool_uid: "uid".into(), startd: "fd00::1".parse().unwrap(), kondor }
 }
@@ -74,9 +76,9 @@ fn spec(job: Value, limits: Limits) -> Value {
 fn a_slot_is_recognised_before_it_is_bound_and_only_by_its_own_pool() {
     let job = json!({"podMetadata": {"labels": {"kondor.dev/shape": "another"}}});
     let pod = pod(job, Limits::Hard);
-    let facts = observe::pod(&pod, "pool").unwrap();
+    let facts = observe::pod(&pod, "pool", &site().kondor).unwrap();
     assert_eq!((facts.node.as_str(), facts.slot.unwrap().customer.shape.as_str()), ("a", "key"));
-    assert_eq!(observe::pod(&pod, "other"), None);
+    assert_eq!(observe::pod(&pod, "other", &site().kondor), None);
 }
 
 #[test]
@@ -106,7 +108,9 @@ fn only_folders_that_end_with_the_pod_are_wiped() {
     });
     assert_eq!(
         command(pod(job, Limits::Hard)).join(" "),
-        "/kondor/bin/kondor-starter run --startd=[fd00::1]:9618 --access-point=queue --claim=claim \
+        "/kondor/bin/kondor-starter run --startd=[fd00::1]:9618 \
+         --startd-name=kondor-startd-d0b9f664dc8cc1c4a7be8585a4d857a7ac21800e --authorities=PEM \
+         --access-point=queue --claim=claim \
          --cpus=2 --scratch=/kondor/scratch --ads=/kondor/ads --wipe=/var/tmp --wipe=/$$(cache) \
          --machine-ad="
     );
@@ -229,7 +233,10 @@ fn a_scout_is_never_root_and_shows_the_secrets_only_to_its_lookup() {
     let mirrors = [("*".into(), "http://mirror".into())].into();
     let secrets = ["key", ""].map(|name| LocalObjectReference { name: name.into() });
     let pod = scout::build(&site(), &order(job), &mirrors, &secrets, Limits::Hard);
-    assert_eq!(observe::pod(&pod, "pool").unwrap().slot.unwrap().role, Role::Scout(None));
+    assert_eq!(
+        observe::pod(&pod, "pool", &site().kondor).unwrap().slot.unwrap().role,
+        Role::Scout(None)
+    );
 
     let spec = json!(pod.spec);
     let (lookup, end) = (&spec["initContainers"][0], &spec["containers"][0]);
@@ -260,7 +267,7 @@ fn a_scout_is_never_root_and_shows_the_secrets_only_to_its_lookup() {
 fn a_slot_carries_its_units_and_its_node_whatever_the_job_says() {
     let annotations = json!({LIMIT_UNITS: "{}", NODE_UID: "other"});
     let job = json!({"concurrencyLimits": {"DB": 3}, "podMetadata": {"annotations": annotations}});
-    let slot = observe::pod(&pod(job, Limits::Hard), "pool").unwrap().slot.unwrap();
+    let slot = observe::pod(&pod(job, Limits::Hard), "pool", &site().kondor).unwrap().slot.unwrap();
     assert_eq!((slot.units["db"], slot.node_uid.as_str()), (3, "node-uid"));
 }
 
@@ -306,4 +313,52 @@ fn only_the_hosts_network_changes_the_pod() {
         json!([true, "ClusterFirstWithHostNet"])
     );
     assert_eq!(spec(json!({"network": "None"}), Limits::Hard), spec(json!({}), Limits::Hard));
+}
+
+#[test]
+fn a_pod_is_a_slot_only_as_it_was_sealed() {
+    let mut bound = json!(pod(json!({}), Limits::Hard));
+    bound["spec"]["nodeName"] = json!("a");
+    let is_slot = |pod: &Value, kondor: &Installation| {
+        let pod = serde_json::from_value(pod.clone()).unwrap();
+        observe::pod(&pod, "pool", kondor).unwrap().slot.is_some()
+    };
+    assert!(is_slot(&bound, &site().kondor));
+    assert!(!is_slot(&bound, &Installation { seal: Seal::new(b"other"), ..site().kondor }));
+    for field in [
+        "/metadata/name",
+        "/metadata/namespace",
+        "/spec/nodeName",
+        "/metadata/labels/kondor.dev~1shape",
+        "/metadata/labels/kondor.dev~1access-point",
+        "/metadata/annotations/kondor.dev~1limits",
+        "/metadata/annotations/kondor.dev~1owner",
+        "/metadata/annotations/kondor.dev~1seal",
+    ] {
+        let mut forged = bound.clone();
+        *forged.pointer_mut(field).unwrap() = json!("00");
+        assert!(!is_slot(&forged, &site().kondor), "{field}");
+    }
+}
+
+/// The slots that run during an upgrade carry seals of the release before.
+#[test]
+fn the_seal_of_protocol_1_stays_the_same() {
+    let annotations = pod(json!({}), Limits::Hard).metadata.annotations.unwrap();
+    assert_eq!(
+        annotations["kondor.dev/seal"],
+        "7896529e6c95530db02ba8290030f40c0c65057cfeacc2205087b5e9155ef6d7"
+    );
+}
+
+#[test]
+fn only_in_kondors_namespace_do_a_placeholders_labels_hide_a_pods_requests() {
+    let mut posing = pod(json!({}), Limits::Hard);
+    posing.metadata = metadata::common(&site(), &customer(), "burst");
+    posing.spec.iter_mut().for_each(|spec| spec.node_name = Some("a".into()));
+    let holds_room = ["kondor", "lab"].map(|namespace| {
+        posing.metadata.namespace = Some(namespace.into());
+        observe::pod(&posing, "pool", &site().kondor).is_some()
+    });
+    assert_eq!(holds_room, [false, true]);
 }

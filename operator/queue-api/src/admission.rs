@@ -11,7 +11,7 @@ use kube::{
 
 use crate::failure::Failure;
 
-/// The name says which host is shown the token, so it counts only if it is an AccessPoint's.
+/// The name says which host is dialled, so it counts only if it is an AccessPoint's.
 pub async fn find(
     client: &Client,
     name: &str,

@@ -11,10 +11,9 @@ use kondor_crds::{
     ads::BadExpression,
     queue::{NOT_QUEUED, NameError, UnavailablePool, UnknownState},
 };
+use kondor_daemon::link::cause;
 use kondor_protocol::{AccessPointName, paths::BadPath};
 use tonic::Code;
-
-use crate::peers::cause;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Failure {
@@ -71,7 +70,9 @@ pub enum Failure {
     NegotiatorUnavailable(#[from] UnavailablePool),
     #[error("the queue API's own call to the Kubernetes API server failed: {0}")]
     ApiServer(String),
-    #[error("the queue API has too many calls under way: try again")]
+    #[error(
+        "the queue API has too many such calls under way for this namespace or user: try again"
+    )]
     Busy,
     #[error("the queue API ran out of time")]
     Timeout,

@@ -2,10 +2,11 @@
 //!
 //! The API server proxies each call here. [`auth`] learns who made it and asks whether they may,
 //! [`queue`] finds the JobBatch and asks its schedd, [`pools`] asks the negotiators, [`why`] puts
-//! both together, [`spool`] moves files, and [`routes`] words the answer.
+//! both together, [`spool`] moves files, [`backups`] whole queues, and [`routes`] words the answer.
 
 mod admission;
 mod auth;
+mod backups;
 mod failure;
 mod metrics;
 mod peers;
@@ -21,18 +22,18 @@ mod why;
 
 use std::{io, net::Ipv4Addr};
 
-use kondor_daemon::link;
+use kondor_daemon::link::Links;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::{auth::Gate, metrics::Metrics, pools::Pools, queue::Queue, spool::Spools};
+use crate::{
+    auth::Gate, backups::Backups, metrics::Metrics, peers::dial, pools::Pools, queue::Queue,
+    spool::Spools,
+};
 
 pub struct Config {
     pub client: kube::Client,
-    pub token: link::Token,
-    /// The serving certificate, followed by any intermediates.
-    pub certificate_pem: String,
-    pub key_pem: String,
+    pub links: Links,
     pub port: u16,
 }
 
@@ -40,8 +41,6 @@ pub struct Config {
 pub enum Error {
     #[error("the queue API cannot listen on port {0}: {1}")]
     Listen(u16, io::Error),
-    #[error("the queue API's certificate or key is not PEM: {0}")]
-    Pem(#[from] rustls::pki_types::pem::Error),
     #[error("the queue API cannot use its certificate and key: {0}")]
     Tls(#[from] rustls::Error),
     #[error("the queue API cannot register its metrics: {0}")]
@@ -50,35 +49,36 @@ pub enum Error {
 
 /// Serves until `shutdown` is cancelled.
 pub async fn serve(config: Config, shutdown: CancellationToken) -> Result<(), Error> {
-    let Config { client, token, certificate_pem, key_pem, port } = config;
-    let tls = tls::acceptor(&certificate_pem, &key_pem)?;
+    let Config { client, links, port } = config;
+    let tls = tls::acceptor(links.certificate())?;
     let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, port))
         .await
         .map_err(|error| Error::Listen(port, error))?;
-    let pools = Pools::new(client.clone(), {
-        let token = token.clone();
-        move |pool| token.negotiator(pool)
-    });
-    let spools = Spools::new(client.clone(), {
-        let token = token.clone();
-        move |access_point| token.spool(access_point)
-    });
-    let queue = Queue::new(client.clone(), move |access_point| token.queue(access_point));
-    run(listener, tls, client, queue, pools, spools, shutdown).await
+    let daemons = Daemons {
+        pools: Pools::new(client.clone(), dial(&links, Links::negotiator)),
+        spools: Spools::new(client.clone(), dial(&links, Links::spool)),
+        backups: Backups::new(client.clone(), dial(&links, Links::backups)),
+        queue: Queue::new(client.clone(), dial(&links, Links::queue)),
+    };
+    run(listener, tls, client, daemons, shutdown).await
+}
+
+struct Daemons {
+    queue: Queue,
+    pools: Pools,
+    spools: Spools,
+    backups: Backups,
 }
 
 async fn run(
     listener: TcpListener,
     tls: tokio_rustls::TlsAcceptor,
     client: kube::Client,
-    queue: Queue,
-    pools: Pools,
-    spools: Spools,
+    daemons: Daemons,
     shutdown: CancellationToken,
 ) -> Result<(), Error> {
     let (gate, follow_settings) = Gate::new(client);
-    let routes =
-        routes::router(gate.clone(), queue, pools, spools, Metrics::shared()?, shutdown.clone());
+    let routes = routes::router(gate.clone(), daemons, Metrics::shared()?, shutdown.clone());
     tokio::join!(
         shutdown.run_until_cancelled(follow_settings),
         server::Server { tls, gate, routes, shutdown: shutdown.clone() }.run(listener),

@@ -2,8 +2,8 @@ use std::{sync::LazyLock, time::Duration};
 
 use http::StatusCode;
 use kondor_crds::queue::{
-    ACTIONS, ADS, CLUSTERS, EVENTS, EXPLANATIONS, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARES,
-    UPLOADS,
+    ACTIONS, ADS, BACKUPS, CLUSTERS, EVENTS, EXPLANATIONS, MACHINES, OUTPUTS, PLURAL, REPORTS,
+    SHARES, UPLOADS,
 };
 use prometheus::{
     HistogramVec, IntCounterVec, exponential_buckets, register_histogram_vec,
@@ -32,6 +32,7 @@ impl Route {
             [_, _, _, _, _, EVENTS] => "events",
             [_, _, _, MACHINES] => "machines",
             [_, _, _, MACHINES, _, "ad"] => "ad",
+            [_, _, _, BACKUPS, _] => "backup",
             [_, _, _, SHARES] => "shares",
             [_, _, _, _, _, EXPLANATIONS, _] => "explanation",
             _ => "unknown",

@@ -1,7 +1,8 @@
 //! Calls to Kondor's daemons, over one connection to each.
 
-use std::{collections::HashMap, error::Error, iter, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
+use kondor_daemon::link::Links;
 use tokio::{sync::Mutex, time::timeout};
 use tonic::{Response, Status, transport};
 
@@ -12,6 +13,14 @@ const MAX_CLIENTS: usize = 256;
 pub trait Dial<C>: Fn(&str) -> Result<C, transport::Error> + Send + Sync + 'static {}
 
 impl<C, F: Fn(&str) -> Result<C, transport::Error> + Send + Sync + 'static> Dial<C> for F {}
+
+pub fn dial<C: 'static>(
+    links: &Links,
+    client: fn(&Links, &str) -> Result<C, transport::Error>,
+) -> impl Dial<C> + use<C> {
+    let links = links.clone();
+    move |name: &str| client(&links, name)
+}
 
 pub struct Clients<C> {
     dial: Box<dyn Dial<C>>,
@@ -45,10 +54,4 @@ impl<C: Clone> Clients<C> {
         clients.insert(name.into(), client.clone());
         Ok(client)
     }
-}
-
-/// A transport's own message says only that it failed. The innermost error says why.
-pub fn cause(status: &Status) -> String {
-    let innermost = iter::successors(status.source(), |&error| error.source()).last();
-    innermost.map_or_else(|| status.message().into(), ToString::to_string)
 }

@@ -8,6 +8,7 @@ use hyper_util::{
     server::conn::auto::Builder,
     service::TowerToHyperService,
 };
+use kondor_daemon::Places;
 use tokio::{
     net::{TcpListener, TcpStream},
     task::JoinSet,
@@ -42,17 +43,16 @@ pub struct Server {
 
 impl Server {
     pub async fn run(self, mut listener: TcpListener) {
-        let mut connections = JoinSet::new();
+        let (mut connections, places) = (JoinSet::new(), Places::new(MAX_CONNECTIONS));
         loop {
             tokio::select! {
                 () = self.shutdown.cancelled() => break,
                 Some(_) = connections.join_next() => {}
-                (socket, from) = Listener::accept(&mut listener),
-                    if connections.len() < MAX_CONNECTIONS =>
-                {
-                    let server = self.clone();
+                (socket, from) = Listener::accept(&mut listener) => {
+                    let Some(place) = places.take(from.ip()) else { continue };
+                    let connection = self.clone().connection(socket);
                     connections.spawn(async move {
-                        if let Err(error) = server.connection(socket).await {
+                        if let Some(Err(error)) = place.while_held(connection).await {
                             tracing::debug!(%from, %error, "a connection to the queue API failed");
                         }
                     });

@@ -12,7 +12,10 @@ use k8s_openapi::api::{
 };
 use kondor_crds::{AccessPoint, labels};
 use kube::{
-    Client, ResourceExt, api::ListParams, core::DeserializeGuard, runtime::controller::Action,
+    Client, ResourceExt,
+    api::{DynamicObject, ListParams},
+    core::DeserializeGuard,
+    runtime::controller::Action,
 };
 use serde_json::json;
 
@@ -35,21 +38,25 @@ pub async fn reconcile(
         Err(it) => return status::report_unreadable(&context, &*guard, READY, &it.error).await,
     };
     let name = access_point.name_any();
-    let workloads = Workloads::new(access_point, &context.installation, &context.token_digest);
+    let workloads =
+        Workloads::new(access_point, &context.installation, context.links.trust().pem());
     let applied = apply(&context.client, workloads).await;
 
     // Only now that the Service exists, or DNS would remember that it did not.
-    let schedd = context.token.queue(&name)?;
+    let schedd = context.links.queue(&name)?;
     if context.schedds.enlist(&name) {
         tokio::spawn(listener::listen(context.clone(), name.clone(), schedd));
     }
     let schedd = context.schedds.look(&name, |_| ());
     let is_down = matches!(schedd, Sight::Down(_));
-    let unschedulable =
-        if is_down { why_unschedulable(&context.client, &name).await? } else { None };
+    let pods = if is_down { pods_of(&context.client, &name).await? } else { Vec::new() };
+    for pod in pods.iter().filter(|it| plan::is_stranded(&it.metadata, Timestamp::now())) {
+        tracing::warn!(pod = pod.name_any(), "deleting a schedd whose node does not answer");
+        Objects::own::<Pod>(&context.client).delete_at_once(&pod.name_any()).await?;
+    }
     let observed = Observed {
         schedd,
-        unschedulable,
+        unschedulable: why_unschedulable(&pods),
         volume_phase: applied.as_ref().ok().and_then(Option::as_deref),
         refusal: applied.as_ref().err().and_then(Error::refusal),
     };
@@ -62,12 +69,15 @@ pub async fn reconcile(
         .map(|_| if is_down { Action::requeue(RECHECK_WHILE_DOWN) } else { Action::await_change() })
 }
 
-async fn why_unschedulable(client: &Client, access_point: &str) -> Result<Option<String>, Error> {
+async fn pods_of(client: &Client, access_point: &str) -> kube::Result<Vec<DynamicObject>> {
     let selector = format!("{}=schedd,{}={access_point}", labels::COMPONENT, labels::ACCESS_POINT);
-    let pods = Objects::own::<Pod>(client).list(&ListParams::default().labels(&selector)).await?;
+    Objects::own::<Pod>(client).list(&ListParams::default().labels(&selector)).await
+}
+
+fn why_unschedulable(pods: &[DynamicObject]) -> Option<String> {
     let conditions = pods.iter().filter_map(|it| it.data["status"]["conditions"].as_array());
     let verdict = conditions.flatten().find(|it| it["reason"] == "Unschedulable");
-    Ok(verdict.and_then(|it| it["message"].as_str()).map(str::to_owned))
+    verdict.and_then(|it| it["message"].as_str()).map(str::to_owned)
 }
 
 /// Returns the phase of the volume's claim.

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kondor_crds::{
     AccessPoint, AccessPointSpec, AccessPointStatus, Spool, Storage, labels, quantity,
 };
 use kondor_protocol::address;
-use kube::{Resource, ResourceExt};
+use kube::{Resource, ResourceExt, api::ObjectMeta};
 use serde_json::{Value, json};
 
 use crate::{
@@ -15,10 +16,12 @@ use crate::{
         Sight,
         conditions::{self, Finding, READY},
     },
-    workload::{Daemon, Installation},
+    workload::{Daemon, Installation, mount},
 };
 
 const DATA: &str = "/var/lib/kondor";
+/// How long a kubelet that works may take to say that it has killed a pod.
+const KUBELET_MARGIN: SignedDuration = SignedDuration::from_secs(15);
 
 pub struct Workloads {
     pub schedd: Value,
@@ -27,31 +30,32 @@ pub struct Workloads {
 }
 
 impl Workloads {
-    pub fn new(
-        access_point: &AccessPoint,
-        installation: &Installation,
-        token_digest: &str,
-    ) -> Self {
+    pub fn new(access_point: &AccessPoint, installation: &Installation, authorities: &str) -> Self {
         let name = access_point.name_any();
         let schedd = Daemon {
             installation,
-            token_digest,
+            authorities,
             component: "schedd",
             name: address::schedd(&name),
             owner: access_point.controller_owner_ref(&()).unwrap_or_default(),
             owner_label: labels::ACCESS_POINT,
         };
         let spool = spool_flags(&access_point.spec);
-        let mut args =
-            vec!["--access-point", &name, "--pool", &access_point.spec.pool, "--data", DATA];
+        let mut args = vec!["--pool", &access_point.spec.pool, "--data", DATA];
         args.extend(spool.iter().flat_map(|(flag, value)| [*flag, value]));
-        let mut container = schedd.container(&args, json!({"cpu": "100m", "memory": "128Mi"}));
-        container["volumeMounts"] = json!([{"name": "queue", "mountPath": DATA}]);
-        let mut pod = schedd.pod(container);
-        pod["volumes"] =
-            json!([{"name": "queue", "persistentVolumeClaim": {"claimName": schedd.name}}]);
+        let mut pod =
+            schedd.pod(schedd.container(&args, json!({"cpu": "100m", "memory": "128Mi"})));
+        mount(
+            &mut pod,
+            DATA,
+            json!({"name": "queue", "persistentVolumeClaim": {"claimName": schedd.name}}),
+        );
+        let mut deployment = schedd.deployment(pod);
+        // For its certificate. As a label, it would make the schedd pass for one of the Pool's own pods.
+        deployment["spec"]["template"]["metadata"]["annotations"] =
+            json!({labels::POOL: access_point.spec.pool});
         Self {
-            schedd: schedd.deployment(pod),
+            schedd: deployment,
             service: schedd.service(),
             claim: claim(&schedd, &access_point.spec.storage),
         }
@@ -59,16 +63,22 @@ impl Workloads {
 }
 
 /// The CRD admits only quantities that can be read.
-fn spool_flags(spec: &AccessPointSpec) -> [(&'static str, String); 4] {
-    let Spool { namespace_quota, expire_after, max_concurrent_uploads, max_concurrent_downloads } =
-        &spec.spool;
-    let quota = match namespace_quota {
-        Some(quota) => quantity::bytes(quota),
-        None => quantity::bytes(&spec.storage.size).map(|size| size.div_ceil(2)),
+fn spool_flags(spec: &AccessPointSpec) -> [(&'static str, String); 5] {
+    let Spool {
+        namespace_quota,
+        namespace_log_quota,
+        expire_after,
+        max_concurrent_uploads,
+        max_concurrent_downloads,
+    } = &spec.spool;
+    let bytes = |quota: &Option<Quantity>, parts: u64| {
+        let by_default = || quantity::bytes(&spec.storage.size).map(|size| size.div_ceil(parts));
+        quota.as_ref().map_or_else(by_default, quantity::bytes).unwrap_or_default().to_string()
     };
     [
         ("--expire-after-secs", Duration::from(*expire_after).as_secs().to_string()),
-        ("--namespace-quota-bytes", quota.unwrap_or_default().to_string()),
+        ("--namespace-quota-bytes", bytes(namespace_quota, 2)),
+        ("--namespace-log-quota-bytes", bytes(namespace_log_quota, 4)),
         ("--max-concurrent-uploads", max_concurrent_uploads.to_string()),
         ("--max-concurrent-downloads", max_concurrent_downloads.to_string()),
     ]
@@ -89,6 +99,12 @@ fn claim(schedd: &Daemon, storage: &Storage) -> Value {
         claim["spec"]["storageClassName"] = json!(class);
     }
     claim
+}
+
+/// A pod that is still there after its grace period has no kubelet to end it. Its volume stays
+/// attached to that node until the pod is gone.
+pub fn is_stranded(pod: &ObjectMeta, now: Timestamp) -> bool {
+    pod.deletion_timestamp.as_ref().is_some_and(|due| now.duration_since(due.0) > KUBELET_MARGIN)
 }
 
 pub struct Observed<'a> {
@@ -155,26 +171,37 @@ mod tests {
             let spec = serde_json::from_value(spec).unwrap();
             let it = Workloads::new(&AccessPoint { spec, ..access_point() }, &installation(), "d");
             let args = &it.schedd["spec"]["template"]["spec"]["containers"][0]["args"];
-            json!(args.as_array().unwrap().iter().skip(7).step_by(2).collect::<Vec<_>>())
+            json!(args.as_array().unwrap().iter().skip(5).step_by(2).collect::<Vec<_>>())
         };
         let by_default = values(json!({"storage": {"size": "4G"}}));
-        assert_eq!(by_default, json!(["864000", "2000000000", "100", "100"]));
+        assert_eq!(by_default, json!(["864000", "2000000000", "1000000000", "100", "100"]));
         let spool = json!({
             "expireAfter": "1m",
             "namespaceQuota": "1Ki",
+            "namespaceLogQuota": "2Ki",
             "maxConcurrentUploads": 2,
             "maxConcurrentDownloads": 3,
         });
-        assert_eq!(values(json!({"spool": spool})), json!(["60", "1024", "2", "3"]));
+        assert_eq!(values(json!({"spool": spool})), json!(["60", "1024", "2048", "2", "3"]));
     }
 
     #[test]
-    fn a_new_token_restarts_the_schedd() {
+    fn a_new_authority_restarts_the_schedd() {
         let template = |digest| {
             Workloads::new(&access_point(), &installation(), digest).schedd["spec"]["template"]
                 .take()
         };
         assert_ne!(template("old"), template("new"));
+    }
+
+    #[test]
+    fn a_pod_is_stranded_once_its_kubelet_is_late() {
+        let now = Timestamp::from_second(100).unwrap();
+        let is_stranded = [None, Some(90), Some(80)].map(|due| {
+            let due = due.map(|it| Timestamp::from_second(it).unwrap().into());
+            is_stranded(&ObjectMeta { deletion_timestamp: due, ..ObjectMeta::default() }, now)
+        });
+        assert_eq!(is_stranded, [false, false, true]);
     }
 
     #[test]

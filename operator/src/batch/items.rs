@@ -89,7 +89,7 @@ async fn from_spool(
     access_point: &str,
     upload: UploadName,
 ) -> Result<Result<Vec<u8>, Rejection>, Error> {
-    let mut chunks = match context.token.spool(access_point)?.read_upload(upload).await {
+    let mut chunks = match context.links.spool(access_point)?.read_upload(upload).await {
         Ok(chunks) => chunks.into_inner(),
         Err(status) if matches!(status.code(), Code::NotFound | Code::InvalidArgument) => {
             let why = format!("{}; send it with `kubectl kondor submit --items`", status.message());

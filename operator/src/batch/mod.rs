@@ -93,11 +93,11 @@ fn ended(standing: &Standing) -> Option<Timestamp> {
     Timestamp::from_millisecond(summary.ended_unix_millis?).ok()
 }
 
-/// No watch tells when items arrive or a ConfigMap is mended, so it is looked at again: the sooner,
+/// No watch tells when items arrive, a ConfigMap is mended or there is room, so it is looked at again: the sooner,
 /// the newer the batch.
 fn recheck(batch: &JobBatch, standing: &Standing, now: Timestamp) -> Option<Duration> {
     let may_be_mended = match standing {
-        Err(Rejection::ItemsNotFound(_)) => true,
+        Err(Rejection::ItemsNotFound(_) | Rejection::QueueFull(_)) => true,
         Err(Rejection::InvalidSpec(_)) => batch.spec.items_from.as_ref()?.upload.is_none(),
         _ => false,
     };
@@ -126,7 +126,11 @@ async fn settle(
         Step::Wait => Break(Action::await_change()),
         Step::Report(standing) => Continue(standing),
         Step::Outlive(ended) => Break(ttl::enforce(context, batch, Some(ended)).await?),
-        Step::Submit(schedd, terms) => submit(context, batch, schedd, &terms).await?,
+        Step::Submit(schedd, terms) => {
+            let spec = access_point.as_ref().and_then(|it| Some(&it.0.as_ref().ok()?.spec));
+            submit(context, batch, schedd, &terms, spec.map(|it| it.max_jobs_per_namespace.into()))
+                .await?
+        }
         Step::Edit(schedd, terms, summary) => {
             let answer = put(schedd, request::edit(batch, &terms)?).await?;
             Continue(answer.map_err(|why| Rejection::InvalidEdit(why, Box::new(summary))))
@@ -151,6 +155,7 @@ async fn submit(
     batch: &JobBatch,
     schedd: QueueClient<Link>,
     terms: &Terms,
+    max_namespace_jobs: Option<u64>,
 ) -> Result<Settled, Error> {
     let (table, _permit) = match &batch.spec.items_from {
         None => (None, None),
@@ -160,8 +165,14 @@ async fn submit(
             Reading::Busy => return Ok(Break(Action::requeue(SHORTEST_RECHECK))),
         },
     };
-    let answer = put(schedd, request::submission(batch, terms, table)?).await?;
-    Ok(Continue(answer.map_err(Rejection::InvalidSpec)))
+    let request =
+        PutBatchRequest { max_namespace_jobs, ..request::submission(batch, terms, table)? };
+    Ok(Continue(match put(schedd, request).await {
+        Err(Error::Schedd(status)) if status.code() == Code::ResourceExhausted => {
+            Err(Rejection::QueueFull(status.message().to_owned()))
+        }
+        answer => answer?.map_err(Rejection::InvalidSpec),
+    }))
 }
 
 /// The inner error is why the schedd refuses the request for good.

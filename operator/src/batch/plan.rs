@@ -62,6 +62,14 @@ pub fn next_step<S>(batch: &JobBatch, observed: Observed<S>) -> Step<S> {
             .is_ok_and(|selector| selector.matches(labels))
     });
     match observed.schedd {
+        // It has ended since the backup that was restored, and is not to run again.
+        Sight::Up((_, Some(summary)))
+            if summary.is_gated
+                && summary.ended_unix_millis.is_none()
+                && let Some(ended) = ended =>
+        {
+            Step::Outlive(ended)
+        }
         Sight::Up((schedd, Some(summary))) => follow(batch, schedd, summary, observed.must_wait),
         Sight::Up(_) if let Some(ended) = ended => Step::Outlive(ended),
         _ if ended.is_some() => Step::Wait,

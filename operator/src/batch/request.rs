@@ -70,6 +70,7 @@ pub fn edit(batch: &JobBatch, terms: &Terms) -> serde_json::Result<PutBatchReque
         is_gated: terms.is_gated,
         reserved_cluster: batch.spec.reserved_cluster.unwrap_or_default(),
         records_events: batch.spec.record_events,
+        max_namespace_jobs: None,
     })
 }
 

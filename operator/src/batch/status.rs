@@ -28,6 +28,7 @@ pub enum Rejection {
     InvalidSpec(String),
     /// The batch is in the queue as it was before the edit.
     InvalidEdit(String, Box<BatchSummary>),
+    QueueFull(String),
     QueueLost,
 }
 
@@ -187,11 +188,12 @@ fn acceptance(batch: &JobBatch, rejection: Option<&Rejection>) -> Finding {
                  suspended"
             ),
         ),
+        Rejection::QueueFull(why) => ("QueueFull", format!("{why}; the batch waits for room")),
         Rejection::QueueLost => (
             "QueueLost",
             format!(
                 "the queue of AccessPoint {name} no longer has this batch, and the counts are the \
-                 last known; restore its volume, or delete the batch and apply it to run every \
+                 last known; restore a backup that has it, or delete the batch and apply it to run every \
                  job again"
             ),
         ),

@@ -11,12 +11,13 @@ pub mod status;
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError, atomic::AtomicU64},
+    sync::{Mutex, atomic::AtomicU64},
 };
 
 use k8s_openapi::api::core::v1::Namespace;
 use kondor_crds::{AccessPoint, JobBatch, Pool};
-use kondor_daemon::link::Token;
+use kondor_daemon::link::Links;
+pub use kondor_daemon::lock;
 use kube::{
     Client,
     core::{DeserializeGuard, PartialObjectMeta},
@@ -27,8 +28,6 @@ use tokio::sync::Notify;
 use crate::{
     access_point::Queue,
     batch::{Pipelines, Readers, Throttle},
-    credentials::Credentials,
-    digest,
     membership::{DaemonPod, Host, Refuge},
     pool::{Memo, Report},
     workload::Installation,
@@ -73,8 +72,7 @@ impl Error {
 pub struct Context {
     pub client: Client,
     pub installation: Installation,
-    pub token: Token,
-    pub token_digest: String,
+    pub links: Links,
     pub reporter: Reporter,
     pub recorder: Recorder,
     pub metrics: Metrics,
@@ -103,7 +101,7 @@ impl Context {
     pub fn new(
         client: Client,
         installation: Installation,
-        credentials: &Credentials,
+        links: Links,
         identity: &str,
     ) -> anyhow::Result<Self> {
         let reporter = Reporter { controller: MANAGER.into(), instance: Some(identity.into()) };
@@ -112,8 +110,7 @@ impl Context {
             reporter,
             client,
             installation,
-            token: credentials.token.parse()?,
-            token_digest: digest::of(&credentials.token),
+            links,
             metrics: Metrics::register()?,
             pools: Cache::new(),
             access_points: Cache::new(),
@@ -132,9 +129,4 @@ impl Context {
             refuge: Mutex::default(),
         })
     }
-}
-
-/// A panic ends the process, so no lock is ever seen poisoned.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

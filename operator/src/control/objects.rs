@@ -54,6 +54,11 @@ impl Objects {
         found(self.api.delete(name, &DeleteParams::default()).await)
     }
 
+    /// For a pod, without waiting for its kubelet.
+    pub async fn delete_at_once(&self, name: &str) -> kube::Result<bool> {
+        found(self.api.delete(name, &DeleteParams::default().grace_period(0)).await)
+    }
+
     /// False if the object has changed since it was read, or is gone.
     pub async fn delete_if_unchanged(&self, read: &ObjectMeta) -> kube::Result<bool> {
         let ObjectMeta { name, uid, resource_version, .. } = read.clone();

@@ -53,7 +53,7 @@ pub async fn reconcile(
     let applied = apply_if_changed(&context, pool).await;
 
     // Only now that the Service exists, or DNS would remember that it did not.
-    let negotiator = context.token.negotiator(&name)?;
+    let negotiator = context.links.negotiator(&name)?;
     if context.negotiators.enlist(&name) {
         tokio::spawn(listener::listen(context.clone(), name.clone(), negotiator));
     }
@@ -78,7 +78,7 @@ async fn apply_if_changed(context: &Context, pool: &Pool) -> Result<Startds, Err
     {
         return Ok(startds);
     }
-    let workloads = Workloads::new(pool, &context.installation, &context.token_digest);
+    let workloads = Workloads::new(pool, &context.installation, context.links.trust().pem());
     let old_address = pool.status.as_ref().and_then(|it| it.startd_address.as_deref());
     let startds = apply::apply(&context.client, workloads, old_address).await?;
     with_memo(context, pool, |it| it.applied = Some((inputs, startds.clone())));

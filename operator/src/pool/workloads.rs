@@ -5,7 +5,7 @@ use kondor_protocol::address;
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 
-use crate::workload::{Daemon, Installation, placement};
+use crate::workload::{Daemon, Installation, mount, placement};
 
 /// The chart makes it.
 const NEGOTIATOR_ACCOUNT: &str = "kondor-negotiator";
@@ -20,11 +20,11 @@ pub struct Workloads {
 }
 
 impl Workloads {
-    pub fn new(pool: &Pool, installation: &Installation, token_digest: &str) -> Self {
+    pub fn new(pool: &Pool, installation: &Installation, authorities: &str) -> Self {
         let name = pool.name_any();
         let daemon = |component, name| Daemon {
             installation,
-            token_digest,
+            authorities,
             component,
             name,
             owner: pool.controller_owner_ref(&()).unwrap_or_default(),
@@ -57,12 +57,10 @@ fn negotiator_pod(negotiator: &Daemon, pool: &str) -> Value {
 fn startd_pod(startd: &Daemon, pool: &str, spec: &PoolSpec) -> Value {
     let size = spec.input_cache_size.as_ref().and_then(|it| quantity::bytes(it).ok());
     let size = size.unwrap_or(DEFAULT_CACHE_BYTES).to_string();
-    let args = ["--pool", pool, "--node", "$(NODE_NAME)", "--cache", CACHE, "--cache-bytes", &size];
-    let mut container = startd.container(&args, json!({"cpu": "50m", "memory": "64Mi"}));
-    container["volumeMounts"] = json!([{"name": "cache", "mountPath": CACHE}]);
-    let mut pod = startd.pod(container);
+    let args = ["--pool", pool, "--cache", CACHE, "--cache-bytes", &size];
+    let mut pod = startd.pod(startd.container(&args, json!({"cpu": "50m", "memory": "64Mi"})));
     // The startd keeps to the size itself. Past a `sizeLimit` the kubelet would evict it.
-    pod["volumes"] = json!([{"name": "cache", "emptyDir": {}}]);
+    mount(&mut pod, CACHE, json!({"name": "cache", "emptyDir": {}}));
     let members = json!([{"key": labels::POOL, "operator": "In", "values": [pool]}]);
     let bursting = spec.node_groups.iter().filter(|it| it.kind() == Kind::Burst).map(node_to_be);
     // For a node that is still starting, Karpenter reads only the first term.
@@ -138,7 +136,7 @@ mod tests {
             let mut pool = pool();
             pool.spec.input_cache_size = serde_json::from_value(size).unwrap();
             let mut startd = Workloads::new(&pool, &installation(), "digest").startd;
-            startd["spec"]["template"]["spec"]["containers"][0]["args"][7].take()
+            startd["spec"]["template"]["spec"]["containers"][0]["args"][5].take()
         };
         assert_eq!([size(Value::Null), size(json!("2M"))], ["10737418240", "2000000"]);
     }

@@ -5,15 +5,18 @@ pub mod placement;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kondor_crds::labels;
-use kondor_protocol::address::{MONITOR_PORT, PEER_PORT};
+use kondor_protocol::{
+    Identity,
+    address::{MONITOR_PORT, PEER_PORT},
+};
 use serde_json::{Value, json};
 
-use crate::{control::MANAGER, credentials};
+use crate::control::MANAGER;
 pub use ensure::ensure;
 
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
-/// Changes with the token, so that the daemons restart with a new one.
-const TOKEN_DIGEST: &str = "kondor.dev/token-digest";
+const TOKEN: &str = "/var/run/kondor/token";
+const CREDENTIAL: &str = "/var/run/kondor/credential";
 const USER: u32 = 65532;
 
 /// The chart's settings for every daemon.
@@ -34,7 +37,8 @@ pub struct Installation {
 
 pub struct Daemon<'a> {
     pub installation: &'a Installation,
-    pub token_digest: &'a str,
+    /// In PEM. They are in the pod's spec, so that the daemon restarts when they change.
+    pub authorities: &'a str,
     pub component: &'static str,
     /// The name of its workload and of its Service.
     pub name: String,
@@ -97,12 +101,12 @@ impl Daemon<'_> {
     }
 
     fn template(&self, pod: Value) -> Value {
-        let annotations = json!({TOKEN_DIGEST: self.token_digest});
-        json!({"metadata": {"labels": self.labels(), "annotations": annotations}, "spec": pod})
+        json!({"metadata": {"labels": self.labels()}, "spec": pod})
     }
 
     /// A pod with no rights in Kubernetes, which passes Pod Security `restricted`.
     pub fn pod(&self, container: Value) -> Value {
+        let token = json!({"audience": Identity::AUDIENCE, "path": "token"});
         let mut pod = json!({
             "automountServiceAccountToken": false,
             "enableServiceLinks": false,
@@ -115,6 +119,10 @@ impl Daemon<'_> {
                 "seccompProfile": {"type": "RuntimeDefault"},
             },
             "containers": [container],
+            "volumes": [
+                {"name": "token", "projected": {"sources": [{"serviceAccountToken": token}]}},
+                {"name": "credential", "emptyDir": {"medium": "Memory"}},
+            ],
         });
         let secrets = &self.installation.image_pull_secrets;
         if !secrets.is_empty() {
@@ -124,7 +132,6 @@ impl Daemon<'_> {
     }
 
     pub fn container(&self, args: &[&str], requests: Value) -> Value {
-        let token = json!({"name": credentials::SECRET, "key": credentials::TOKEN_KEY});
         json!({
             "name": self.component,
             "image": self.installation.image,
@@ -133,8 +140,14 @@ impl Daemon<'_> {
             "args": args,
             "env": [
                 {"name": "KONDOR_LOG", "value": self.installation.daemon_log},
-                {"name": "KONDOR_TOKEN", "valueFrom": {"secretKeyRef": token}},
-                {"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}},
+                {"name": "KONDOR_AUTHORITIES", "value": self.authorities},
+                {"name": "KONDOR_TOKEN_FILE", "value": format!("{TOKEN}/token")},
+                {"name": "KONDOR_CREDENTIAL_FILE", "value": format!("{CREDENTIAL}/credential")},
+                {"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
+            ],
+            "volumeMounts": [
+                {"name": "token", "mountPath": TOKEN},
+                {"name": "credential", "mountPath": CREDENTIAL},
             ],
             "ports": [
                 {"name": "peers", "protocol": "TCP", "containerPort": PEER_PORT},
@@ -150,6 +163,16 @@ impl Daemon<'_> {
                 "capabilities": {"drop": ["ALL"]},
             },
         })
+    }
+}
+
+/// Gives a daemon's pod a further volume.
+pub fn mount(pod: &mut Value, path: &str, volume: Value) {
+    let mount = json!({"name": volume["name"], "mountPath": path});
+    for (list, entry) in [("/containers/0/volumeMounts", mount), ("/volumes", volume)] {
+        if let Some(Value::Array(entries)) = pod.pointer_mut(list) {
+            entries.push(entry);
+        }
     }
 }
 

@@ -4,13 +4,13 @@ use kondor_protocol::paths::BadPath;
 use rusqlite::ErrorCode;
 use tonic::{Code, Status};
 
-use crate::store::FORMAT;
+use crate::database::Unusable;
 
 /// It is `Clone` because all the changes of one commit fail together.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the spool has format {0}, and this schedd knows only {FORMAT}; run a newer Kondor")]
-    NewerFormat(u32),
+    #[error(transparent)]
+    Unusable(#[from] Unusable),
     #[error("the spool failed: {0}")]
     Failed(String),
     #[error("the spool has lost the content of a file: {0}")]
@@ -76,7 +76,7 @@ impl From<BadPath> for Error {
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let code = match error {
-            Error::NewerFormat(_) | Error::Failed(_) => {
+            Error::Unusable(_) | Error::Failed(_) => {
                 tracing::error!(%error);
                 Code::Unavailable
             }

@@ -5,6 +5,7 @@
 
 mod batches;
 mod contents;
+pub mod database;
 mod error;
 mod intake;
 mod listing;
@@ -21,7 +22,7 @@ mod volume;
 
 use std::{
     num::NonZeroU32,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -35,6 +36,8 @@ pub use error::Error;
 pub use metrics::Metrics;
 use spool_service::SpoolService;
 use store::Store;
+pub use store::{DATABASE, FILES};
+pub use transfers_service::Permits;
 use transfers_service::TransfersService;
 use turns::Turns;
 use uploads::Progresses;
@@ -106,10 +109,20 @@ impl Spool {
         }))
     }
 
-    pub fn add_services(self: &Arc<Self>, routes: Routes) -> Routes {
+    pub fn add_services(self: &Arc<Self>, routes: Routes, permits: Permits) -> Routes {
         routes
             .add_service(SpoolServer::new(SpoolService(self.clone())))
-            .add_service(TransfersServer::new(TransfersService(self.clone())))
+            .add_service(TransfersServer::new(TransfersService { spool: self.clone(), permits }))
+    }
+
+    /// For a backup: puts links to the spool's files below `folder`, and gives a snapshot of their
+    /// rows. The spool stands still from then until `meanwhile` has ended.
+    pub async fn snapshot<T: Send + 'static>(
+        &self,
+        folder: PathBuf,
+        meanwhile: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<(rusqlite::Connection, T), Error> {
+        self.store.snapshot(folder, meanwhile).await
     }
 }
 

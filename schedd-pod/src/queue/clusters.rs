@@ -1,34 +1,78 @@
 //! A namespace's batches, as `condor_q` sums them up.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use kondor_protocol::v1::{Attribute, Cluster, ClusterList, ListClustersRequest, Scope};
+use kondor_protocol::{
+    BatchUid,
+    v1::{Attribute, BatchSummary, Cluster, ClusterList, ListClustersRequest, Scope},
+};
 
-use super::{Queue, batch::Batch, queue_attributes::Expander};
+use super::{Queue, batch::Batch, queue_attributes::Expander, records::ClusterId};
 
 const HEADLINE: [&str; 5] = ["Owner", "JobBatchName", "Cmd", "QDate", "SubmitFile"];
 
-impl Queue {
-    /// It agrees with the store only between a commit and the next event.
-    pub fn list_clusters(&self, request: &ListClustersRequest) -> ClusterList {
-        let numbers = BTreeSet::from_iter(&request.clusters);
-        let is_wanted = |batch: &&Batch| {
-            batch.record.namespace == request.namespace
-                && (numbers.is_empty() || numbers.contains(&batch.record.cluster.0))
+/// The batches as they were last stored. Queries read this, and so never wait for a commit.
+#[derive(Default)]
+pub struct Board {
+    clusters: BTreeMap<ClusterId, Cluster>,
+    numbers: BTreeMap<BatchUid, ClusterId>,
+}
+
+impl Board {
+    pub fn list(&self, request: &ListClustersRequest) -> ClusterList {
+        let is_wanted = |cluster: &&Cluster| {
+            let Some(summary) = &cluster.summary else { return false };
+            let counts = summary.counts.unwrap_or_default();
+            let queued = counts.idle + counts.running + counts.held + cluster.lingering;
+            summary.namespace == request.namespace
                 && match request.scope() {
-                    Scope::Queue => batch.queued_jobs() > 0,
-                    Scope::History => batch.queued_jobs() < batch.record.total,
+                    Scope::Queue => queued > 0,
+                    Scope::History => queued < counts.total,
                     Scope::All => true,
                 }
         };
-        let cluster = |batch: &Batch| Cluster {
-            summary: Some(self.summary(batch)),
-            lingering: batch.lingering.len() as u32,
-            queued: batch.queued_indexes(),
-            attributes: headline(batch),
-            last_event: batch.progress.last_event,
-        };
-        ClusterList { clusters: self.batches.values().filter(is_wanted).map(cluster).collect() }
+        let numbers = BTreeSet::from_iter(request.clusters.iter().copied().map(ClusterId));
+        let named = numbers.iter().filter_map(|number| self.clusters.get(number));
+        let all = self.clusters.values().take_while(|_| numbers.is_empty());
+        ClusterList { clusters: named.chain(all).filter(is_wanted).cloned().collect() }
+    }
+
+    pub fn summary_of(&self, uid: &BatchUid) -> Option<BatchSummary> {
+        self.clusters.get(self.numbers.get(uid)?)?.summary.clone()
+    }
+}
+
+impl Queue {
+    /// Brings the board up to date for these batches. That agrees with the store only between a
+    /// commit and the next event.
+    pub fn post(&self, board: &mut Board, clusters: impl IntoIterator<Item = ClusterId>) {
+        for number in clusters {
+            let Some(batch) = self.batches.get(&number) else {
+                let gone = board.clusters.remove(&number).and_then(|it| it.summary);
+                let uid = BatchUid::from(gone.unwrap_or_default().uid);
+                // A batch that was put back has a new number.
+                if board.numbers.get(&uid) == Some(&number) {
+                    board.numbers.remove(&uid);
+                }
+                continue;
+            };
+            let cluster = Cluster {
+                summary: Some(self.summary(batch)),
+                lingering: batch.lingering.len() as u32,
+                queued: batch.queued_indexes(),
+                attributes: headline(batch),
+                last_event: batch.progress.last_event,
+            };
+            if board.clusters.insert(number, cluster).is_none() {
+                board.numbers.insert(batch.record.uid.clone(), number);
+            }
+        }
+    }
+
+    pub fn board(&self) -> Board {
+        let mut board = Board::default();
+        self.post(&mut board, self.batches.keys().copied());
+        board
     }
 }
 

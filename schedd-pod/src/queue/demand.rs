@@ -11,7 +11,7 @@ use kondor_protocol::{
 };
 
 use super::{
-    Queue,
+    Queue, Room,
     assignment::TemplateId,
     batch::{Batch, Lane},
     grouping::Terms,
@@ -20,7 +20,8 @@ use super::{
 
 impl Queue {
     pub(super) fn changed_demands(&mut self) -> Vec<Demand> {
-        let current = self.waiting.shapes().map(|key| (key.clone(), self.backlog(key))).collect();
+        let shapes = self.waiting.shapes().filter(|_| self.room < Room::Exhausted);
+        let current = shapes.map(|key| (key.clone(), self.backlog(key))).collect();
         let mut known = replace(&mut self.unreported.known_demand, current);
         // The negotiator tries a shape afresh only if it sees the demand go and come back.
         let mut failed = take(&mut self.unreported.failed_shapes);

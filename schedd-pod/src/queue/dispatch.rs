@@ -8,9 +8,9 @@ use kondor_protocol::{
 };
 
 use super::{
-    Effects, Queue, Route,
+    Effects, Queue, Room, Route,
     batch::{
-        reasons::{clip, describe},
+        reasons::{clip, describe, headline},
         signal, usage,
     },
     claim::{Claim, Work},
@@ -24,7 +24,8 @@ impl Queue {
     pub fn flush(&mut self) -> Effects {
         self.ring_batch_alarms();
         self.ring_alarms();
-        for shape in self.ready.shapes().cloned().collect::<Vec<_>>() {
+        let shapes = self.ready.shapes().filter(|_| self.room < Room::Exhausted);
+        for shape in shapes.cloned().collect::<Vec<_>>() {
             self.fill_slots(&shape);
         }
         self.just_freed.clear();
@@ -75,15 +76,16 @@ impl Queue {
             self.unreported.note_loss(granted, result.runtime_millis);
         }
         let is_excused = (is_probe || claim.distrusted) && batch.is_failure(attempt, result);
-        let excused = is_excused.then(|| describe(result));
-        let excuse = (excused.as_ref())
-            .map(|what| format!("failed on node {}, which is set aside: {what}", attempt.node));
+        let excuse = is_excused.then(|| {
+            format!("failed on node {}, which is set aside: {}", attempt.node, describe(result))
+        });
         batch.end_attempt(attempt, result, excuse, self.now);
         if is_probe && (is_excused || batch.is_success(attempt, result)) {
             let (index, name) = (attempt.id.index, batch.full_name());
             self.probe_ended(
                 id,
-                excused.map(|it| format!("its probe, job {index} of {name}, {it}")),
+                is_excused
+                    .then(|| format!("its probe, job {index} of {name}, {}", headline(result))),
             );
         }
         self.effects.writes.push(Write::End(AttemptEnd {

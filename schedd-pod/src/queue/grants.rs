@@ -48,6 +48,7 @@ impl Queue {
             self.note_pin(pin);
         }
         grants.failures.into_iter().for_each(|failure| self.fail_shape(failure));
+        self.learn_keys(grants.keys, grants.complete);
     }
 
     fn end_claims_other_than(&mut self, grants: &[Grant]) {

@@ -18,6 +18,7 @@ mod grants;
 mod grouping;
 pub mod items;
 pub mod job_ad;
+mod keys;
 mod obstacles;
 mod offers;
 pub mod output;
@@ -28,6 +29,7 @@ pub mod records;
 mod reports;
 pub mod reservations;
 mod retries;
+mod room;
 mod run;
 mod running_jobs;
 pub mod runtimes;
@@ -56,10 +58,13 @@ pub use batch::Extent;
 use by_shape::ByShape;
 use claim::{Claim, Work};
 pub use claim::{RelayId, Route};
+pub use clusters::Board;
+pub use keys::Denial;
 use placement::{Rank, Turn};
 use records::{ClusterId, Restored, TableId, UnixMillis, Write};
 pub use reports::Totals;
 use reports::Unreported;
+pub use room::Room;
 pub use run::RowWanted;
 pub use submit::{Refusal, RowsLacking, StagedRows};
 
@@ -77,8 +82,8 @@ pub struct Queue {
     now: UnixMillis,
     /// How long a batch keeps its logs and files after it ends.
     expire_after_millis: u64,
-    /// Logs are cut, so that there is room for results.
-    is_volume_full: bool,
+    room: Room,
+    log_quota: Option<u64>,
     last_cluster: ClusterId,
     last_table: TableId,
     /// The highest sequence number in the event log so far.
@@ -89,6 +94,8 @@ pub struct Queue {
     claims: BTreeMap<ClaimId, Claim>,
     relays: BTreeMap<RelayId, NodeName>,
     routes: BTreeMap<Route, ClaimId>,
+    keys: BTreeMap<ClaimId, keys::Key>,
+    applicants: BTreeMap<Route, keys::Applicant>,
     /// The negotiator's word on each shape. `None` while it is out of reach.
     obstacles: Option<BTreeMap<ShapeKey, Obstacle>>,
     /// What the batches are grouped by. It outlasts the negotiator, as the claims do.
@@ -103,6 +110,8 @@ pub struct Queue {
     waiting: ByShape<Turn>,
     ready: ByShape<Rank>,
     batch_alarms: BTreeSet<(UnixMillis, ClusterId)>,
+    /// By namespace.
+    log_bytes: BTreeMap<String, u64>,
 
     // Gathered for the next flush.
     effects: Effects,
@@ -143,13 +152,10 @@ impl Queue {
         self.now = now;
     }
 
-    pub fn set_volume_full(&mut self, is_full: bool) {
-        self.is_volume_full = is_full;
-    }
-
     fn add_batch(&mut self, batch: Batch) {
         let cluster = batch.record.cluster;
         self.clusters.insert(batch.record.uid.clone(), cluster);
+        self.count_logs(&batch.record.namespace, 0, batch.progress.log_bytes);
         self.batches.insert(cluster, batch);
         self.batch_changed(cluster);
     }

@@ -5,7 +5,7 @@ use kondor_protocol::{
     v1::{BatchSummary, Obstacle},
 };
 
-use super::{Queue, batch::Batch, placement::Turn};
+use super::{Queue, Refusal, Room, batch::Batch, placement::Turn};
 
 impl Queue {
     /// Of a batch whose jobs wait for several shapes, it tells of the first that is in trouble.
@@ -20,6 +20,10 @@ impl Queue {
     }
 
     fn obstacle(&self, turn: &Turn, shape: &ShapeKey) -> Option<Obstacle> {
+        if self.room == Room::Exhausted {
+            let message = format!("no job starts while {}", Refusal::VolumeFull);
+            return Some(Obstacle { reason: "VolumeFull".into(), message, is_turn: false });
+        }
         let Some(obstacles) = &self.obstacles else { return Some(negotiator_unreachable()) };
         match obstacles.get(shape) {
             Some(obstacle) if !obstacle.is_turn => Some(obstacle.clone()),

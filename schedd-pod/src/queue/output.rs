@@ -1,21 +1,48 @@
 //! What is kept of a stream: its head, and a tail that moves on as the job writes.
 
 use kondor_protocol::{
+    ClaimId,
     limits::{OUTPUT_HEAD_BYTES, OUTPUT_TAIL_BYTES},
     v1::Output,
 };
 
-use super::records::{Attempt, Write};
+use super::{
+    Queue,
+    records::{Attempt, Write},
+};
 
 pub const HEAD_END: u64 = OUTPUT_HEAD_BYTES as u64;
 /// The offset of the line that ends a stream early. No job gets so far, so all that it sends from
 /// then on is taken for a repeat, after a restart too.
 const CUT_OFFSET: u64 = 1 << 52;
-const CUT_LINE: &str = "\n[kondor: the log was cut here, as the access point's volume is full]\n";
+
+impl Queue {
+    pub(super) fn keep_output(&mut self, id: &ClaimId, output: Output) -> Option<()> {
+        let attempt = self.claims.get(id)?.attempt().filter(|it| output.attempt == Some(it.id))?;
+        let cluster = attempt.cluster();
+        let cut_for = self.lack_of_room_for_logs(self.batches.get(&cluster)?);
+        let attempt = self.claims.get_mut(id)?.attempt_mut()?;
+        let before = attempt.kept_bytes();
+        self.effects.writes.extend(attempt.take_output(output, cut_for));
+        let growth = attempt.kept_bytes().saturating_sub(before);
+        if growth > 0 && cut_for.is_none() {
+            let batch = self.batches.get_mut(&cluster)?;
+            batch.progress.log_bytes += growth;
+            let namespace = batch.record.namespace.clone();
+            self.count_logs(&namespace, 0, growth);
+            self.unsaved.insert(cluster);
+        }
+        Some(())
+    }
+}
 
 impl Attempt {
+    fn kept_bytes(&self) -> u64 {
+        self.output_bytes.iter().map(|it| (HEAD_END + OUTPUT_TAIL_BYTES as u64).min(*it)).sum()
+    }
+
     /// The writes for what is new in `output`.
-    pub(super) fn take_output(&mut self, output: Output, is_volume_full: bool) -> Vec<Write> {
+    fn take_output(&mut self, output: Output, cut_for: Option<&str>) -> Vec<Write> {
         let (id, stream) = (self.id, output.stream());
         let (stored, mut data) = (&mut self.output_bytes[stream as usize], output.data);
         let end = output.offset.saturating_add(data.len() as u64);
@@ -23,9 +50,10 @@ impl Attempt {
         if data.is_empty() || end <= *stored || end >= CUT_OFFSET || has_gap_in_head {
             return Vec::new();
         }
-        if is_volume_full {
+        if let Some(why) = cut_for {
+            let data = format!("\n[kondor: the log was cut here, as {why}]\n").into();
             *stored = CUT_OFFSET;
-            return vec![Write::Output { id, stream, offset: CUT_OFFSET, data: CUT_LINE.into() }];
+            return vec![Write::Output { id, stream, offset: CUT_OFFSET, data }];
         }
         let start = output.offset.max(*stored);
         *stored = end;

@@ -87,6 +87,8 @@ pub struct Progress {
     pub consumption: Consumption,
     /// The highest sequence number in its event log.
     pub last_event: u64,
+    /// What its jobs' logs take, until they expire.
+    pub log_bytes: u64,
 }
 
 /// Consecutive jobs of one template that stand alike. Only jobs that never ran share a record.

@@ -7,7 +7,7 @@ use std::{
 
 use kondor_protocol::{
     BatchUid, ClaimId, ShapeKey,
-    v1::{BatchChanges, BatchSummary, ClaimUse, Demand, Loss, Needs, RunningJob, Use, Verdict},
+    v1::{BatchChanges, ClaimUse, Demand, Loss, Needs, RunningJob, Use, Verdict},
 };
 
 use super::{Queue, batch::Tally, claim::Granted, records::ClusterId};
@@ -134,10 +134,6 @@ impl Queue {
             changed: changed.map(|batch| self.summary(batch)).collect(),
             deleted: deleted.map(BatchUid::to_string).collect(),
         }
-    }
-
-    pub fn summary_of(&self, uid: &BatchUid) -> Option<BatchSummary> {
-        Some(self.summary(self.batches.get(self.clusters.get(uid)?)?))
     }
 
     pub fn totals(&self) -> Totals {

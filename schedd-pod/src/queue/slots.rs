@@ -3,15 +3,14 @@
 use kondor_protocol::{
     ClaimId, NodeName,
     v1::{
-        Attach, AttemptId, Finished, FromSlot, JobState, Outcome, Output, Saved,
-        from_slot::Message as Said,
+        Attach, AttemptId, Finished, FromSlot, JobState, Outcome, Saved, from_slot::Message as Said,
     },
 };
 
 use super::{
     Queue, RelayId, Route,
     batch::Batch,
-    claim::{Attached, Claim, Granted, Work},
+    claim::{Attached, Granted, Work},
     records::{Attempt, ClusterId},
 };
 
@@ -22,6 +21,7 @@ impl Queue {
 
     pub fn relay_closed(&mut self, relay: RelayId) {
         self.relays.remove(&relay);
+        self.applicants.retain(|route, _| route.relay != relay);
         let on_relay = Route { relay, connection: 0 }..=Route { relay, connection: u64::MAX };
         for route in self.routes.range(on_relay).map(|(route, _)| *route).collect::<Vec<_>>() {
             self.slot_detached(route);
@@ -30,6 +30,7 @@ impl Queue {
 
     /// The slot's job is presumed to run on: only the negotiator can say that a slot has ended.
     pub fn slot_detached(&mut self, route: Route) {
+        self.applicants.remove(&route);
         let Some(id) = self.routes.remove(&route) else { return };
         if let Some(claim) = self.claims.get_mut(&id) {
             claim.attached = None;
@@ -40,8 +41,11 @@ impl Queue {
 
     pub fn slot_said(&mut self, route: Route, said: FromSlot) {
         match (said.message, self.routes.get(&route).cloned()) {
-            (Some(Said::Attach(attach)), None) => self.attach(route, attach),
-            (Some(Said::Output(output)), Some(id)) => self.keep_output(&id, output),
+            (Some(Said::Attach(attach)), None) => self.apply(route, attach),
+            (_, None) => {
+                self.applicants.entry(route).and_modify(|it| it.went_unheard = true);
+            }
+            (Some(Said::Output(output)), Some(id)) => _ = self.keep_output(&id, output),
             (Some(Said::Finished(result)), Some(id)) => self.finish(route, &id, &result),
             (Some(Said::Leaving(_)), Some(id)) => self.retire(&id),
             (Some(Said::Preempted(_)), Some(id)) => {
@@ -51,13 +55,10 @@ impl Queue {
         }
     }
 
-    fn attach(&mut self, route: Route, attach: Attach) {
+    pub(super) fn attach(&mut self, route: Route, attach: Attach) {
         let Some(node) = self.relays.get(&route.relay).cloned() else { return };
         let id = ClaimId::from(attach.claim);
         let claim = self.claims.entry(id.clone()).or_default();
-        if claim.node().is_some_and(|expected| *expected != node) {
-            return self.hang_up(route);
-        }
         claim.retired |= attach.leaving;
         if let Some(earlier) = claim.attached.replace(Attached { route, node, awaits_run: false }) {
             self.hang_up(earlier.route);
@@ -118,13 +119,6 @@ impl Queue {
                     None => drop(self.unanswered.insert(route, AttemptId::default())),
                 }
             }
-        }
-    }
-
-    fn keep_output(&mut self, id: &ClaimId, output: Output) {
-        let Some(attempt) = self.claims.get_mut(id).and_then(Claim::attempt_mut) else { return };
-        if output.attempt == Some(attempt.id) {
-            self.effects.writes.extend(attempt.take_output(output, self.is_volume_full));
         }
     }
 

@@ -4,7 +4,9 @@ use std::mem::take;
 
 use kondor_protocol::{
     BatchUid, ClaimId, ShapeKey,
-    limits::{MAX_BATCH_JOBS, MAX_FRAME_BYTES, MAX_ITEM_BYTES, MAX_ITEM_ROWS},
+    limits::{
+        MAX_BATCH_JOBS, MAX_FRAME_BYTES, MAX_ITEM_BYTES, MAX_ITEM_ROWS, MAX_NAMESPACE_BATCHES,
+    },
     v1::{BatchSummary, PutBatchRequest, Template},
 };
 use prost::Message;
@@ -61,6 +63,28 @@ pub enum Refusal {
     VariantsAdded,
     #[error("the batch's variants name different uploads")]
     SeveralUploads,
+    #[error(
+        "the access point's volume is full; delete finished batches, or have the AccessPoint's \
+         storage.size raised"
+    )]
+    VolumeFull,
+    #[error(
+        "the namespace has {jobs} unfinished jobs, and {wanted} more would pass the AccessPoint's \
+         maxJobsPerNamespace of {most}"
+    )]
+    TooManyNamespaceJobs { jobs: u64, wanted: u32, most: u64 },
+    #[error("the namespace has {MAX_NAMESPACE_BATCHES} unfinished batches, which is the most")]
+    TooManyNamespaceBatches,
+}
+
+impl Refusal {
+    /// The same batch may be taken later.
+    pub fn is_for_lack_of_room(&self) -> bool {
+        matches!(
+            self,
+            Self::VolumeFull | Self::TooManyNamespaceJobs { .. } | Self::TooManyNamespaceBatches
+        )
+    }
 }
 
 /// The rows that have been stored for a batch which is yet to be put.
@@ -134,6 +158,7 @@ impl Queue {
         }
         let items = request.items.unwrap_or_default();
         let total = items::job_count(&items, rows.as_ref().map_or(0, |it| it.count))?;
+        self.check_room(&request.namespace, total, request.max_namespace_jobs)?;
         let table = rows.as_ref().map(|it| it.table);
         let naming = match rows {
             _ if template.variants.is_empty() => Naming::default(),
@@ -208,6 +233,7 @@ impl Queue {
         if let Some(at) = batch.alarm {
             self.batch_alarms.remove(&(at, cluster));
         }
+        self.count_logs(&batch.record.namespace, batch.progress.log_bytes, 0);
         self.effects.writes.push(Write::Deletion(cluster));
         self.unreported.deleted.insert(uid.clone());
         for id in self.claims_running(|attempt| attempt.cluster() == cluster) {

@@ -1,5 +1,7 @@
 //! Each batch has one alarm, for the first thing that time will do to it.
 
+use std::mem::take;
+
 use super::{Queue, job_ad::Meter, records::ClusterId};
 
 impl Queue {
@@ -24,8 +26,11 @@ impl Queue {
                 batch.expires_at(self.expire_after_millis).is_some_and(|it| it <= self.now);
             if expires {
                 batch.expire(self.now);
+                let (namespace, freed) =
+                    (batch.record.namespace.clone(), take(&mut batch.progress.log_bytes));
+                self.count_logs(&namespace, freed, 0);
             }
-            if batch.review(&mut meter) || expires {
+            if self.batches.get_mut(&cluster).is_some_and(|it| it.review(&mut meter)) || expires {
                 self.batch_changed(cluster);
             } else {
                 self.set_batch_alarm(cluster);

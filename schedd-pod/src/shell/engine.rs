@@ -5,15 +5,20 @@
 
 use std::{
     collections::HashMap,
+    sync::{Arc, Mutex},
     time::{Duration, Instant, SystemTime},
 };
 
 use futures::future::OptionFuture;
+use kondor_daemon::{
+    inbox::{deliver, stopping},
+    lock,
+};
 use kondor_protocol::{
     BatchUid, NodeName,
     v1::{
-        BatchChanges, BatchSummary, ClusterList, FromSlot, Grants, JobState, ListClustersRequest,
-        Needs, PutBatchRequest, ToNode, from_slot::Message as Said,
+        BatchChanges, BatchSummary, FromSlot, Grants, Holder, JobState, Needs, PutBatchRequest,
+        ToNode,
     },
 };
 use tokio::{
@@ -21,11 +26,12 @@ use tokio::{
     sync::{mpsc, oneshot},
 };
 use tokio_util::sync::CancellationToken;
+use tonic::Status;
 
 use super::metrics::Metrics;
 use crate::{
     queue::{
-        Queue, Refusal, RelayId, Route, StagedRows,
+        Board, Denial, Queue, Refusal, RelayId, Room, Route, StagedRows,
         acts::{Act, ActError},
         records::{ClusterId, TableId, UnixMillis, Write},
         reservations::TooManyReservations,
@@ -37,6 +43,8 @@ use crate::{
 /// The most requests that wait, and so the most in one commit. Each holds at most a chunk of output.
 const INBOX_CAPACITY: usize = 512;
 const REPORT_INTERVAL: Duration = Duration::from_millis(100);
+/// How often a volume that has no room is tried again.
+const ROOM_INTERVAL: Duration = Duration::from_secs(1);
 
 pub type Inbox = mpsc::Sender<Request>;
 
@@ -49,27 +57,29 @@ pub enum Request {
         oneshot::Sender<Result<BatchSummary, Refusal>>,
     ),
     ReserveCluster(String, oneshot::Sender<Result<ClusterId, TooManyReservations>>),
-    ListClusters(ListClustersRequest, oneshot::Sender<ClusterList>),
     NextTable(oneshot::Sender<TableId>),
     StageRows(TableId, Vec<Page>, oneshot::Sender<()>),
     /// One step, after which the act is handed back.
     Act(Box<Act>, oneshot::Sender<Result<Box<Act>, ActError>>),
-    Summarize(BatchUid, oneshot::Sender<Option<BatchSummary>>),
     DeleteBatch(BatchUid, oneshot::Sender<()>),
     WatchBatches(mpsc::Sender<BatchChanges>),
     RelayOpened(RelayId, NodeName, mpsc::Sender<ToNode>),
     RelayClosed(RelayId),
     SlotSaid(Route, FromSlot),
     SlotDetached(Route),
+    Permit(NodeName, Holder, oneshot::Sender<Result<String, Denial>>),
     NegotiatorDialled(mpsc::Sender<Needs>),
     NegotiatorSaid(Grants),
     NegotiatorLost,
 }
 
-impl Request {
-    fn is_output(&self) -> bool {
-        matches!(self, Self::SlotSaid(_, FromSlot { message: Some(Said::Output(_)) }))
-    }
+pub async fn ask<T>(
+    inbox: &Inbox,
+    request: impl FnOnce(oneshot::Sender<T>) -> Request,
+) -> Result<T, Status> {
+    let (reply, answer) = oneshot::channel();
+    deliver(inbox, request(reply)).await?;
+    answer.await.map_err(|_| stopping())
 }
 
 /// An answer that must wait for the commit.
@@ -82,7 +92,7 @@ fn once_stored<T: 'static>(reply: oneshot::Sender<T>, answer: T) -> Option<Defer
 pub struct Engine {
     queue: Queue,
     store: Store,
-    access_point: String,
+    board: Arc<Mutex<Board>>,
     requests: mpsc::Receiver<Request>,
     relays: HashMap<RelayId, mpsc::Sender<ToNode>>,
     watchers: Vec<mpsc::Sender<BatchChanges>>,
@@ -95,19 +105,20 @@ pub struct Engine {
 impl Engine {
     pub fn new(
         store: Store,
-        access_point: &str,
         expire_after: Duration,
+        log_quota: u64,
         metrics: Metrics,
     ) -> Result<(Self, Inbox), Error> {
         let restored = store.restore()?;
         tracing::info!(batches = restored.batches.len(), "opened the store");
         let mut queue = Queue::restore(restored, expire_after);
+        queue.set_log_quota(log_quota);
         store.supply_rows(&mut queue)?;
         let (inbox, requests) = mpsc::channel(INBOX_CAPACITY);
         let engine = Self {
+            board: Arc::new(queue.board().into()),
             queue,
             store,
-            access_point: access_point.to_owned(),
             requests,
             relays: HashMap::new(),
             watchers: Vec::new(),
@@ -119,18 +130,20 @@ impl Engine {
         Ok((engine, inbox))
     }
 
+    pub fn board(&self) -> Arc<Mutex<Board>> {
+        self.board.clone()
+    }
+
     pub fn run(mut self, runtime: &Handle, shutdown: &CancellationToken) -> Result<(), Error> {
         let mut requests = Vec::new();
         while runtime.block_on(shutdown.run_until_cancelled(self.wait(&mut requests))).is_some() {
             self.queue.set_time(now());
-            if requests.iter().any(Request::is_output) {
-                self.queue.set_volume_full(self.store.is_nearly_full());
-            }
+            self.queue.set_room(self.store.room());
             let mut deferred = Vec::new();
             for request in requests.drain(..) {
-                deferred.extend(self.handle(request)?);
+                deferred.extend(self.handle(request, shutdown)?);
             }
-            self.commit_then_speak()?;
+            self.commit_then_speak(shutdown)?;
             deferred.into_iter().for_each(|answer| answer(&mut self));
             let offers = self.queue.new_offers();
             self.tell_negotiator(offers);
@@ -138,7 +151,7 @@ impl Engine {
                 self.report();
             }
             if self.purging {
-                self.purging = self.store.purge()?;
+                self.purging = self.persist(shutdown, Store::purge)?;
             }
         }
         Ok(())
@@ -148,7 +161,12 @@ impl Engine {
         let alarm = self.queue.next_alarm();
         let alarm = alarm.map(|at| Instant::now() + Duration::from_millis(at.since(now())));
         let report = self.queue.has_news().then_some(self.next_report);
-        let wake = alarm.into_iter().chain(report).min();
+        let is_full = self.queue.room() == Room::Exhausted;
+        let wake = alarm
+            .into_iter()
+            .chain(report)
+            .chain(is_full.then(|| Instant::now() + ROOM_INTERVAL))
+            .min();
         tokio::select! {
             biased;
             1.. = self.requests.recv_many(requests, INBOX_CAPACITY) => {}
@@ -158,7 +176,11 @@ impl Engine {
         }
     }
 
-    fn handle(&mut self, request: Request) -> Result<Option<Deferred>, Error> {
+    fn handle(
+        &mut self,
+        request: Request,
+        shutdown: &CancellationToken,
+    ) -> Result<Option<Deferred>, Error> {
         match request {
             Request::PutBatch(batch, rows, reply) => {
                 let put = self.queue.put_batch(*batch, rows);
@@ -168,11 +190,6 @@ impl Engine {
             Request::ReserveCluster(namespace, reply) => {
                 return Ok(once_stored(reply, self.queue.reserve_cluster(namespace)));
             }
-            Request::ListClusters(request, reply) => {
-                let answer =
-                    move |it: &mut Self| drop(reply.send(it.queue.list_clusters(&request)));
-                return Ok(Some(Box::new(answer)));
-            }
             Request::NextTable(reply) => return Ok(once_stored(reply, self.queue.next_table())),
             Request::StageRows(table, pages, reply) => {
                 self.queue.stage_rows(table, pages);
@@ -180,15 +197,12 @@ impl Engine {
             }
             Request::Act(mut act, reply) => {
                 if act.applies_to(JobState::Failed) {
-                    self.commit_then_speak()?;
+                    self.commit_then_speak(shutdown)?;
                 }
                 let failures = self.store.failures(&act)?;
                 let stepped = self.queue.act(&mut act, failures);
                 self.store.supply_rows(&mut self.queue)?;
                 return Ok(once_stored(reply, stepped.map(|()| act)));
-            }
-            Request::Summarize(uid, reply) => {
-                return Ok(once_stored(reply, self.queue.summary_of(&uid)));
             }
             Request::DeleteBatch(uid, reply) => {
                 self.queue.delete_batch(&uid);
@@ -210,17 +224,25 @@ impl Engine {
             }
             Request::SlotSaid(route, said) => self.queue.slot_said(route, said),
             Request::SlotDetached(route) => self.queue.slot_detached(route),
+            Request::Permit(node, holder, reply) => {
+                drop(reply.send(self.queue.permit(&node, &holder)))
+            }
             Request::NegotiatorSaid(grants) => self.queue.negotiator_said(grants),
             Request::NegotiatorLost => self.queue.negotiator_lost(),
         }
         Ok(None)
     }
 
-    fn commit_then_speak(&mut self) -> Result<(), Error> {
+    fn commit_then_speak(&mut self, shutdown: &CancellationToken) -> Result<(), Error> {
         let mut effects = self.queue.flush();
         if !effects.writes.is_empty() {
             let began = Instant::now();
-            self.store.commit(&effects.writes)?;
+            self.persist(shutdown, |store| store.commit(&effects.writes))?;
+            let changed = effects.writes.iter().filter_map(|write| match write {
+                Write::Progress(cluster, _) | Write::Deletion(cluster) => Some(*cluster),
+                _ => None,
+            });
+            self.queue.post(&mut lock(&self.board), changed);
             self.metrics.committed(&effects.writes, began.elapsed());
             let leaves_rows = |it: &Write| {
                 matches!(it, Write::Deletion(_) | Write::UnusedRows(_) | Write::Expiry(..))
@@ -237,6 +259,23 @@ impl Engine {
         Ok(())
     }
 
+    /// Nobody hears anything while the disk has no room, so starters keep their results. Queries go on.
+    fn persist<T>(
+        &mut self,
+        shutdown: &CancellationToken,
+        mut write: impl FnMut(&mut Store) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        loop {
+            match write(&mut self.store) {
+                Err(error) if error.may_pass() && !shutdown.is_cancelled() => {
+                    tracing::error!(%error, "can't write; trying again");
+                    std::thread::sleep(ROOM_INTERVAL);
+                }
+                written => return written,
+            }
+        }
+    }
+
     fn greet_watcher(&mut self, watcher: mpsc::Sender<BatchChanges>) {
         self.watchers.retain(|earlier| !earlier.is_closed());
         if watcher.try_send(self.queue.all_batches()).is_ok() {
@@ -245,8 +284,7 @@ impl Engine {
     }
 
     fn greet_negotiator(&mut self, link: mpsc::Sender<Needs>) {
-        let needs = Needs { access_point: self.access_point.clone(), ..self.queue.all_needs() };
-        self.negotiator = link.try_send(needs).is_ok().then_some(link);
+        self.negotiator = link.try_send(self.queue.all_needs()).is_ok().then_some(link);
     }
 
     fn tell_negotiator(&mut self, needs: Needs) {
@@ -260,6 +298,8 @@ impl Engine {
         let needs = self.queue.changed_needs();
         self.tell_negotiator(needs);
         let changes = self.queue.changed_batches();
+        self.queue
+            .post(&mut lock(&self.board), changes.changed.iter().map(|it| ClusterId(it.cluster)));
         if changes != BatchChanges::default() {
             self.watchers.retain(|watcher| watcher.try_send(changes.clone()).is_ok());
         }

@@ -8,6 +8,7 @@ use prometheus::{
 
 use crate::queue::{Totals, records::Write};
 
+#[derive(Clone)]
 pub struct Metrics {
     started: IntCounter,
     ended: IntCounterVec,

@@ -3,8 +3,11 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::{StreamExt, stream::BoxStream};
-use kondor_daemon::inbox::deliver;
-use kondor_protocol::v1::{FromNode, ToNode, from_node::Event, relay_server::Relay};
+use kondor_daemon::{inbox::deliver, link::caller};
+use kondor_protocol::{
+    Identity, NodeName,
+    v1::{FromNode, ToNode, from_node::Event, relay_server::Relay},
+};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Response, Status, Streaming};
@@ -34,11 +37,14 @@ impl Relay for RelayService {
         &self,
         request: tonic::Request<Streaming<FromNode>>,
     ) -> Result<Response<Self::OpenStream>, Status> {
+        let Identity::Startd { node, .. } = caller(&request)?.clone() else {
+            return Err(Status::permission_denied("only a startd relays"));
+        };
         let relay = RelayId(self.opened.fetch_add(1, Ordering::Relaxed));
         let (link, messages) = mpsc::channel(UNSENT_MESSAGES);
         let inbox = self.inbox.clone();
         tokio::spawn(async move {
-            if let Err(status) = forward(relay, request.into_inner(), link, &inbox).await {
+            if let Err(status) = forward(relay, node, request.into_inner(), link, &inbox).await {
                 tracing::info!(error = status.message(), "a startd's stream broke");
             }
             deliver(&inbox, Request::RelayClosed(relay)).await
@@ -49,21 +55,19 @@ impl Relay for RelayService {
 
 async fn forward(
     relay: RelayId,
+    node: NodeName,
     mut stream: Streaming<FromNode>,
     link: mpsc::Sender<ToNode>,
     inbox: &Inbox,
 ) -> Result<(), Status> {
-    let Some(Event::Hello(node)) = stream.message().await?.and_then(|first| first.event) else {
-        return Err(Status::invalid_argument("the stream did not begin with a node's name"));
-    };
-    tracing::info!(node, "a startd connected");
-    deliver(inbox, Request::RelayOpened(relay, node.into(), link)).await?;
+    tracing::info!(%node, "a startd connected");
+    deliver(inbox, Request::RelayOpened(relay, node, link)).await?;
     while let Some(FromNode { connection, event }) = stream.message().await? {
         let route = Route { relay, connection };
         match event {
             Some(Event::Slot(said)) => deliver(inbox, Request::SlotSaid(route, said)).await?,
             Some(Event::Detached(_)) => deliver(inbox, Request::SlotDetached(route)).await?,
-            Some(Event::Hello(_)) | None => {}
+            None => {}
         }
     }
     Ok(())

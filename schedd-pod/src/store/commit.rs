@@ -206,7 +206,7 @@ impl Writer<'_> {
         let Progress { runtimes, consumption, .. } = it;
         self.execute(
             "REPLACE INTO progress
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 cluster.0,
                 it.succeeded,
@@ -231,6 +231,7 @@ impl Writer<'_> {
                 consumption.peak_memory_bytes.sum,
                 consumption.peak_memory_bytes.max,
                 it.last_event,
+                it.log_bytes,
             ],
         )
     }

@@ -12,27 +12,33 @@ use std::{
     fs::{File, TryLockError},
     io,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
-use kondor_spool::Volume;
-use rusqlite::Connection;
+use kondor_spool::{
+    Volume,
+    database::{BUSY_TIMEOUT, Database, Unusable, is_damage},
+};
+use rusqlite::{Connection, ErrorCode};
 
+use crate::queue::Room;
 pub use reader::Reader;
 
-/// Kept in SQLite's `user_version`.
-const FORMAT: u32 = 1;
-const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
-const CACHED_STATEMENTS: usize = 48;
+pub const DATABASE: Database = Database {
+    file: "queue.db",
+    mark: "queue.made",
+    format: 1,
+    schema: include_str!("schema.sql"),
+    pragmas: "PRAGMA secure_delete = FAST",
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("another schedd has the store open")]
     InUse,
-    #[error("can't lock the store: {0}")]
-    Lock(#[from] io::Error),
-    #[error("the store has format {0}, and this schedd knows only {FORMAT}; run a newer Kondor")]
-    NewerFormat(u32),
+    #[error("can't open the store: {0}")]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Unusable(#[from] Unusable),
     #[error("the store failed: {0}")]
     Sqlite(#[from] rusqlite::Error),
     #[error("the store is damaged: {0}")]
@@ -54,6 +60,18 @@ pub enum Error {
     ConstraintTooCostly { reached: u32 },
 }
 
+impl Error {
+    /// Nothing was written, and the same write may work later.
+    pub fn may_pass(&self) -> bool {
+        let Self::Sqlite(error) = self else { return false };
+        matches!(error.sqlite_error_code(), Some(ErrorCode::DiskFull | ErrorCode::DatabaseBusy))
+    }
+
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Damaged(_)) || matches!(self, Self::Sqlite(error) if is_damage(error))
+    }
+}
+
 pub struct Store {
     connection: Connection,
     file: PathBuf,
@@ -65,35 +83,19 @@ impl Store {
         let lock = File::create(folder.join("queue.lock"))?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Error::InUse,
-            TryLockError::Error(error) => Error::Lock(error),
+            TryLockError::Error(error) => Error::Io(error),
         })?;
-        let file = folder.join("queue.db");
-        let mut connection = Connection::open(&file)?;
-        let format = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        if format > FORMAT {
-            return Err(Error::NewerFormat(format));
-        }
-        connection.execute_batch(
-            "PRAGMA auto_vacuum = INCREMENTAL;
-             PRAGMA journal_mode = WAL;
-             PRAGMA synchronous = FULL;
-             PRAGMA secure_delete = FAST;
-             PRAGMA temp_store = MEMORY;",
-        )?;
-        connection.busy_timeout(BUSY_TIMEOUT)?;
-        connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
-        if format == 0 {
-            let transaction = connection.transaction()?;
-            transaction.execute_batch(include_str!("schema.sql"))?;
-            transaction.pragma_update(None, "user_version", FORMAT)?;
-            transaction.commit()?;
-        }
-        Ok(Self { connection, file, lock })
+        crate::backup::finish_restore(folder)?;
+        Ok(Self { connection: DATABASE.open(folder)?, file: folder.join(DATABASE.file), lock })
     }
 
     /// If it can't be told, the next commit will say what is wrong.
-    pub fn is_nearly_full(&self) -> bool {
-        Volume::of(&self.lock).is_ok_and(Volume::is_nearly_full)
+    pub fn room(&self) -> Room {
+        match Volume::of(&self.lock) {
+            Ok(volume) if volume.is_full() => Room::Exhausted,
+            Ok(volume) if volume.is_nearly_full() => Room::Scarce,
+            _ => Room::Ample,
+        }
     }
 
     pub fn reader(&self) -> Reader {

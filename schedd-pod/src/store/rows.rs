@@ -77,6 +77,7 @@ fn progress(row: &Row) -> rusqlite::Result<Progress> {
             peak_memory_bytes: gauge("memory_sum", "memory_max")?,
         },
         last_event: row.get("last_event")?,
+        log_bytes: row.get("log_bytes")?,
     })
 }
 

@@ -60,7 +60,8 @@ CREATE TABLE progress (
     cpu_max        REAL NOT NULL,
     memory_sum     REAL NOT NULL,
     memory_max     REAL NOT NULL,
-    last_event     INTEGER NOT NULL
+    last_event     INTEGER NOT NULL,
+    log_bytes      INTEGER NOT NULL
 ) STRICT;
 
 -- A table's cells, some rows to a page. They are written before their batch.

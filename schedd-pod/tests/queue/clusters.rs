@@ -14,7 +14,7 @@ impl Rig {
             scope: scope.into(),
             clusters: Vec::new(),
         };
-        self.queue.list_clusters(&request).clusters
+        self.queue.board().list(&request).clusters
     }
 
     fn reserve(&mut self, namespace: &str) -> u64 {

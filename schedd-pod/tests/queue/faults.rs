@@ -1,7 +1,6 @@
 //! Slots that are lost, and a schedd that restarts.
 
 use kondor_protocol::v1::{to_slot::Message as Told, *};
-use kondor_schedd::store::{Error, Store};
 
 use crate::rig::*;
 
@@ -105,7 +104,7 @@ fn a_template_that_was_stored_before_jobs_had_ads_still_runs() {
 fn a_connection_that_another_has_displaced_is_closed() {
     let mut rig = Rig::new(batch(1));
     let holding = Some(rig.start(1));
-    let again = Attach { claim: "1".into(), holding, ..Attach::default() };
+    let again = attach("1", holding);
     rig.say_uncommitted(2, from_slot::Message::Attach(again));
     let messages = rig.queue.flush().messages;
     let sent: Vec<_> = messages.iter().map(|(to, it)| (to.connection, it.is_some())).collect();
@@ -132,17 +131,4 @@ fn waiting_jobs_are_told_that_the_negotiator_is_out_of_reach() {
     assert_eq!(rig.summary().obstacle.unwrap().reason, "NegotiatorUnreachable");
     rig.reach_negotiator();
     assert_eq!(rig.summary().obstacle, None);
-}
-
-#[test]
-fn a_store_that_is_in_use_newer_or_damaged_is_refused_and_left_as_it_is() {
-    let Rig { store, folder, .. } = Rig::new(batch(1));
-    assert!(matches!(Store::open(folder.path()), Err(Error::InUse)));
-    drop(store);
-    let file = folder.path().join("queue.db");
-    rusqlite::Connection::open(&file).unwrap().pragma_update(None, "user_version", 2).unwrap();
-    assert!(matches!(Store::open(folder.path()), Err(Error::NewerFormat(2))));
-    std::fs::write(&file, [7; 4096]).unwrap();
-    assert!(matches!(Store::open(folder.path()), Err(Error::Sqlite(_))));
-    assert_eq!(std::fs::read(&file).unwrap(), [7; 4096]);
 }

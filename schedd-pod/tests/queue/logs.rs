@@ -67,14 +67,14 @@ fn a_full_volume_cuts_a_log_for_good_and_the_result_still_counts() {
     let mut rig = Rig::new(batch(1));
     let attempt = rig.start(1);
     rig.write(1, attempt, Stdout, 0, "kept");
-    rig.queue.set_volume_full(true);
+    rig.queue.set_room(kondor_schedd::queue::Room::Scarce);
     rig.write(1, attempt, Stdout, 4, "lost");
     rig.write(1, attempt, Stdout, 8, "lost");
 
     let mut rig = rig.crash();
     rig.attach(1, Some(attempt));
     rig.write(1, attempt, Stdout, 0, &"x".repeat(200));
-    rig.queue.set_volume_full(true);
+    rig.queue.set_room(kondor_schedd::queue::Room::Scarce);
     rig.exit(1, attempt, 0);
     let mut offset = 0;
     let cut = "kept\n[kondor: the log was cut here, as the access point's volume is full]\n";

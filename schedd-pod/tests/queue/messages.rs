@@ -1,6 +1,9 @@
 //! What the operator, the negotiator and the slots say.
 
-use kondor_protocol::v1::{from_slot::Message as Said, *};
+use kondor_protocol::{
+    slot_key::KeyDigest,
+    v1::{from_slot::Message as Said, *},
+};
 use kondor_schedd::queue::{RelayId, Route};
 
 pub const NODES: [&str; 3] = ["a", "b", "c"];
@@ -128,6 +131,20 @@ pub fn grant(slot: u64) -> Grant {
         group: "lab".into(),
         millicpus: 2000,
         ..Grant::default()
+    }
+}
+
+/// A slot's key is its name.
+pub fn attach(claim: &str, holding: Option<AttemptId>) -> Attach {
+    let version = Some(Version::OURS);
+    Attach { claim: claim.into(), key: claim.into(), version, holding, ..Attach::default() }
+}
+
+pub fn key(claim: &str, node: &str) -> Grants {
+    let digest = KeyDigest::of(claim.as_bytes()).0.into();
+    Grants {
+        keys: vec![SlotKey { claim: claim.into(), node: node.into(), digest }],
+        ..Grants::default()
     }
 }
 

@@ -39,7 +39,7 @@ impl Rig {
         Self::open(TempDir::new().unwrap(), 0)
     }
 
-    fn open(folder: TempDir, now: i64) -> Self {
+    pub fn open(folder: TempDir, now: i64) -> Self {
         let store = Store::open(folder.path()).unwrap();
         let mut queue = Queue::restore(store.restore().unwrap(), EXPIRE_AFTER);
         store.supply_rows(&mut queue).unwrap();
@@ -161,8 +161,8 @@ impl Rig {
 
     pub fn attach(&mut self, slot: u64, holding: Option<AttemptId>) {
         self.queue.slot_detached(route(slot));
-        let attach = Attach { claim: slot.to_string(), holding, ..Attach::default() };
-        self.say(slot, Said::Attach(attach));
+        self.queue.negotiator_said(key(&slot.to_string(), node_of(slot)));
+        self.say(slot, Said::Attach(attach(&slot.to_string(), holding)));
     }
 
     pub fn open_slot(&mut self, grant: Grant) {

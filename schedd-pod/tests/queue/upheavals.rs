@@ -148,9 +148,8 @@ impl Pool {
 impl Slot {
     fn attach(&self, rig: &mut Rig) {
         rig.grant(self.grant.clone());
-        let attach =
-            Attach { claim: self.grant.claim.clone(), holding: self.holding, ..Attach::default() };
-        rig.say(self.number, from_slot::Message::Attach(attach));
+        rig.queue.negotiator_said(key(&self.grant.claim, &self.grant.node));
+        rig.say(self.number, from_slot::Message::Attach(attach(&self.grant.claim, self.holding)));
     }
 }
 

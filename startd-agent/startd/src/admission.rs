@@ -1,19 +1,20 @@
 //! Checks a connection's first message. Any pod can send one, and its text picks a host to dial.
 
 use kondor_protocol::{
-    AccessPointName, ClaimId, address,
-    v1::{Attach, FromSlot, OpenFiles, from_slot::Message},
+    AccessPointName, address,
+    slot_key::KEY_BYTES,
+    v1::{Attach, FromSlot, OpenFiles, Version, from_slot::Message},
 };
 
-use crate::closed::Closed;
+use crate::{closed::Closed, switchboard::Claimant};
 
 const MAX_LABEL_BYTES: usize = 63;
 const MAX_POD_NAME_BYTES: usize = 253;
 
-pub fn admit(first: &FromSlot) -> Result<(AccessPointName, ClaimId), Closed> {
+pub fn admit(first: &FromSlot) -> Result<(AccessPointName, Claimant), Closed> {
     let Some(
-        Message::Attach(Attach { access_point, claim, .. })
-        | Message::OpenFiles(OpenFiles { access_point, claim }),
+        Message::Attach(Attach { access_point, claim, key, .. })
+        | Message::OpenFiles(OpenFiles { access_point, claim, key }),
     ) = &first.message
     else {
         return Err(Closed::OutOfOrder);
@@ -25,7 +26,13 @@ pub fn admit(first: &FromSlot) -> Result<(AccessPointName, ClaimId), Closed> {
     if claim.is_empty() || claim.len() > MAX_POD_NAME_BYTES {
         return Err(Closed::BadName("claim"));
     }
-    Ok((access_point.into(), claim.into()))
+    if key.len() != KEY_BYTES {
+        return Err(Closed::NoKey);
+    }
+    if let Some(Message::Attach(attach)) = &first.message {
+        Version::OURS.meet(attach.version.unwrap_or_default())?;
+    }
+    Ok((access_point.into(), Claimant { claim: claim.into(), key: key.clone() }))
 }
 
 fn is_label(name: &str) -> bool {
@@ -38,10 +45,26 @@ fn is_label(name: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn admits(access_point: &str, claim: &str) -> bool {
-        let attach =
-            Attach { access_point: access_point.into(), claim: claim.into(), ..Attach::default() };
+    fn attach() -> Attach {
+        let (access_point, claim, key) = ("default".into(), "slot".into(), vec![0; KEY_BYTES]);
+        Attach { access_point, claim, key, version: Some(Version::OURS), ..Attach::default() }
+    }
+
+    fn is_admitted(attach: Attach) -> bool {
         admit(&FromSlot { message: Some(Message::Attach(attach)) }).is_ok()
+    }
+
+    fn admits(access_point: &str, claim: &str) -> bool {
+        is_admitted(Attach { access_point: access_point.into(), claim: claim.into(), ..attach() })
+    }
+
+    #[test]
+    fn a_starter_must_have_a_key_and_a_protocol_in_common() {
+        assert!(!is_admitted(Attach { key: Vec::new(), ..attach() }));
+        for (current, oldest, can_talk) in [(1, 1, true), (99, 1, true), (99, 98, false)] {
+            let version = Some(Version { current, oldest });
+            assert_eq!(is_admitted(Attach { version, ..attach() }), can_talk);
+        }
     }
 
     #[test]

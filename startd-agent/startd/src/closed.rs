@@ -13,6 +13,10 @@ pub enum Closed {
     OutOfOrder,
     #[error("the {0} has no valid name")]
     BadName(&'static str),
+    #[error("the starter showed no key")]
+    NoKey,
+    #[error(transparent)]
+    Incompatible(#[from] kondor_protocol::Incompatible),
     #[error("no Attach came in time")]
     Silent,
     #[error("the starter does not read its messages")]
@@ -33,7 +37,8 @@ impl Closed {
         match self {
             Self::HungUp => "hung_up",
             Self::Broken(_) => "broken",
-            Self::Malformed(_) | Self::OutOfOrder | Self::BadName(_) => "invalid",
+            Self::Malformed(_) | Self::OutOfOrder | Self::BadName(_) | Self::NoKey => "invalid",
+            Self::Incompatible(_) => "incompatible",
             Self::Silent => "silent",
             Self::Slow => "slow",
             Self::Full(_) => "full",

@@ -4,10 +4,7 @@
 use std::{convert::Infallible, time::Duration};
 
 use kondor_daemon::{Backoff, link::Link};
-use kondor_protocol::{
-    NodeName,
-    v1::{Heartbeat, negotiator_client::NegotiatorClient},
-};
+use kondor_protocol::v1::{Heartbeat, negotiator_client::NegotiatorClient};
 use tokio::{
     sync::mpsc,
     time::{sleep, timeout},
@@ -20,15 +17,10 @@ use crate::{Metrics, Warden};
 const INTERVAL: Duration = Duration::from_secs(1);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub async fn maintain(
-    mut negotiator: NegotiatorClient<Link>,
-    node: NodeName,
-    warden: Warden,
-    metrics: Metrics,
-) {
+pub async fn maintain(mut negotiator: NegotiatorClient<Link>, warden: Warden, metrics: Metrics) {
     let mut backoff = Backoff::default();
     loop {
-        let Err(status) = report(&mut negotiator, &node, &warden, &metrics, &mut backoff).await;
+        let Err(status) = report(&mut negotiator, &warden, &metrics, &mut backoff).await;
         tracing::warn!(error = status.message(), "no stream to the negotiator");
         backoff.pause().await;
     }
@@ -36,14 +28,13 @@ pub async fn maintain(
 
 async fn report(
     negotiator: &mut NegotiatorClient<Link>,
-    node: &NodeName,
     warden: &Warden,
     metrics: &Metrics,
     backoff: &mut Backoff,
 ) -> Result<Infallible, Status> {
     let late = |_| Status::deadline_exceeded("it did not answer in time");
     let ended = || Status::unavailable("it ended the stream");
-    let heartbeat = || Heartbeat { node: node.to_string(), load: warden.load() };
+    let heartbeat = || Heartbeat { load: warden.load() };
     let (beat, beats) = mpsc::channel(1);
     let beats = tokio_stream::once(heartbeat()).chain(ReceiverStream::new(beats));
     let opened = timeout(ANSWER_TIMEOUT, negotiator.report(beats)).await.map_err(late)?;

@@ -9,21 +9,15 @@ pub mod cpu;
 mod files;
 mod frames;
 pub mod heartbeat;
-mod machine;
+pub mod machine;
 mod metrics;
 mod schedds;
 pub mod starters;
-mod switchboard;
+pub mod switchboard;
 mod warden;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use files::Files;
+use kondor_daemon::lock;
 pub use metrics::Metrics;
 pub use schedds::{ScheddClients, Schedds};
 pub use warden::Warden;
-
-/// A panic ends the process, so no lock is ever found poisoned.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

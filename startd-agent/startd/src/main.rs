@@ -1,11 +1,9 @@
-use std::{net::Ipv4Addr, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Parser;
-use kondor_daemon::{Daemon, DaemonArgs};
-use kondor_protocol::{NodeName, address::PEER_PORT};
+use kondor_daemon::{Daemon, DaemonArgs, link};
 use kondor_startd::{Files, Metrics, ScheddClients, Schedds, Warden, cpu, heartbeat, starters};
-use tokio::net::TcpListener;
 
 /// Relays between a node's starters and their schedds, reports to the negotiator, and applies the
 /// node's policy to running jobs.
@@ -14,9 +12,6 @@ use tokio::net::TcpListener;
 struct Args {
     #[arg(long)]
     pool: String,
-    /// The name of this Node.
-    #[arg(long)]
-    node: NodeName,
     /// The folder in which inputs are kept for later jobs.
     #[arg(long)]
     cache: PathBuf,
@@ -37,15 +32,15 @@ fn main() -> anyhow::Result<()> {
 }
 
 async fn run(args: Args) -> anyhow::Result<()> {
-    let Daemon { shutdown, readiness, token } = Daemon::start(args.daemon).await?;
+    let Some(Daemon { shutdown, readiness, links }) = Daemon::start(args.daemon).await? else {
+        return Ok(());
+    };
     let metrics = Metrics::register(prometheus::default_registry())?;
-    let negotiator = token.negotiator(&args.pool).context("--pool is not a valid name")?;
-    let listener = TcpListener::bind((Ipv4Addr::UNSPECIFIED, PEER_PORT))
-        .await
-        .with_context(|| format!("could not listen on port {PEER_PORT}"))?;
-    let schedds = Schedds::new(args.node.clone(), metrics.clone(), move |name| {
+    let negotiator = links.negotiator(&args.pool).context("--pool is not a valid name")?;
+    let (listener, dialler) = (link::listen().await?, links.clone());
+    let schedds = Schedds::new(metrics.clone(), move |name| {
         let name = name.as_str();
-        Ok(ScheddClients { relay: token.relay(name)?, spool: token.transfers(name)? })
+        Ok(ScheddClients { relay: dialler.relay(name)?, spool: dialler.transfers(name)? })
     });
     let files = Files::new(schedds.clone(), &args.cache, args.cache_bytes, metrics.clone())
         .with_context(|| format!("could not empty the cache in {}", args.cache.display()))?;
@@ -53,8 +48,8 @@ async fn run(args: Args) -> anyhow::Result<()> {
     readiness.set(true);
     // There is nothing to drain: starters keep their results, and attach again.
     tokio::select! {
-        () = starters::serve(listener, schedds, files, warden.clone(), metrics.clone(), limits) => {}
-        () = heartbeat::maintain(negotiator, args.node, warden.clone(), metrics) => {}
+        Err(error) = starters::serve(listener, links, schedds, files, warden.clone(), metrics.clone(), limits) => return Err(error.into()),
+        () = heartbeat::maintain(negotiator, warden.clone(), metrics) => {}
         () = cpu::sample(warden) => {}
         () = shutdown.cancelled() => {}
     }

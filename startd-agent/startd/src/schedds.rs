@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     convert::Infallible,
+    net::IpAddr,
     sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
@@ -10,7 +11,7 @@ use std::{
 use futures::{FutureExt, StreamExt, stream};
 use kondor_daemon::link::Link;
 use kondor_protocol::{
-    AccessPointName, ClaimId, NodeName,
+    AccessPointName,
     v1::{
         AttemptId, Detached, FromNode, FromSlot, ToNode, ToSlot, from_node::Event,
         relay_client::RelayClient, to_slot::Message as Order, transfers_client::TransfersClient,
@@ -28,10 +29,12 @@ use crate::{
     Metrics,
     closed::Closed,
     lock,
-    switchboard::{ConnectionId, Switchboard},
+    switchboard::{Claimant, ConnectionId, Switchboard},
 };
 
 const MAX_STREAMS: usize = 256;
+/// Anyone can name an access point that does not exist.
+const MAX_DIALS_FOR_ONE_PEER: usize = 8;
 /// Starters wait when this many messages are on their way to one schedd.
 const UNSENT_TO_SCHEDD: usize = 32;
 /// A starter is owed two or three messages at most.
@@ -51,13 +54,13 @@ pub struct ScheddClients {
 }
 
 pub struct Schedds {
-    node: NodeName,
     metrics: Metrics,
     dial: Box<Dial>,
     relays: Mutex<HashMap<AccessPointName, Arc<Relay>>>,
 }
 
 struct Relay {
+    asked_for_by: IpAddr,
     outbox: mpsc::Sender<FromNode>,
     switchboard: Mutex<Switchboard<Line>>,
     /// Set once the schedd has answered.
@@ -70,6 +73,8 @@ struct Line {
     cut: oneshot::Sender<Closed>,
     /// The last that the slot was given, or said that it held.
     attempt: Option<AttemptId>,
+    /// The schedd has spoken on it, which it does only to a slot whose key it knows.
+    is_believed: bool,
 }
 
 impl Line {
@@ -79,7 +84,7 @@ impl Line {
     }
 }
 
-/// A starter's place on a stream.
+/// A starter's place on a stream. Dropping it detaches the starter.
 pub(crate) struct Seat {
     relay: Arc<Relay>,
     id: ConnectionId,
@@ -92,24 +97,25 @@ pub(crate) struct Inbox {
 }
 
 impl Schedds {
-    pub fn new<D>(node: NodeName, metrics: Metrics, dial: D) -> Arc<Self>
+    pub fn new<D>(metrics: Metrics, dial: D) -> Arc<Self>
     where
         D: Fn(&AccessPointName) -> Result<ScheddClients, transport::Error>,
         D: Send + Sync + 'static,
     {
-        Arc::new(Self { node, metrics, dial: Box::new(dial), relays: Mutex::default() })
+        Arc::new(Self { metrics, dial: Box::new(dial), relays: Mutex::default() })
     }
 
     pub(crate) fn join(
         self: &Arc<Self>,
         access_point: AccessPointName,
-        claim: ClaimId,
+        claim: Claimant,
         attempt: Option<AttemptId>,
+        peer: IpAddr,
     ) -> Result<(Seat, Inbox), Closed> {
-        let relay = self.relay(access_point)?;
+        let relay = self.relay(access_point, peer)?;
         let (sender, messages) = mpsc::channel(UNSENT_TO_STARTER);
         let (cutter, cut) = oneshot::channel();
-        let line = Line { messages: sender, cut: cutter, attempt };
+        let line = Line { messages: sender, cut: cutter, attempt, is_believed: false };
         let (id, earlier) = lock(&relay.switchboard).attach(claim, line);
         if let Some(earlier) = earlier {
             earlier.cut(Closed::Superseded);
@@ -117,35 +123,43 @@ impl Schedds {
         Ok((Seat { relay, id }, Inbox { messages, cut }))
     }
 
-    pub(crate) fn is_attached(&self, access_point: &AccessPointName, claim: &ClaimId) -> bool {
+    pub(crate) fn is_attached(&self, access_point: &AccessPointName, claim: &Claimant) -> bool {
         let relays = lock(&self.relays);
-        relays.get(access_point).is_some_and(|it| lock(&it.switchboard).line_of(claim).is_some())
+        relays
+            .get(access_point)
+            .is_some_and(|it| lock(&it.switchboard).line_of(claim).is_some_and(|it| it.is_believed))
     }
 
     /// Only for a slot that is attached with this attempt.
     pub(crate) fn spool_for(
         &self,
         access_point: &AccessPointName,
-        claim: &ClaimId,
+        claim: &Claimant,
         attempt: AttemptId,
     ) -> Option<TransfersClient<Link>> {
         let relay = lock(&self.relays).get(access_point)?.clone();
-        let held = lock(&relay.switchboard).line_of(claim)?.attempt?;
+        let held = lock(&relay.switchboard).line_of(claim).filter(|it| it.is_believed)?.attempt?;
         relay.spool.get().filter(|_| held == attempt).cloned()
     }
 
-    fn relay(self: &Arc<Self>, access_point: AccessPointName) -> Result<Arc<Relay>, Closed> {
+    fn relay(
+        self: &Arc<Self>,
+        access_point: AccessPointName,
+        peer: IpAddr,
+    ) -> Result<Arc<Relay>, Closed> {
         let mut relays = lock(&self.relays);
         if let Some(relay) = relays.get(&access_point) {
             return Ok(relay.clone());
         }
-        if relays.len() >= MAX_STREAMS {
+        let dials =
+            relays.values().filter(|it| it.asked_for_by == peer && it.spool.get().is_none());
+        if relays.len() >= MAX_STREAMS || dials.count() >= MAX_DIALS_FOR_ONE_PEER {
             return Err(Closed::Full("schedds"));
         }
         let (outbox, unsent) = mpsc::channel(UNSENT_TO_SCHEDD);
         let ended = CancellationToken::new();
         let (switchboard, spool) = Default::default();
-        let relay = Arc::new(Relay { outbox, switchboard, spool, ended });
+        let relay = Arc::new(Relay { asked_for_by: peer, outbox, switchboard, spool, ended });
         relays.insert(access_point.clone(), relay.clone());
         tokio::spawn(self.clone().carry(access_point, relay.clone(), unsent));
         Ok(relay)
@@ -188,9 +202,8 @@ impl Schedds {
     ) -> Result<(Streaming<ToNode>, TransfersClient<Link>), Status> {
         let ScheddClients { mut relay, spool } =
             (self.dial)(access_point).map_err(|it| Status::from_error(it.into()))?;
-        let hello = FromNode { connection: 0, event: Some(Event::Hello(self.node.to_string())) };
-        let rest = released.map(stream::iter).flatten_stream().flatten();
-        let opened = timeout(OPEN_TIMEOUT, relay.open(stream::iter([hello]).chain(rest))).await;
+        let messages = released.map(stream::iter).flatten_stream().flatten();
+        let opened = timeout(OPEN_TIMEOUT, relay.open(messages)).await;
         let opened =
             opened.map_err(|_| Status::deadline_exceeded("it did not answer in time"))??;
         Ok((opened.into_inner(), spool))
@@ -198,6 +211,16 @@ impl Schedds {
 }
 
 impl Relay {
+    async fn send(&self, id: ConnectionId, event: Event) -> Result<(), Closed> {
+        let message = FromNode { connection: id.0, event: Some(event) };
+        let sending = self.outbox.send_timeout(message, STALL_TIMEOUT);
+        if let Some(Ok(())) = self.ended.run_until_cancelled(sending).await {
+            return Ok(());
+        }
+        self.ended.cancel();
+        Err(Closed::NoStream)
+    }
+
     /// Never waits for a starter.
     async fn distribute(&self, mut stream: Streaming<ToNode>) -> Result<Infallible, Status> {
         loop {
@@ -208,6 +231,7 @@ impl Relay {
             let id = ConnectionId(connection);
             let mut switchboard = lock(&self.switchboard);
             let Some(line) = switchboard.line(id) else { continue };
+            line.is_believed = true;
             if let Some(ToSlot { message: Some(Order::Run(run)) }) = &slot {
                 line.attempt = run.attempt;
             }
@@ -225,26 +249,19 @@ impl Relay {
 
 impl Seat {
     pub async fn say(&self, said: FromSlot) -> Result<(), Closed> {
-        self.send(Event::Slot(said)).await
+        self.relay.send(self.id, Event::Slot(said)).await
     }
 
     pub async fn stream_ended(&self) {
         self.relay.ended.cancelled().await;
     }
+}
 
-    pub async fn leave(self) {
-        lock(&self.relay.switchboard).detach(self.id);
+impl Drop for Seat {
+    fn drop(&mut self) {
+        let (relay, id) = (self.relay.clone(), self.id);
+        lock(&relay.switchboard).detach(id);
         // Should this fail, the end of the stream detaches the slot.
-        let _ = self.send(Event::Detached(Detached {})).await;
-    }
-
-    async fn send(&self, event: Event) -> Result<(), Closed> {
-        let message = FromNode { connection: self.id.0, event: Some(event) };
-        let sending = self.relay.outbox.send_timeout(message, STALL_TIMEOUT);
-        if let Some(Ok(())) = self.relay.ended.run_until_cancelled(sending).await {
-            return Ok(());
-        }
-        self.relay.ended.cancel();
-        Err(Closed::NoStream)
+        tokio::spawn(async move { relay.send(id, Event::Detached(Detached {})).await });
     }
 }

@@ -1,24 +1,27 @@
 //! Serves the starters' connections, each in a task of its own.
 
-use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
+use std::{convert::Infallible, net::IpAddr, pin::pin, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures::SinkExt;
+use kondor_certificates::Clients;
+use kondor_daemon::{Places, link::Links};
 use kondor_protocol::v1::{FromSlot, Ruling, SlotStatus, ToSlot, from_slot, to_slot};
 use prost::Message;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::{
-    net::{TcpListener, TcpStream, tcp::OwnedWriteHalf},
-    sync::{Semaphore, mpsc},
+    net::{TcpListener, TcpStream},
+    sync::mpsc,
     time::{sleep, timeout},
 };
+use tokio_rustls::TlsAcceptor;
 use tracing::Instrument;
 
 use crate::{
     Files, Metrics, Schedds, Warden,
     admission::admit,
     closed::Closed,
-    frames::{self, Frames, read},
+    frames::{self, Frames, Writer, read},
     schedds::{Inbox, Seat},
     warden::Watch,
 };
@@ -46,14 +49,16 @@ impl Default for Limits {
 
 pub async fn serve(
     listener: TcpListener,
+    links: Links,
     schedds: Arc<Schedds>,
     files: Files,
     warden: Warden,
     metrics: Metrics,
     limits: Limits,
-) {
-    let places = Arc::new(Semaphore::new(limits.connections));
-    let server = Arc::new(Server { schedds, files, warden, metrics, limits });
+) -> Result<Infallible, kondor_certificates::Error> {
+    let places = Places::new(limits.connections);
+    let (tls, authorities) = (links.acceptor(Clients::Anonymous)?, links.trust().pem().into());
+    let server = Arc::new(Server { tls, authorities, schedds, files, warden, metrics, limits });
     loop {
         let (socket, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
@@ -64,14 +69,15 @@ pub async fn serve(
             }
         };
         let span = tracing::warn_span!("starter", %peer);
-        let Ok(place) = places.clone().try_acquire_owned() else {
+        let Some(place) = places.take(peer.ip()) else {
             span.in_scope(|| server.note(&Closed::Full("connections")));
             continue;
         };
         let server = server.clone();
         let task = async move {
             server.metrics.starters.inc();
-            let Err(why) = server.converse(socket).await;
+            let ended = place.while_held(server.converse(socket, peer.ip())).await;
+            let Err(why) = ended.unwrap_or(Err(Closed::Full("connections")));
             server.metrics.starters.dec();
             server.note(&why);
             drop(place);
@@ -81,6 +87,8 @@ pub async fn serve(
 }
 
 struct Server {
+    tls: TlsAcceptor,
+    authorities: String,
     schedds: Arc<Schedds>,
     files: Files,
     warden: Warden,
@@ -89,7 +97,7 @@ struct Server {
 }
 
 impl Server {
-    async fn converse(&self, socket: TcpStream) -> Result<Infallible, Closed> {
+    async fn converse(&self, socket: TcpStream, peer: IpAddr) -> Result<Infallible, Closed> {
         socket.set_nodelay(true)?;
         let options = SockRef::from(&socket);
         options.set_tcp_keepalive(
@@ -97,30 +105,30 @@ impl Server {
         )?;
         options.set_tcp_user_timeout(Some(USER_TIMEOUT))?;
 
-        let (reader, writer) = socket.into_split();
-        let mut frames = frames::inbound(reader);
-        let first = timeout(self.limits.attach_timeout, read(&mut frames)).await;
-        let first = first.map_err(|_| Closed::Silent)??;
-        let (access_point, claim) = admit(&first)?;
+        let opening = timeout(self.limits.attach_timeout, async {
+            let (reader, writer) = tokio::io::split(self.tls.accept(socket).await?);
+            let mut frames = frames::inbound(reader);
+            Ok::<(FromSlot, _, _), Closed>((read(&mut frames).await?, frames, writer))
+        });
+        let (first, frames, writer) = opening.await.map_err(|_| Closed::Silent)??;
+        let (access_point, claimant) = admit(&first)?;
         let Some(from_slot::Message::Attach(attach)) = &first.message else {
-            return self.files.serve(access_point, claim, frames, writer).await;
+            return self.files.serve(access_point, claimant, frames, writer).await;
         };
-        tracing::debug!(%access_point, claim = claim.as_str(), "attaching");
-        let watch = self.warden.watch(claim.clone());
+        tracing::debug!(%access_point, claim = claimant.claim.as_str(), "attaching");
+        let watch = self.warden.watch(claimant.claim.clone());
         let (rule, rulings) = mpsc::channel(1);
         let (seat, Inbox { messages, cut }) =
-            self.schedds.join(access_point, claim, attach.holding)?;
+            self.schedds.join(access_point, claimant, attach.holding, peer)?;
 
-        let why = tokio::select! {
+        Err(tokio::select! {
             // A connection that has been cut must say no more.
             biased;
             Ok(why) = cut => why,
             () = seat.stream_ended() => Closed::NoStream,
             Err(why) = self.pass_down(messages, rulings, writer) => why,
             Err(why) = self.pass_up(first, frames, &seat, watch, rule) => why,
-        };
-        seat.leave().await;
-        Err(why)
+        })
     }
 
     async fn pass_up(
@@ -164,11 +172,14 @@ impl Server {
         &self,
         mut messages: mpsc::Receiver<ToSlot>,
         mut rulings: mpsc::Receiver<Ruling>,
-        writer: OwnedWriteHalf,
+        writer: Writer,
     ) -> Result<Infallible, Closed> {
         let mut frames = frames::outbound(writer);
+        let mut message =
+            ToSlot { message: Some(to_slot::Message::Authorities(self.authorities.clone())) };
         loop {
-            let message = tokio::select! {
+            frames.send(Bytes::from(message.encode_to_vec())).await?;
+            message = tokio::select! {
                 biased;
                 relayed = messages.recv() => {
                     relayed.inspect(|_| self.metrics.to_starters.inc()).ok_or(Closed::NoStream)?
@@ -177,7 +188,6 @@ impl Server {
                     ToSlot { message: Some(to_slot::Message::Ruling(ruling)) }
                 }
             };
-            frames.send(Bytes::from(message.encode_to_vec())).await?;
         }
     }
 

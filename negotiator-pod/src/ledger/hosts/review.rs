@@ -14,7 +14,7 @@ use crate::ledger::{
     policy::Policy,
 };
 
-/// An order that never shows up was not carried out. If it does after all, it is taken in.
+/// An order that never shows up was not carried out. If it does after all, it is deleted.
 pub const ORDER_TIMEOUT: Duration = Duration::from_secs(60);
 pub const DELETION_RETRY: Duration = Duration::from_secs(5);
 const MAX_DELETIONS_UNDER_WAY: usize = 32;

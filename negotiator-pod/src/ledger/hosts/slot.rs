@@ -7,6 +7,7 @@ use k8s_openapi::api::core::v1::Toleration;
 use kondor_crds::tenure::{Closing, Kind};
 use kondor_protocol::{
     ClaimId,
+    slot_key::KeyDigest,
     v1::{Ending, RunningJob, Use},
 };
 
@@ -100,6 +101,7 @@ pub struct Slot {
     pub machine_rank: Score,
     pub tolerations: Vec<Toleration>,
     pub role: Role,
+    pub key: Option<KeyDigest>,
     /// See [`SlotFacts::image`](crate::ledger::facts::SlotFacts::image).
     pub image: Option<String>,
     /// It was ordered by its image's tag although there is a pin.
@@ -137,6 +139,7 @@ pub struct Slot {
     /// What the books have for it, and what its schedd has heard.
     pub posted: Option<Entry>,
     pub told: Option<Told>,
+    pub told_key: Option<KeyDigest>,
 }
 
 impl Slot {
@@ -154,6 +157,7 @@ impl Slot {
             machine_rank: Score::default(),
             tolerations: Vec::new(),
             role: Role::Worker,
+            key: None,
             image: None,
             is_fallback: false,
             is_cleared: false,
@@ -177,6 +181,7 @@ impl Slot {
             termination: None,
             posted: None,
             told: None,
+            told_key: None,
         }
     }
 

@@ -35,7 +35,7 @@ impl Ledger {
         let first_try =
             image.filter(|_| slot.is_fallback).and_then(|it| it.end_fallback(&host.name));
         if self.is_the_nodes_fault(&trouble, slot, first_try.unwrap_or(slot.made_at), host) {
-            let evidence = format!("slots that work on other nodes don't: {}", trouble.message);
+            let evidence = format!("slots that work on other nodes {}", symptom(trouble.kind));
             return self.set_aside(id, Fault::StartsNoSlots, evidence);
         }
         if self.cohorts[cohort].waiting().is_none()
@@ -73,6 +73,15 @@ impl Ledger {
             && !has_moved
             && !host.slots.iter().any(Slot::is_at_work)
             && alike.any(|it| it.is_at_work() && it.attached_at > Some(since))
+    }
+}
+
+/// Every tenant can read this, and a trouble's own message may name one tenant's image, files or command.
+fn symptom(kind: TroubleKind) -> &'static str {
+    match kind {
+        TroubleKind::NotAttached => "can't reach their schedd by way of this one's startd",
+        TroubleKind::NotPulled => "can't pull their image here",
+        _ => "don't start here",
     }
 }
 

@@ -11,7 +11,7 @@ use kondor_protocol::{
     AccessPointName, ClaimId, NodeName, ShapeKey,
     v1::{
         self, Ask, Ending, Grant, Grants, HoldCode, ImagePin, ShapeFailure, ShapeObstacle,
-        ShapePin, Significant, Tier, Use,
+        ShapePin, Significant, SlotKey, Tier, Use,
     },
 };
 
@@ -30,6 +30,7 @@ pub struct Schedd {
     told_asks: BTreeSet<ShapeKey>,
     // For the next message.
     grants: BTreeMap<ClaimId, Grant>,
+    keys: BTreeMap<ClaimId, SlotKey>,
     obstacles: BTreeMap<ShapeKey, ShapeObstacle>,
     declined: Vec<String>,
     failures: BTreeMap<ShapeKey, ShapeFailure>,
@@ -107,6 +108,7 @@ impl Ledger {
     }
 
     pub(in crate::ledger) fn tell_of_slots(&mut self, id: HostId) {
+        self.tell_of_keys(id);
         let host = &mut self.hosts[id];
         for slot in host.slots.iter_mut().filter(|slot| slot.may_be_granted()) {
             let told = Told::new(slot, host.aside.is_some());
@@ -120,10 +122,30 @@ impl Ledger {
         }
     }
 
+    fn tell_of_keys(&mut self, id: HostId) {
+        let host = &mut self.hosts[id];
+        for slot in &mut host.slots {
+            let key = slot.key.filter(|_| !slot.has_ended());
+            let access_point = &self.cohorts[slot.cohort].customer.access_point;
+            if slot.told_key != key
+                && let Some(schedd) = self.schedds.get_mut(access_point)
+            {
+                let (claim, node) = (slot.claim.to_string(), host.name.to_string());
+                let digest = key.map(|it| it.0.into()).unwrap_or_default();
+                schedd.keys.insert(slot.claim.clone(), SlotKey { claim, node, digest });
+                slot.told_key = key;
+            }
+        }
+    }
+
     pub(in crate::ledger) fn tell_of_removal(&mut self, slot: &Slot) {
-        let schedd = self.schedds.get_mut(&self.cohorts[slot.cohort].customer.access_point);
-        if let Some(schedd) = schedd.filter(|_| slot.told.as_ref().is_some_and(|it| !it.has_ended))
-        {
+        let access_point = &self.cohorts[slot.cohort].customer.access_point;
+        let Some(schedd) = self.schedds.get_mut(access_point) else { return };
+        if slot.told_key.is_some() {
+            let revocation = SlotKey { claim: slot.claim.to_string(), ..SlotKey::default() };
+            schedd.keys.insert(slot.claim.clone(), revocation);
+        }
+        if slot.told.as_ref().is_some_and(|it| !it.has_ended) {
             let ending = Ending { detail: "its slot was deleted".into(), ..Ending::default() };
             let grant =
                 Grant { claim: slot.claim.to_string(), ending: Some(ending), ..Grant::default() };
@@ -180,6 +202,7 @@ impl Ledger {
                 declined: take(&mut schedd.declined),
                 failures: take(&mut schedd.failures).into_values().collect(),
                 pins: take(&mut schedd.pins).into_values().collect(),
+                keys: take(&mut schedd.keys).into_values().collect(),
             };
             if message != Grants::default() {
                 messages.push((name.clone(), message));

@@ -3,6 +3,7 @@
 mod borrowing;
 mod burst;
 mod departures;
+mod keys;
 mod lifecycle;
 mod limits;
 mod placement;

@@ -85,6 +85,7 @@ pub struct World {
     pub deleted: Vec<ClaimId>,
     // What the schedds have been told.
     pub grants: BTreeMap<ClaimId, Grant>,
+    pub keys: BTreeMap<ClaimId, Vec<u8>>,
     obstacles: BTreeMap<String, Obstacle>,
     pub failures: Vec<(HoldCode, String)>,
 }
@@ -131,6 +132,7 @@ impl World {
         }
         for (_, said) in effects.grants {
             self.grants.extend(said.grants.into_iter().map(|it| (it.claim.as_str().into(), it)));
+            self.keys.extend(said.keys.into_iter().map(|it| (it.claim.into(), it.digest)));
             self.failures.extend(said.failures.into_iter().map(|it| (it.code(), it.detail)));
             for change in said.obstacles {
                 self.obstacles.remove(&change.shape);

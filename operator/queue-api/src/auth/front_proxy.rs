@@ -3,14 +3,13 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use http::{HeaderMap, HeaderValue};
+use kondor_certificates::provider;
 use percent_encoding::percent_decode_str;
 use rustls::{
     RootCertStore,
     pki_types::{CertificateDer, UnixTime, pem::PemObject},
     server::{WebPkiClientVerifier, danger::ClientCertVerifier},
 };
-
-use crate::tls;
 
 const CA_KEY: &str = "requestheader-client-ca-file";
 
@@ -74,7 +73,7 @@ impl FrontProxy {
         let pem = data.get(CA_KEY).ok_or(Unusable::NoAuthority)?;
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
-        let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), tls::provider())
+        let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider())
             .build()
             .map_err(|_| Unusable::NoAuthority)?;
         Ok(Self {

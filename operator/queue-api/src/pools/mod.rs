@@ -10,6 +10,7 @@ use kondor_crds::{
     queue::{Machine, MachineAd, PooledList, Share, UnavailablePool},
 };
 use kondor_daemon::link::Link;
+use kondor_daemon::link::cause;
 use kondor_protocol::v1::{
     self, ExplainRequest, GetMachineAdRequest, ListMachinesRequest, ListSharesRequest,
     negotiator_client::NegotiatorClient,
@@ -19,7 +20,7 @@ use tonic::{Code, Response, Status};
 
 use crate::{
     failure::Failure,
-    peers::{Clients, Dial, cause},
+    peers::{Clients, Dial},
 };
 
 /// A negotiator answers from memory, and one that hangs delays the others' answers by this much.
@@ -84,7 +85,7 @@ impl Pools {
         let Some(AccessPoint { spec, .. }) = access_points.get_opt(access_point).await? else {
             return Ok(absent("AccessPoint", access_point));
         };
-        // The name says which host is shown the token, so it counts only if it is a Pool's.
+        // The name says which host is dialled, so it counts only if it is a Pool's.
         if self.names(Some(&spec.pool)).await?.is_empty() {
             return Ok(absent("Pool", &spec.pool));
         }

@@ -26,7 +26,7 @@ pub struct Batch {
 impl TryFrom<BatchOutline> for Batch {
     type Error = Failure;
 
-    /// `spec.accessPoint` is a user's text, and names the host that is shown the token. So it
+    /// `spec.accessPoint` is a user's text, and names the host that is dialled. So it
     /// counts only once the operator has found that AccessPoint, and never with a domain in it.
     fn try_from(outline: BatchOutline) -> Result<Self, Failure> {
         let name = outline.name_any();

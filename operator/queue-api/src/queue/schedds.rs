@@ -9,8 +9,7 @@ use kondor_protocol::{
     v1::{
         ActReply, ActRequest, AdPage, BatchReport, BatchSummary, GetHistoryRequest, Job,
         JobHistory, JobPage, ListAdsRequest, ListClustersRequest, ListJobsRequest,
-        ReadOutputRequest, ReportBatchRequest, Scope, Stream, WatchBatchesRequest,
-        queue_client::QueueClient,
+        ReadOutputRequest, ReportBatchRequest, Scope, Stream, queue_client::QueueClient,
     },
 };
 use tonic::{Code, Response, Status};
@@ -59,13 +58,13 @@ impl Schedds {
         self.ask(batch, CALL_TIMEOUT, call).await.map_err(|status| about_batch(batch, &status))
     }
 
-    pub async fn is_expired(&self, batch: &Batch) -> Result<bool, Failure> {
+    pub async fn summary(&self, batch: &Batch) -> Result<BatchSummary, Failure> {
         let (namespace, clusters) = (batch.namespace.clone(), vec![batch.cluster]);
         let request = ListClustersRequest { namespace, scope: Scope::All.into(), clusters };
         let call = |mut it: Client| async move { it.list_clusters(request).await };
         let found = self.ask_of(&batch.access_point, call).await?.clusters.into_iter();
         let summary = found.filter_map(|it| it.summary).find(|it| it.uid == batch.uid.as_str());
-        Ok(summary.ok_or_else(|| unknown(batch))?.is_expired)
+        summary.ok_or_else(|| unknown(batch))
     }
 
     pub async fn history(&self, batch: &Batch, index: u32) -> Result<JobHistory, Failure> {
@@ -87,18 +86,6 @@ impl Schedds {
     pub async fn act(&self, batch: &Batch, request: ActRequest) -> Result<ActReply, Failure> {
         let call = |mut it: Client| async move { it.act(request).await };
         self.ask(batch, WHOLE_BATCH_TIMEOUT, call).await.map_err(|it| about_batch(batch, &it))
-    }
-
-    /// Taken from the first message of a watch, which has every batch.
-    pub async fn summary(&self, batch: &Batch) -> Result<BatchSummary, Failure> {
-        let first = |mut it: Client| async move {
-            let mut changes = it.watch_batches(WatchBatchesRequest {}).await?.into_inner();
-            let all = changes.message().await?;
-            all.map(Response::new).ok_or_else(|| Status::unavailable("it closed the connection"))
-        };
-        let all = self.ask(batch, CALL_TIMEOUT, first).await;
-        let mut summaries = all.map_err(|status| about_batch(batch, &status))?.changed.into_iter();
-        summaries.find(|it| it.uid == batch.uid.as_str()).ok_or_else(|| unknown(batch))
     }
 
     pub async fn output(

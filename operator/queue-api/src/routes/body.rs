@@ -1,6 +1,6 @@
 //! The body of a call that changes something. It is read only once RBAC has allowed the call.
 
-use std::{collections::HashMap, pin::pin};
+use std::collections::HashMap;
 
 use axum::{
     body::{Body, Bytes, HttpBody},
@@ -42,12 +42,12 @@ impl Unread {
         }))
     }
 
+    pub async fn whole(self, limit: usize) -> Result<Vec<u8>, Failure> {
+        self.stream(limit)?.map_ok(Vec::from).try_concat().await
+    }
+
     pub async fn json<T: DeserializeOwned>(self, limit: usize) -> Result<T, Failure> {
-        let (mut chunks, mut text) = (pin!(self.stream(limit)?), Vec::new());
-        while let Some(chunk) = chunks.try_next().await? {
-            text.extend_from_slice(&chunk);
-        }
-        serde_json::from_slice(&text).map_err(unreadable)
+        serde_json::from_slice(&self.whole(limit).await?).map_err(unreadable)
     }
 }
 

@@ -7,9 +7,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{
     APIGroup, APIGroupList, APIResource, APIResourceList, GroupVersionForDiscovery,
 };
 use kondor_crds::queue::{
-    ACTIONS, ADS, API_VERSION, CLUSTERS, EVENTS, EXPLANATION_KIND, EXPLANATIONS, GROUP, KIND,
-    MACHINE_AD_KIND, MACHINE_KIND, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARE_KIND, SHARES, UPLOADS,
-    VERSION,
+    ACTIONS, ADS, API_VERSION, BACKUPS, CLUSTERS, EVENTS, EXPLANATION_KIND, EXPLANATIONS, GROUP,
+    KIND, MACHINE_AD_KIND, MACHINE_KIND, MACHINES, OUTPUTS, PLURAL, REPORTS, SHARE_KIND, SHARES,
+    UPLOADS, VERSION,
 };
 
 pub async fn groups() -> Json<APIGroupList> {
@@ -49,6 +49,7 @@ pub async fn resources() -> Json<APIResourceList> {
             namespaced(resource(CLUSTERS, "ClusterNumber", &["create"])),
             namespaced(resource(ADS, "JobAd", &["get"])),
             namespaced(resource(EVENTS, "JobEvent", &[])),
+            resource(BACKUPS, "Backup", &["get", "update"]),
         ],
     })
 }

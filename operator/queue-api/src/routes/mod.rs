@@ -1,5 +1,6 @@
 //! The routes, and what every call passes through.
 
+mod backups;
 mod batches;
 mod body;
 mod clusters;
@@ -7,6 +8,7 @@ mod discovery;
 mod explanations;
 mod files;
 mod format;
+mod in_flight;
 mod jobs;
 mod list_query;
 mod pools;
@@ -22,26 +24,27 @@ use axum::{
 };
 use http::Method;
 use kondor_crds::queue::{
-    ACTIONS, ADS, API_VERSION, CLUSTERS, EVENTS, EXPLANATIONS, GROUP, MACHINES, OUTPUTS, PLURAL,
-    REPORTS, SHARES, UPLOADS,
+    ACTIONS, ADS, API_VERSION, BACKUPS, CLUSTERS, EVENTS, EXPLANATIONS, GROUP, MACHINES, OUTPUTS,
+    PLURAL, REPORTS, SHARES, UPLOADS,
 };
-use tokio::{
-    sync::Semaphore,
-    time::{Instant, timeout},
-};
+use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    auth::{Gate, Peer},
+    Daemons,
+    auth::{Gate, Peer, User},
+    backups::Backups,
     failure::Failure,
     metrics::{Metrics, Route},
     pools::Pools,
     queue::Queue,
     spool::Spools,
 };
+use in_flight::{InFlight, Tenant};
 
 /// Below the 60 s after which the API server gives up, so that the caller hears the cause.
 const DEADLINE: Duration = Duration::from_secs(45);
+// The calls that one tenant may have under way.
 const MAX_JOB_CALLS: usize = 64;
 /// These are counted apart, so that those who follow output cannot crowd out a list.
 const MAX_LOG_CALLS: usize = 128;
@@ -59,12 +62,14 @@ const MAX_REPORT_CALLS: usize = 32;
 const MAX_TRANSFER_CALLS: usize = 32;
 /// Each can hold the names of thousands of files.
 const MAX_FILE_LIST_CALLS: usize = 8;
+const MAX_BACKUP_CALLS: usize = 4;
 
 struct Context {
     gate: Gate,
     queue: Queue,
     pools: Pools,
     spools: Spools,
+    backups: Backups,
     shutdown: CancellationToken,
 }
 
@@ -72,9 +77,7 @@ type Routes = Router<Arc<Context>>;
 
 pub fn router(
     gate: Gate,
-    queue: Queue,
-    pools: Pools,
-    spools: Spools,
+    Daemons { queue, pools, spools, backups }: Daemons,
     metrics: &'static Metrics,
     shutdown: CancellationToken,
 ) -> Router {
@@ -87,13 +90,14 @@ pub fn router(
         .merge(cluster_routes())
         .merge(file_routes())
         .merge(pool_routes())
+        .merge(backup_routes())
         .fallback(async || Failure::NoSuchRoute)
         .method_not_allowed_fallback(async |method: Method| {
             Failure::UnsupportedVerb(method.to_string())
         })
         .layer(from_fn_with_state(gate.clone(), authenticate))
         .layer(from_fn_with_state(metrics, measure))
-        .with_state(Arc::new(Context { gate, queue, pools, spools, shutdown }))
+        .with_state(Arc::new(Context { gate, queue, pools, spools, backups, shutdown }))
 }
 
 fn job_routes() -> Routes {
@@ -147,6 +151,14 @@ fn pool_routes() -> Routes {
     at_most(MAX_POOL_CALLS, routes)
 }
 
+fn backup_routes() -> Routes {
+    let parts = get(backups::read).put(backups::write);
+    at_most(
+        MAX_BACKUP_CALLS,
+        Router::new().route(&format!("{}/{{name}}", clustered(BACKUPS)), parts),
+    )
+}
+
 /// A resource of which each JobBatch has one, and that can't be listed.
 fn named_for_batch(resource: &'static str, one: MethodRouter<Arc<Context>>) -> Routes {
     let list = get(async move || Failure::GetOnly(resource));
@@ -165,7 +177,7 @@ fn namespaced(resource: &str) -> String {
 }
 
 fn at_most(calls: usize, routes: Routes) -> Routes {
-    routes.route_layer(from_fn_with_state(Arc::new(Semaphore::new(calls)), bound))
+    routes.route_layer(from_fn_with_state(Arc::new(InFlight::new(calls)), bound))
 }
 
 async fn measure(
@@ -192,10 +204,11 @@ async fn authenticate(
 }
 
 async fn bound(
-    State(places): State<Arc<Semaphore>>,
+    State(in_flight): State<Arc<InFlight>>,
+    Extension(user): Extension<User>,
     request: Request,
     next: Next,
 ) -> Result<Response, Failure> {
-    let _place = places.try_acquire().map_err(|_| Failure::Busy)?;
+    let _call = in_flight.admit(Tenant::of(request.uri().path(), &user)).ok_or(Failure::Busy)?;
     timeout(DEADLINE, next.run(request)).await.map_err(|_| Failure::Timeout)
 }

@@ -104,7 +104,7 @@ impl Spools {
 }
 
 async fn refuse_expired(queue: &Queue, batch: &Batch) -> Result<(), Failure> {
-    if queue.schedds.is_expired(batch).await? {
+    if queue.schedds.summary(batch).await?.is_expired {
         return Err(Failure::BatchExpired(batch.name.clone()));
     }
     Ok(())

@@ -83,6 +83,8 @@ async fn every_route_but_discovery_asks_rbac_first() {
         (format!("{LAB}/jobads/sweep"), "get jobads of"),
         (format!("{LAB}/jobevents"), "list jobevents of"),
         (format!("{LAB}/outputs/sweep"), "get outputs of"),
+        (format!("{API}/machines"), "list machines of"),
+        (format!("{API}/backups/default"), "get backups of queue.kondor.dev at the cluster"),
         (
             format!("{LAB}/outputs/sweep/content?index=0&attempt=1&path=a&offset=0"),
             "get outputs/content of",
@@ -101,6 +103,8 @@ async fn every_route_but_discovery_asks_rbac_first() {
         let answer = call(&bed.proxy, request.header("X-Remote-User", "bob")).await;
         answer.assert_status(403, "Forbidden", words);
     }
+    let restore = Request::put(format!("{API}/backups/default")).header("X-Remote-User", "bob");
+    call(&bed.proxy, restore).await.assert_status(403, "Forbidden", "update backups of");
     assert_eq!(bed.schedd.calls.load(SeqCst) + bed.spool.calls.load(SeqCst), 0);
     let reviews = bed.api_server.reviews.lock().unwrap();
     let [explanation, ad] = [5, 6].map(|call| &reviews[call]["resourceAttributes"]);
@@ -148,6 +152,7 @@ async fn discovery_needs_neither_rights_nor_a_schedd() {
             ["clusters", "ClusterNumber", true, ["create"]],
             ["jobads", "JobAd", true, ["get"]],
             ["jobevents", "JobEvent", true, []],
+            ["backups", "Backup", false, ["get", "update"]],
         ])
     );
 }

@@ -81,11 +81,13 @@ async fn a_shutdown_answers_those_who_wait() {
 }
 
 #[tokio::test]
-async fn too_many_readers_are_refused_and_do_not_crowd_out_a_list() {
+async fn too_many_readers_are_refused_and_crowd_out_neither_a_list_nor_another_namespace() {
     let bed = running().await;
     let url = format!("{JOBS}/sweep-0/log?offset=8&wait=true");
     let readers = (0..129).map(|_| Box::pin(bed.get(&url)));
     let (first_answer, _, _waiting) = futures::future::select_all(readers).await;
     first_answer.assert_status(429, "TooManyRequests", "try again");
     assert_eq!(bed.get(JOBS).await.code, 200);
+    bed.add_batch("zoo", "sweep", &[JobState::Idle]);
+    assert_eq!(bed.get(&format!("{API}/namespaces/zoo/batchjobs/sweep-0/log")).await.code, 200);
 }

@@ -25,12 +25,12 @@ use std::{
 };
 
 use http::{HeaderMap, Request, StatusCode};
-use kondor_daemon::link::Link;
+use kondor_daemon::link::{Link, Versioned};
 use kondor_protocol::{
     limits::MAX_MESSAGE_BYTES,
     v1::{
-        Job, JobState, negotiator_client::NegotiatorClient, queue_client::QueueClient,
-        spool_client::SpoolClient,
+        Job, JobState, backups_client::BackupsClient, negotiator_client::NegotiatorClient,
+        queue_client::QueueClient, spool_client::SpoolClient,
     },
 };
 use serde_json::Value;
@@ -38,7 +38,7 @@ use tokio::{net::TcpListener, task::JoinHandle};
 use tokio_util::sync::CancellationToken;
 use tonic::{service::interceptor::InterceptedService, transport::Endpoint};
 
-use crate::{Error, pools::Pools, queue::Queue, spool::Spools, tls};
+use crate::{Daemons, Error, backups::Backups, pools::Pools, queue::Queue, spool::Spools, tls};
 use mock_api_server::ApiServer;
 use mock_schedd::Schedd;
 use mock_spool::Spool;
@@ -78,12 +78,15 @@ impl Bed {
         let pools = Pools::new(client.clone(), move |pool: &str| {
             Ok(NegotiatorClient::new(link(addresses.lock().unwrap()[pool])))
         });
-        let serving = authority.issue("queue");
-        let tls = tls::acceptor(&serving.certificate, &serving.key).unwrap();
+        let backups = Backups::new(client.clone(), move |_: &str| {
+            Ok(BackupsClient::new(link(schedd_address)))
+        });
+        let daemons = Daemons { queue, pools, spools, backups };
+
+        let tls = tls::acceptor(authority.issue("queue").served()).unwrap();
         let (listener, address) = listen().await;
         let shutdown = CancellationToken::new();
-        let server =
-            tokio::spawn(crate::run(listener, tls, client, queue, pools, spools, shutdown.clone()));
+        let server = tokio::spawn(crate::run(listener, tls, client, daemons, shutdown.clone()));
         let identity = authority.issue("front-proxy");
         // A connection made before the settings are read is soon closed, so tests get another.
         let [probe, proxy] = [(); 2].map(|()| authority.client(address, Some(&identity)));
@@ -128,7 +131,7 @@ impl Bed {
 
 fn link(address: SocketAddr) -> Link {
     let channel = Endpoint::from_shared(format!("http://{address}")).unwrap().connect_lazy();
-    InterceptedService::new(channel, "token".parse().unwrap())
+    InterceptedService::new(channel, Versioned::default())
 }
 
 fn as_ada(path: &str) -> http::request::Builder {

@@ -1,12 +1,26 @@
-use std::{fs, net::SocketAddr};
+use std::{fs, net::SocketAddr, sync::Arc};
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rustls::{
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+    sign::{CertifiedKey, SingleCertAndKey},
+};
 
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
 pub struct Identity {
     pub certificate: String,
     pub key: String,
+}
+
+impl Identity {
+    pub fn served(&self) -> Arc<SingleCertAndKey> {
+        let chain = vec![CertificateDer::from_pem_slice(self.certificate.as_bytes()).unwrap()];
+        let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).unwrap();
+        Arc::new(
+            CertifiedKey::from_der(chain, key, &kondor_certificates::provider()).unwrap().into(),
+        )
+    }
 }
 
 impl Authority {

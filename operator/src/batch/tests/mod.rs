@@ -130,6 +130,15 @@ fn a_finished_batch_outlives_its_queue() {
 }
 
 #[test]
+fn after_a_restore_a_batch_goes_on_unless_it_has_ended_since() {
+    let restored = BatchSummary { is_gated: true, ..summary(1, 0, 0) };
+    assert!(matches!(step_in_queue(&queued(summary(1, 0, 0)), restored.clone()), Step::Edit(..)));
+    for batch in [queued(summary(0, 1, 0)), queued(summary(0, 0, 1))] {
+        assert!(matches!(step_in_queue(&batch, restored.clone()), Step::Outlive(_)));
+    }
+}
+
+#[test]
 fn an_edit_is_sent_without_items() {
     let mut batch = queued(summary(1, 0, 0));
     batch.metadata.generation = Some(2);

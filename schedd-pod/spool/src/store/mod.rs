@@ -9,7 +9,6 @@ use std::{
     fs::{self, File},
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
-    time::Duration,
 };
 
 use rusqlite::{Connection, OpenFlags, Params, Row};
@@ -18,23 +17,28 @@ use tokio::sync::Semaphore;
 use crate::{
     Error, Metrics, blocking,
     contents::{Content, ContentId, Folder},
+    database::{BUSY_TIMEOUT, Database},
     lock,
     quota::Quota,
 };
 pub use writer::Change;
 use writer::Writer;
 
-/// Kept in SQLite's `user_version`.
-pub const FORMAT: u32 = 1;
-const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+pub const DATABASE: Database = Database {
+    file: "spool/spool.db",
+    mark: "spool.made",
+    format: 1,
+    schema: include_str!("schema.sql"),
+    pragmas: "PRAGMA foreign_keys = ON",
+};
+pub const FILES: &str = "spool/files";
 const CONCURRENT_READS: usize = 4;
-const CACHED_STATEMENTS: usize = 64;
 
 pub struct Store {
     pub folder: Arc<Folder>,
     pub quota: Arc<Quota>,
     writer: Writer,
-    file: PathBuf,
+    data: PathBuf,
     reads: Arc<Semaphore>,
     idle_readers: Arc<Mutex<Vec<Connection>>>,
 }
@@ -47,13 +51,13 @@ pub struct View<'a> {
 
 impl Store {
     pub fn open(data: &Path, quota_bytes: u64, metrics: &Metrics) -> Result<Self, Error> {
-        let home = data.join("spool");
-        let (file, files) = (home.join("spool.db"), home.join("files"));
+        let files = data.join(FILES);
         fs::create_dir_all(&files)?;
-        for folder in [&home, data] {
+        for folder in files.ancestors().skip(1).take(2) {
             File::open(folder)?.sync_all()?;
         }
-        let db = open_for_writing(&file)?;
+
+        let db = DATABASE.open(data)?;
         let last_id = db.query_row("SELECT ifnull(max(id), 0) FROM contents", [], content_id)?;
         let folder = Folder::open(&files, last_id, |id| {
             Ok(db.prepare_cached("SELECT 1 FROM contents WHERE id = ?")?.exists([id.0])?)
@@ -67,7 +71,7 @@ impl Store {
         let writer =
             Writer::start(db, folder.clone(), quota.clone(), metrics.commit_seconds.clone())?;
         let reads = Arc::new(Semaphore::new(CONCURRENT_READS));
-        Ok(Self { folder, quota, writer, file, reads, idle_readers: Arc::default() })
+        Ok(Self { folder, quota, writer, data: data.into(), reads, idle_readers: Arc::default() })
     }
 
     /// Answers once the change is stored for good. A change that refuses must not have written.
@@ -78,13 +82,37 @@ impl Store {
         self.writer.write(change).await
     }
 
+    /// Links the files into `folder`, and gives a snapshot of their rows. No change is committed
+    /// between that and the end of `meanwhile`.
+    pub async fn snapshot<T: Send + 'static>(
+        &self,
+        folder: PathBuf,
+        meanwhile: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<(Connection, T), Error> {
+        let data = self.data.clone();
+        let take = move || {
+            let snapshot = DATABASE.snapshot(&data)?;
+            let (from, to) = (data.join(FILES), folder.join(FILES));
+            fs::create_dir_all(&to)?;
+            let mut files = snapshot.prepare("SELECT id FROM contents WHERE data IS NULL")?;
+            for id in files.query_map([], content_id)? {
+                let name = id?.0.to_string();
+                fs::hard_link(from.join(&name), to.join(&name))?;
+            }
+            drop(files);
+            Ok((snapshot, meanwhile()))
+        };
+        // Its failure is no reason to undo the other changes of the group.
+        self.write(|_| Ok(take())).await?
+    }
+
     pub async fn read<T: Send + 'static>(
         &self,
         query: impl FnOnce(&View) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let turn = self.reads.clone().acquire_owned().await.map_err(|_| Error::Stopping)?;
         let (file, folder, idle) =
-            (self.file.clone(), self.folder.clone(), self.idle_readers.clone());
+            (self.data.join(DATABASE.file), self.folder.clone(), self.idle_readers.clone());
         blocking(move || {
             let reader = lock(&idle).pop();
             let mut db = reader.map_or_else(|| open_for_reading(&file), Ok)?;
@@ -115,31 +143,6 @@ impl View<'_> {
 
 fn content_id(row: &Row) -> rusqlite::Result<ContentId> {
     row.get(0).map(ContentId)
-}
-
-fn open_for_writing(file: &Path) -> Result<Connection, Error> {
-    let mut db = Connection::open(file)?;
-    let format = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    if format > FORMAT {
-        return Err(Error::NewerFormat(format));
-    }
-    db.execute_batch(
-        "PRAGMA auto_vacuum = INCREMENTAL;
-         PRAGMA journal_mode = WAL;
-         PRAGMA journal_size_limit = 8388608;
-         PRAGMA synchronous = FULL;
-         PRAGMA foreign_keys = ON;
-         PRAGMA temp_store = MEMORY;",
-    )?;
-    db.busy_timeout(BUSY_TIMEOUT)?;
-    db.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
-    if format == 0 {
-        let transaction = db.transaction()?;
-        transaction.execute_batch(include_str!("schema.sql"))?;
-        transaction.pragma_update(None, "user_version", FORMAT)?;
-        transaction.commit()?;
-    }
-    Ok(db)
 }
 
 fn open_for_reading(file: &Path) -> rusqlite::Result<Connection> {

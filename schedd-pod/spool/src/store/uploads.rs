@@ -28,6 +28,13 @@ pub struct Upload {
     pub is_sealed: bool,
 }
 
+/// What an upload is to one batch.
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
+    pub is_listing: bool,
+    pub is_member: bool,
+}
+
 impl Upload {
     pub fn is_whole(&self) -> bool {
         self.received == self.size
@@ -51,6 +58,24 @@ impl View<'_> {
     pub fn open_upload(&self, name: &Name) -> Result<(Upload, Content), Error> {
         let upload = self.whole_upload(name)?;
         Ok((upload, self.content(upload.id)?))
+    }
+
+    /// Whether an upload is a sealed Listing of the batch, and whether it is a file in one.
+    /// `latest` is the Listing that the batch names now, which its `uses` may still lack.
+    pub fn standing(&self, name: &Name, batch: u64, latest: &str) -> Result<Standing, Error> {
+        let mut found = self.all(
+            "SELECT max(listing.id = it.id), max(EXISTS (
+                 SELECT 1 FROM members WHERE members.listing = listing.id AND upload = it.id))
+             FROM uploads AS it CROSS JOIN uploads AS listing
+             WHERE it.namespace = ?1 AND it.sha256 = ?2 AND listing.namespace = ?1 AND listing.is_sealed
+                 AND listing.sha256 IN (SELECT ?4 UNION SELECT sha256 FROM uses WHERE cluster = ?3)",
+            params![name.namespace, name.sha256, batch as i64, latest],
+            |row| {
+                let (is_listing, is_member): (Option<_>, Option<_>) = row.try_into()?;
+                Ok(Standing { is_listing: is_listing == Some(true), is_member: is_member == Some(true) })
+            },
+        )?;
+        Ok(found.pop().unwrap_or_default())
     }
 
     fn whole_upload(&self, name: &Name) -> Result<Upload, Error> {

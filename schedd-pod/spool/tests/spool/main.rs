@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod rig;
+mod rights;
 mod saves;
 mod turns;
 mod upkeep;

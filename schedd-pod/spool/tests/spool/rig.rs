@@ -1,21 +1,21 @@
 use std::{
     fs,
     num::NonZeroU32,
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::{Duration, SystemTime},
 };
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{FutureExt, StreamExt, TryStreamExt, future::ready, stream};
 use kondor_protocol::{
     limits::{MAX_CHUNK_BYTES, MAX_MESSAGE_BYTES, MAX_UPLOAD_BYTES},
     v1::{
         AttemptId, BatchChanges, BatchSummary, Blob, CheckUploadsRequest, Chunk, End, FileEntry,
-        JobAttempt, Listing, Piece, ReadOutputFileRequest, RestoreRequest, SaveRequest, Saved,
-        UploadName, WriteUploadRequest, piece::Piece as Kind, spool_client::SpoolClient,
+        Holder, JobAttempt, Listing, Piece, ReadOutputFileRequest, RestoreRequest, SaveRequest,
+        Saved, UploadName, WriteUploadRequest, piece::Piece as Kind, spool_client::SpoolClient,
         transfers_client::TransfersClient,
     },
 };
-use kondor_spool::{Error, Metrics, Patience, Settings, Spool};
+use kondor_spool::{Error, Metrics, Patience, Permits, Settings, Spool};
 use prometheus::{Registry, TextEncoder};
 use prost::Message;
 use ring::digest::{SHA256, digest};
@@ -61,6 +61,11 @@ pub fn attempt(number: u32) -> AttemptId {
     AttemptId { batch: 1, index: 0, number }
 }
 
+/// The queue believes every claim but `stranger`.
+pub fn holder(attempt: AttemptId) -> Option<Holder> {
+    Some(Holder { attempt: Some(attempt), ..Holder::default() })
+}
+
 pub fn pieces(files: &[(&str, &[u8])]) -> Vec<Piece> {
     let mut kinds = Vec::new();
     for (path, data) in files {
@@ -99,6 +104,8 @@ pub struct Rig {
     pub users: SpoolClient<Channel>,
     pub nodes: TransfersClient<Channel>,
     pub data: Arc<TempDir>,
+    /// The upload that the queue says each batch names: the Listing that was sealed last.
+    pub named: Arc<Mutex<String>>,
     registry: Registry,
 }
 
@@ -131,11 +138,17 @@ impl Rig {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let endpoint = Endpoint::from_shared(format!("http://{}", listener.local_addr().unwrap()));
         let channel = endpoint.unwrap().initial_stream_window_size(128 << 10).connect_lazy();
-        let server = Server::builder().add_routes(spool.add_services(Routes::default()));
+        let named = Arc::<Mutex<String>>::default();
+        let upload = named.clone();
+        let permits: Permits = Arc::new(move |_, holder| {
+            let permit = (holder.claim != "stranger").then(|| upload.lock().unwrap().clone());
+            ready(permit.ok_or_else(|| Status::permission_denied("no such slot"))).boxed()
+        });
+        let server = Server::builder().add_routes(spool.add_services(Routes::default(), permits));
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
         tokio::spawn(server.serve_with_incoming(incoming));
         let users = SpoolClient::new(channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-        Ok(Self { spool, users, nodes: TransfersClient::new(channel), data, registry })
+        Ok(Self { spool, users, nodes: TransfersClient::new(channel), data, named, registry })
     }
 
     /// A whole feed, whose first message lists every batch.
@@ -184,6 +197,7 @@ impl Rig {
     pub async fn seal(&mut self, files: Vec<FileEntry>) -> Result<String, Status> {
         let sha256 = self.upload(&Listing { files }.encode_to_vec()).await?;
         let name = UploadName { namespace: NAMESPACE.into(), sha256: sha256.clone() };
+        self.named.lock().unwrap().clone_from(&sha256);
         self.users.seal_listing(name).await.map(|_| sha256)
     }
 
@@ -210,7 +224,7 @@ impl Rig {
         pieces: Vec<Piece>,
     ) -> Result<(), Status> {
         let mut nodes = self.nodes.clone();
-        let first = SaveRequest { attempt: Some(attempt), kind: kind.into(), pieces: Vec::new() };
+        let first = SaveRequest { holder: holder(attempt), kind: kind.into(), pieces: Vec::new() };
         if pieces.iter().map(Message::encoded_len).sum::<usize>() < MAX_CHUNK_BYTES {
             return nodes.save_small(SaveRequest { pieces, ..first }).await.map(drop);
         }
@@ -232,7 +246,10 @@ impl Rig {
     }
 
     pub async fn restore(&mut self, number: u32) -> Vec<Piece> {
-        let bundles = self.nodes.restore(RestoreRequest { attempt: Some(attempt(number)) }).await;
+        let bundles = self
+            .nodes
+            .restore(RestoreRequest { holder: holder(attempt(u32::MAX)), saved_by: number })
+            .await;
         bundles.unwrap().into_inner().map_ok(|bundle| bundle.pieces).try_concat().await.unwrap()
     }
 }

@@ -14,7 +14,7 @@ const SENDING: &str = "kondor_spool_transfers{direction=\"upload\",state=\"runni
 
 /// Takes a turn, sends part of a file, and falls silent until the sender is dropped.
 async fn stalled_save(rig: &Rig) -> (mpsc::Sender<SaveRequest>, Streaming<SaveReply>) {
-    let first = SaveRequest { attempt: Some(attempt(1)), kind: Outputs.into(), pieces: vec![] };
+    let first = SaveRequest { holder: holder(attempt(1)), kind: Outputs.into(), pieces: vec![] };
     let pieces = pieces(&[("out", &content(MIB, 0))])[..3].to_vec();
     let requests = stream::iter([first, SaveRequest { pieces, ..SaveRequest::default() }]);
     let (sender, rest) = mpsc::channel(1);
@@ -44,8 +44,10 @@ async fn a_stalled_peer_loses_its_turn() {
     assert_refused(replies.message().await, Code::Unavailable, "stalled");
     eventually(|| (rig.used(), rig.files()) == (0, 0)).await;
 
-    let sha256 = rig.upload(&content(2 * MIB, 0)).await.unwrap();
-    let unread = rig.nodes.read_input(ReadInputRequest { batch: 1, sha256 }).await;
+    rig.submit(&content(2 * MIB, 0)).await;
+    let sha256 = blob(&content(2 * MIB, 0)).sha256;
+    let unread =
+        rig.nodes.read_input(ReadInputRequest { holder: holder(attempt(1)), sha256 }).await;
     eventually(|| rig.metric(SENDING) == 0).await;
     assert_refused(read_all(unread).await, Code::Unavailable, "stalled");
 }

@@ -1,9 +1,10 @@
 use std::time::Duration;
 
 use kondor_protocol::v1::{
-    BatchChanges, BatchSummary, Counts, RestoreRequest,
+    BatchChanges, BatchSummary, Counts, ListOutputsRequest,
     Saved::{Checkpoint, Outputs},
 };
+use kondor_spool::database::Unusable;
 use kondor_spool::{Error, Patience};
 use tonic::Code;
 
@@ -50,7 +51,7 @@ async fn a_save_waits_for_the_feed_to_tell_of_its_batch() {
     rig.hear([changed(&[])]).await;
     let (saved, ()) = tokio::join!(rig.save(1, Outputs, b"early"), async {
         // A call on the same connection lets the save arrive.
-        rig.nodes.clone().restore(RestoreRequest::default()).await.unwrap();
+        rig.users.clone().list_outputs(ListOutputsRequest::default()).await.unwrap();
         rig.hear([changed(&[]), changed(&[batch(1, "")])]).await;
     });
     saved.unwrap();
@@ -115,5 +116,6 @@ async fn a_later_format_is_refused() {
     let rig = Rig::start().await;
     let db = rusqlite::Connection::open(rig.data.path().join("spool/spool.db")).unwrap();
     db.pragma_update(None, "user_version", 2).unwrap();
-    assert!(matches!(rig.restart().await, Err(Error::NewerFormat(2))));
+    let opened = rig.restart().await;
+    assert!(matches!(opened, Err(Error::Unusable(Unusable::NewerFormat { found: 2, .. }))));
 }

@@ -1,4 +1,4 @@
-use kondor_protocol::v1::{BatchSummary, Blob, FileEntry, ReadInputRequest, UploadName};
+use kondor_protocol::v1::{Blob, FileEntry, UploadName};
 use tonic::Code;
 
 use crate::rig::*;
@@ -84,23 +84,4 @@ async fn only_a_sound_listing_of_stored_files_is_sealed() {
     }
     let folder = FileEntry { path: "d".into(), is_folder: true, ..FileEntry::default() };
     rig.seal(vec![entry("a", b"abc"), entry("b", b"abc"), entry("c", b""), folder]).await.unwrap();
-}
-
-#[tokio::test]
-async fn a_batch_reads_only_its_namespace_and_only_sealed_listings() {
-    let mut rig = Rig::start().await;
-    let listing = rig.submit(b"abc").await;
-    rig.hear([changed(&[
-        batch(1, ""),
-        BatchSummary { namespace: "theirs".into(), ..batch(2, "") },
-    ])])
-    .await;
-    let request = |batch, sha256: &str| ReadInputRequest { batch, sha256: sha256.into() };
-    let file = blob(b"abc").sha256;
-    assert_eq!(read_all(rig.nodes.read_input(request(1, &file)).await).await.unwrap(), b"abc");
-    read_all(rig.nodes.read_listing(request(1, &listing)).await).await.unwrap();
-    assert_refused(rig.nodes.read_listing(request(1, &file)).await, Code::NotFound, &file);
-    assert_refused(rig.nodes.read_input(request(2, &file)).await, Code::NotFound, &file);
-    assert_refused(rig.nodes.read_listing(request(2, &listing)).await, Code::NotFound, &listing);
-    assert_eq!(rig.metric("kondor_spool_sent_bytes_total"), 3);
 }

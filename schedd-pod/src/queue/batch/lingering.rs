@@ -33,11 +33,6 @@ impl Batch {
         self.dismissed.push(index);
     }
 
-    pub fn queued_jobs(&self) -> u32 {
-        let tally = self.jobs.tally();
-        tally.idle + tally.running + tally.held + self.lingering.len() as u32
-    }
-
     pub fn queued_indexes(&self) -> Option<IndexRange> {
         let lingering = self.lingering.first().into_iter().chain(self.lingering.last()).copied();
         let ends = self.jobs.bounds().into_iter().flatten().chain(lingering);

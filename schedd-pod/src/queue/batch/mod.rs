@@ -162,9 +162,13 @@ impl Batch {
         }
     }
 
-    pub fn is_finished(&self) -> bool {
+    pub fn unfinished_jobs(&self) -> u32 {
         let Progress { succeeded, failed, removed, .. } = self.progress;
-        succeeded + failed + removed == self.record.total
+        self.record.total.saturating_sub(succeeded + failed + removed)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.unfinished_jobs() == 0
     }
 
     pub fn is_suspended(&self) -> bool {

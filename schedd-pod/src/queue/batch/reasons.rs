@@ -17,9 +17,10 @@ pub fn failure(index: u32, detail: &str) -> String {
     format!("job {index}: {detail}")
 }
 
-pub fn describe(result: &Finished) -> String {
+/// It has none of the job's own text, and so may be shown to other tenants.
+pub fn headline(result: &Finished) -> String {
     let exited = || format!("exited with code {}", result.exit_code.unwrap_or(-1));
-    let headline = match result.outcome() {
+    match result.outcome() {
         Outcome::Vacated => "was vacated".to_owned(),
         Outcome::Exited => exited(),
         Outcome::OutOfMemory => "ran out of memory".to_owned(),
@@ -28,7 +29,11 @@ pub fn describe(result: &Finished) -> String {
         Outcome::TimedOut => "was stopped at its time limit".to_owned(),
         Outcome::InputFailed => "could not get its inputs".to_owned(),
         Outcome::OutputFailed => format!("{}, and its outputs could not be saved", exited()),
-    };
+    }
+}
+
+pub fn describe(result: &Finished) -> String {
+    let headline = headline(result);
     match result.detail.as_str() {
         "" => headline,
         detail if detail.strip_prefix("it ") == Some(&headline) => headline,

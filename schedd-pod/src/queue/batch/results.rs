@@ -59,7 +59,7 @@ impl Batch {
             self.progress.runtimes.add(result.runtime_millis);
             self.streaks.succeeded(attempt);
         } else if is_failure {
-            self.streaks.failed(attempt, &job, reasons::describe(result));
+            self.streaks.failed(attempt, &job, reasons::headline(result));
             // Those who read the events act on a job's end, so it can't be taken back.
             if is_final && self.record.records_events {
                 self.streaks.make_final(index);

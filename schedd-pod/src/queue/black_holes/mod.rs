@@ -24,10 +24,10 @@ impl Queue {
                     let why = format!("is tried again to check node {node}, where it failed");
                     self.give_back(cluster, vec![*refund], &why);
                 }
-                Some(Finding::BlackHole { jobs, last_detail }) => {
+                Some(Finding::BlackHole { jobs, last_failure }) => {
                     let evidence = format!(
                         "failed {jobs} jobs of {} in a row that other nodes finish; \
-                         the last {last_detail}",
+                         the last {last_failure}",
                         batch.full_name()
                     );
                     self.set_aside(&node, evidence);

@@ -49,7 +49,7 @@ struct Streak {
     began: UnixMillis,
     /// The failures that each job would get back.
     jobs: BTreeMap<u32, u32>,
-    last_detail: String,
+    last_failure: String,
     /// The other nodes' testimony when it began.
     others_before: Tally,
     /// It is not judged until the other nodes have more successes than this.
@@ -82,7 +82,7 @@ pub struct Refund {
 
 pub enum Finding {
     Trial(Box<Refund>),
-    BlackHole { jobs: u32, last_detail: String },
+    BlackHole { jobs: u32, last_failure: String },
 }
 
 impl Streaks {
@@ -131,7 +131,7 @@ impl Streaks {
     }
 
     /// `job` is as the failure has left it.
-    pub fn failed(&mut self, attempt: &Attempt, job: &Standing, detail: String) {
+    pub fn failed(&mut self, attempt: &Attempt, job: &Standing, failure: String) {
         let index = attempt.id.index;
         if job.state == JobState::Failed {
             self.failed_jobs.add(index, job);
@@ -141,7 +141,7 @@ impl Streaks {
         if counts {
             self.tally(&attempt.node, |it| it.failed += 1);
         }
-        if !(counts && !self.bad_jobs.contains(&index) && self.lengthen(attempt, detail)) {
+        if !(counts && !self.bad_jobs.contains(&index) && self.lengthen(attempt, failure)) {
             self.release(index);
         }
     }
@@ -186,14 +186,14 @@ impl Streaks {
     }
 
     /// Says whether the job is remembered.
-    fn lengthen(&mut self, attempt: &Attempt, detail: String) -> bool {
+    fn lengthen(&mut self, attempt: &Attempt, failure: String) -> bool {
         let (others_before, began) = (self.others(&attempt.node), attempt.started);
         let successes_seen = others_before.succeeded;
         let has_room = !self.is_full();
         let new = || Streak { began, others_before, successes_seen, ..Streak::default() };
         let streak = self.open.entry(attempt.node.clone()).or_insert_with(new);
         streak.attempts += 1;
-        streak.last_detail = detail;
+        streak.last_failure = failure;
         if let Some(failures) = streak.jobs.get_mut(&attempt.id.index) {
             *failures += 1;
             return true;
@@ -271,8 +271,8 @@ impl Streaks {
     pub fn examine(&mut self, node: &NodeName, could_run: impl Fn(u32) -> bool) -> Option<Finding> {
         let streak = self.open.get_mut(node)?;
         if streak.stage == Stage::Proven {
-            let (jobs, last_detail) = (streak.length, streak.last_detail.clone());
-            return Some(Finding::BlackHole { jobs, last_detail });
+            let (jobs, last_failure) = (streak.length, streak.last_failure.clone());
+            return Some(Finding::BlackHole { jobs, last_failure });
         }
         let (&index, failures) = streak.jobs.iter_mut().find(|(index, _)| {
             (self.failed_jobs.starts(**index).is_some() || could_run(**index))

@@ -1,9 +1,12 @@
-//! Serves the operator: changes go to the engine, and queries straight to the store.
+//! Serves the operator: changes go to the engine, and queries to the store or the board.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use futures::{StreamExt, stream::BoxStream};
-use kondor_daemon::inbox::{deliver, stopping};
+use kondor_daemon::{
+    inbox::{deliver, stopping},
+    lock,
+};
 use kondor_protocol::v1::{
     ActReply, ActRequest, AdPage, BatchChanges, BatchReport, BatchSummary, ClusterList,
     DeleteBatchReply, DeleteBatchRequest, EventPage, GetHistoryRequest, Items, JobHistory, JobPage,
@@ -11,14 +14,14 @@ use kondor_protocol::v1::{
     PutBatchRequest, ReadOutputRequest, ReportBatchRequest, ReserveClusterReply,
     ReserveClusterRequest, Table, WatchBatchesRequest, queue_server::Queue,
 };
-use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Request as Call, Response, Status};
+use tonic::{Code, Request as Call, Response, Status};
 
-use super::engine::{Inbox, Request, now};
+use super::engine::{Inbox, Request, ask, now};
 use crate::{
     queue::{
-        Refusal, StagedRows,
+        Board, Refusal, StagedRows,
         acts::{Act, ActError},
         table,
         variants::Naming,
@@ -37,21 +40,13 @@ type Answer<T> = Result<Response<T>, Status>;
 pub struct QueueService {
     inbox: Inbox,
     reader: Reader,
+    board: Arc<Mutex<Board>>,
     queries: Arc<Semaphore>,
 }
 
 impl QueueService {
-    pub fn new(inbox: Inbox, reader: Reader) -> Self {
-        Self { inbox, reader, queries: Arc::new(Semaphore::new(CONCURRENT_QUERIES)) }
-    }
-
-    async fn ask<T>(
-        &self,
-        request: impl FnOnce(oneshot::Sender<T>) -> Request,
-    ) -> Result<T, Status> {
-        let (reply, answer) = oneshot::channel();
-        deliver(&self.inbox, request(reply)).await?;
-        answer.await.map_err(|_| stopping())
+    pub fn new(inbox: Inbox, reader: Reader, board: Arc<Mutex<Board>>) -> Self {
+        Self { inbox, reader, board, queries: Arc::new(Semaphore::new(CONCURRENT_QUERIES)) }
     }
 
     async fn query<T: Send + 'static>(
@@ -72,8 +67,8 @@ impl QueueService {
         })
     }
 
-    async fn summary(&self, uid: &str) -> Result<Option<BatchSummary>, Status> {
-        self.ask(|reply| Request::Summarize(uid.into(), reply)).await
+    fn summary(&self, uid: &str) -> Option<BatchSummary> {
+        lock(&self.board).summary_of(&uid.into())
     }
 
     async fn put(self, mut batch: PutBatchRequest) -> Result<BatchSummary, Status> {
@@ -82,11 +77,13 @@ impl QueueService {
         if let Some(Items { table: Some(table), count, .. }) = &mut batch.items {
             let table =
                 Table { names: table.names.clone(), cells: std::mem::take(&mut table.cells) };
-            if self.summary(&batch.uid).await?.is_none() {
+            if self.summary(&batch.uid).is_none() {
                 rows = Some(self.stage(table, *count, has_variants).await?);
             }
         }
-        self.ask(|reply| Request::PutBatch(Box::new(batch), rows, reply)).await?.map_err(refused)
+        ask(&self.inbox, |reply| Request::PutBatch(Box::new(batch), rows, reply))
+            .await?
+            .map_err(refused)
     }
 
     async fn stage(
@@ -100,20 +97,21 @@ impl QueueService {
             Ok((naming.unwrap_or_default(), table::into_pages(table)?))
         });
         let (naming, paged) = read.await.map_err(|_| stopping())?.map_err(refused)?;
-        let table = self.ask(Request::NextTable).await?;
+        let table = ask(&self.inbox, Request::NextTable).await?;
         for pages in paged.pages.chunks(PAGES_PER_COMMIT) {
-            self.ask(|reply| Request::StageRows(table, pages.to_vec(), reply)).await?;
+            ask(&self.inbox, |reply| Request::StageRows(table, pages.to_vec(), reply)).await?;
         }
         Ok(StagedRows { table, count: paged.rows, naming })
     }
 
     async fn carry_out(self, mut act: Box<Act>) -> Result<ActReply, Status> {
         loop {
-            act =
-                self.ask(|reply| Request::Act(act, reply)).await?.map_err(|error| match error {
+            act = ask(&self.inbox, |reply| Request::Act(act, reply)).await?.map_err(|error| {
+                match error {
                     ActError::NoSuchBatch => Status::not_found(error.to_string()),
                     _ => Status::invalid_argument(error.to_string()),
-                })?;
+                }
+            })?;
             if let Some(reply) = act.reply() {
                 return Ok(reply);
             }
@@ -122,7 +120,9 @@ impl QueueService {
 }
 
 fn refused(refusal: Refusal) -> Status {
-    Status::invalid_argument(refusal.to_string())
+    let code =
+        if refusal.is_for_lack_of_room() { Code::ResourceExhausted } else { Code::InvalidArgument };
+    Status::new(code, refusal.to_string())
 }
 
 /// For work of several commits, which is not to be left half done if its caller goes away.
@@ -145,7 +145,7 @@ impl Queue for QueueService {
 
     async fn delete_batch(&self, call: Call<DeleteBatchRequest>) -> Answer<DeleteBatchReply> {
         let uid = call.into_inner().uid;
-        self.ask(|reply| Request::DeleteBatch(uid.as_str().into(), reply)).await?;
+        ask(&self.inbox, |reply| Request::DeleteBatch(uid.as_str().into(), reply)).await?;
         tracing::info!(uid, "deleted a batch");
         Ok(Response::new(DeleteBatchReply {}))
     }
@@ -164,13 +164,13 @@ impl Queue for QueueService {
         call: Call<ReserveClusterRequest>,
     ) -> Answer<ReserveClusterReply> {
         let reserved =
-            self.ask(|reply| Request::ReserveCluster(call.into_inner().namespace, reply));
+            ask(&self.inbox, |reply| Request::ReserveCluster(call.into_inner().namespace, reply));
         let cluster = reserved.await?.map_err(|it| Status::resource_exhausted(it.to_string()))?;
         Ok(Response::new(ReserveClusterReply { cluster: cluster.0 }))
     }
 
     async fn list_clusters(&self, call: Call<ListClustersRequest>) -> Answer<ClusterList> {
-        self.ask(|reply| Request::ListClusters(call.into_inner(), reply)).await.map(Response::new)
+        Ok(Response::new(lock(&self.board).list(call.get_ref())))
     }
 
     async fn act(&self, call: Call<ActRequest>) -> Answer<ActReply> {
@@ -188,7 +188,7 @@ impl Queue for QueueService {
 
     async fn report_batch(&self, call: Call<ReportBatchRequest>) -> Answer<BatchReport> {
         let uid = call.into_inner().uid;
-        let summary = self.summary(&uid).await?;
+        let summary = self.summary(&uid);
         let summary = summary.ok_or_else(|| Status::not_found(Error::NoSuchBatch.to_string()))?;
         let report = self.query(move |reader| reader.report(&uid)).await?;
         Ok(Response::new(BatchReport { summary: Some(summary), ..report }))

@@ -1,10 +1,11 @@
 //! The service, the engine's thread and the store together.
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
+use kondor_protocol::slot_key::KeyDigest;
 use kondor_protocol::v1::{from_slot::Message as Said, to_slot::Message as Told, *};
-use tokio_util::sync::CancellationToken;
-use tonic::Code;
+use tempfile::TempDir;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::*;
 use crate::{
@@ -46,10 +47,20 @@ async fn open_slot(inbox: &Inbox) -> mpsc::Receiver<ToNode> {
     let (link, told) = mpsc::channel(16);
     let grant =
         Grant { claim: "slot".into(), shape: "shape".into(), node: "a".into(), ..Grant::default() };
-    let grants = Grants { grants: vec![grant], ..Grants::default() };
+    let key =
+        SlotKey { claim: "slot".into(), node: "a".into(), digest: KeyDigest::of(b"").0.into() };
+    let grants = Grants { grants: vec![grant], keys: vec![key], ..Grants::default() };
     deliver(inbox, Request::RelayOpened(ROUTE.relay, "a".into(), link)).await.unwrap();
     deliver(inbox, Request::NegotiatorSaid(grants)).await.unwrap();
-    say(inbox, Said::Attach(Attach { claim: "slot".into(), ..Attach::default() })).await;
+    say(
+        inbox,
+        Said::Attach(Attach {
+            claim: "slot".into(),
+            version: Some(Version::OURS),
+            ..Attach::default()
+        }),
+    )
+    .await;
     told
 }
 
@@ -61,16 +72,57 @@ async fn next_run(told: &mut mpsc::Receiver<ToNode>) -> Run {
     }
 }
 
-#[tokio::test]
-async fn a_table_is_stored_and_its_last_job_fails_is_retried_and_expires() {
-    let folder = tempfile::TempDir::new().unwrap();
+/// The engine ends with the guard.
+fn start(folder: &TempDir) -> (QueueService, Inbox, DropGuard) {
+    static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics::register().unwrap());
     let store = Store::open(folder.path()).unwrap();
     let (reader, shutdown) = (store.reader(), CancellationToken::new());
-    let metrics = Metrics::register().unwrap();
-    let (engine, inbox) = Engine::new(store, "default", Duration::ZERO, metrics).unwrap();
-    let (runtime, _stop) = (tokio::runtime::Handle::current(), shutdown.clone().drop_guard());
+    let (engine, inbox) = Engine::new(store, Duration::ZERO, u64::MAX, METRICS.clone()).unwrap();
+    let service = QueueService::new(inbox.clone(), reader, engine.board());
+    let (runtime, stop) = (tokio::runtime::Handle::current(), shutdown.clone().drop_guard());
     tokio::task::spawn_blocking(move || engine.run(&runtime, &shutdown).unwrap());
-    let service = QueueService::new(inbox.clone(), reader);
+    (service, inbox, stop)
+}
+
+#[tokio::test]
+async fn a_commit_that_does_not_end_holds_up_starts_and_no_query() {
+    let folder = TempDir::new().unwrap();
+    let (service, inbox, _stop) = start(&folder);
+    service.put_batch(Call::new(table_batch())).await.unwrap();
+    let mut told = open_slot(&inbox).await;
+    let (attempt, outcome) = (next_run(&mut told).await.attempt, Outcome::Exited.into());
+
+    let blocker = rusqlite::Connection::open(folder.path().join("queue.db")).unwrap();
+    blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let result = Finished { attempt, outcome, exit_code: Some(0), ..Finished::default() };
+    say(&inbox, Said::Finished(result)).await;
+    while inbox.capacity() < inbox.max_capacity() {
+        tokio::task::yield_now().await;
+    }
+    let succeeded = async || {
+        let uid = || "uid".to_owned();
+        let listed = service.list_clusters(Call::new(ListClustersRequest::default())).await;
+        let report = service.report_batch(Call::new(ReportBatchRequest { uid: uid() })).await;
+        let page = ListJobsRequest { uid: uid(), limit: 1, ..Default::default() };
+        let job = service.list_jobs(Call::new(page)).await.unwrap().into_inner().jobs.remove(0);
+        let summaries = [
+            listed.unwrap().into_inner().clusters.remove(0).summary,
+            report.unwrap().into_inner().summary,
+        ];
+        (summaries.map(|it| it.unwrap().counts.unwrap().succeeded), job.state())
+    };
+    assert_eq!(succeeded().await, ([0, 0], JobState::Running));
+    assert!(told.is_empty());
+
+    drop(blocker);
+    next_run(&mut told).await;
+    assert_eq!(succeeded().await, ([1, 1], JobState::Succeeded));
+}
+
+#[tokio::test]
+async fn a_table_is_stored_and_its_last_job_fails_is_retried_and_expires() {
+    let folder = TempDir::new().unwrap();
+    let (service, inbox, _stop) = start(&folder);
 
     let reserved = service.reserve_cluster(Call::new(ReserveClusterRequest::default())).await;
     let reserved_cluster = reserved.unwrap().get_ref().cluster;

@@ -45,6 +45,10 @@ impl Reader {
         Ok(connection)
     }
 
+    pub fn is_empty(&self) -> Result<bool, Error> {
+        Ok(!self.begin()?.prepare("SELECT 1 FROM batches")?.exists([])?)
+    }
+
     fn snapshot(&self, uid: &str) -> Result<Snapshot, Error> {
         let connection = self.begin()?;
         let (batch, progress) = connection

@@ -17,12 +17,13 @@ impl Source {
         Ok(Download::new(self.spool.clone().read_input(self.request(sha256)).await?, sha256))
     }
 
-    pub async fn read_listing(&self, sha256: &str) -> Result<Download, Failure> {
-        Ok(Download::new(self.spool.clone().read_listing(self.request(sha256)).await?, sha256))
+    pub async fn permit(&self, listing: &str) -> Result<(), Failure> {
+        self.spool.clone().permit(self.request(listing)).await?;
+        Ok(())
     }
 
     fn request(&self, sha256: &str) -> ReadInputRequest {
-        ReadInputRequest { batch: self.attempt.batch, sha256: sha256.to_owned() }
+        ReadInputRequest { holder: self.holder(), sha256: sha256.to_owned() }
     }
 }
 

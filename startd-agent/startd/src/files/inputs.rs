@@ -1,6 +1,9 @@
 //! Sends a job the inputs that were uploaded for it.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use kondor_protocol::{
     limits::MAX_CHUNK_BYTES,
@@ -20,17 +23,37 @@ use super::{
 /// How many of a job's files are downloaded at once, so that small ones share their round trips.
 const DOWNLOADS_AT_ONCE: usize = 8;
 
+/// A slot that runs short jobs asks this often, and not for each.
+const PERMIT_LIFE: Duration = Duration::from_secs(2);
+
+/// The schedd's word that a link may read a Listing. That is what lets it read those files from the
+/// cache, whoever's job brought them there.
+pub struct Permit {
+    batch: u64,
+    listing: String,
+    given: Instant,
+}
+
 impl Files {
     pub(super) async fn send_inputs(
         &self,
         source: &Source,
         asked: FetchInputs,
+        permit: &mut Option<Permit>,
         outgoing: &mut Outgoing,
     ) -> Result<(), Fault> {
         if !is_sha256(&asked.upload) {
             let why = "an input has a path, but job.upload names no upload; \
                        submit the batch with kubectl kondor submit";
             return Err(Failure::Lasting(why.into()).into());
+        }
+        let batch = source.attempt.batch;
+        let is_valid = |it: &Permit| {
+            (it.batch, &it.listing) == (batch, &asked.upload) && it.given.elapsed() < PERMIT_LIFE
+        };
+        if !permit.as_ref().is_some_and(is_valid) {
+            source.permit(&asked.upload).await?;
+            *permit = Some(Permit { batch, listing: asked.upload.clone(), given: Instant::now() });
         }
         let listing = self.listings.get(source, &asked.upload).await?;
         let files = resolve(&listing.files, &asked.inputs)?;

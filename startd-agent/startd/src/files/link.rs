@@ -7,12 +7,11 @@ use kondor_protocol::{
     v1::{Piece, Transfer, piece::Piece as Kind, transfer::Transfer as Asked},
 };
 use prost::Message;
-use tokio::net::tcp::OwnedWriteHalf;
 
 use super::failure::Fault;
 use crate::{
     closed::Closed,
-    frames::{self, FrameSink, Frames, MAX_INBOUND_BYTES},
+    frames::{self, FrameSink, Frames, MAX_INBOUND_BYTES, Writer},
 };
 
 pub struct Incoming {
@@ -73,7 +72,7 @@ impl Incoming {
 }
 
 impl Outgoing {
-    pub fn new(writer: OwnedWriteHalf) -> Self {
+    pub fn new(writer: Writer) -> Self {
         Self(frames::outbound(writer))
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use kondor_protocol::{AccessPointName, v1::Listing};
+use kondor_protocol::v1::Listing;
 use prost::Message;
 use tokio::sync::OnceCell;
 
@@ -13,11 +13,8 @@ use crate::lock;
 const CAPACITY_BYTES: u64 = 32 << 20;
 const LEAST_WEIGHT: u64 = 4096;
 
-/// Each batch asks the spool for itself. That it may read a Listing is what lets it read those files
-/// from the cache, whoever's job brought them there.
-type Key = (AccessPointName, u64, String);
-
-pub struct Listings(Mutex<Lru<Key, OnceCell<Arc<Listing>>>>);
+/// By hash.
+pub struct Listings(Mutex<Lru<String, OnceCell<Arc<Listing>>>>);
 
 impl Default for Listings {
     fn default() -> Self {
@@ -27,10 +24,10 @@ impl Default for Listings {
 
 impl Listings {
     pub async fn get(&self, source: &Source, sha256: &str) -> Result<Arc<Listing>, Failure> {
-        let key = (source.access_point.clone(), source.attempt.batch, sha256.to_owned());
+        let key = sha256.to_owned();
         let cell = self.cell(&key);
         let load = async {
-            let encoded = source.read_listing(sha256).await?.whole().await?;
+            let encoded = source.read_input(sha256).await?.whole().await?;
             let weight = (encoded.len() as u64).clamp(LEAST_WEIGHT, CAPACITY_BYTES);
             let listing = Listing::decode(encoded.as_slice())
                 .map_err(|error| Failure::Lasting(format!("job.upload is malformed: {error}")))?;
@@ -40,7 +37,7 @@ impl Listings {
         cell.get_or_try_init(|| load).await.cloned()
     }
 
-    fn cell(&self, key: &Key) -> Arc<OnceCell<Arc<Listing>>> {
+    fn cell(&self, key: &String) -> Arc<OnceCell<Arc<Listing>>> {
         let mut listings = lock(&self.0);
         listings.get(key).unwrap_or_else(|| {
             let cell = Arc::new(OnceCell::new());

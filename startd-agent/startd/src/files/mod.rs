@@ -10,21 +10,34 @@ mod lru;
 mod resolve;
 mod saves;
 
-use std::{convert::Infallible, io, path::Path, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    io,
+    path::Path,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use kondor_daemon::link::Link;
 use kondor_protocol::{
-    AccessPointName, ClaimId,
+    AccessPointName,
     v1::{
-        AttemptId, End, Transfer, piece::Piece as Kind, transfer::Transfer as Asked,
+        AttemptId, End, Holder, Transfer, piece::Piece as Kind, transfer::Transfer as Asked,
         transfers_client::TransfersClient,
     },
 };
-use tokio::{net::tcp::OwnedWriteHalf, time::timeout};
+use tokio::{sync::oneshot, time::timeout};
 
-use crate::{Metrics, Schedds, closed::Closed, frames::Frames};
+use crate::{
+    Metrics, Schedds,
+    closed::Closed,
+    frames::{Frames, Writer},
+    lock,
+    switchboard::{Claimant, ConnectionId, Switchboard},
+};
 use cache::Cache;
 use failure::{Failure, Fault};
+use inputs::Permit;
 use link::{Incoming, Outgoing};
 use listings::Listings;
 
@@ -35,15 +48,33 @@ pub struct Files {
     schedds: Arc<Schedds>,
     cache: Arc<Cache>,
     listings: Listings,
+    /// Each link can hold a long frame, so a slot has one.
+    links: Mutex<Switchboard<oneshot::Sender<()>>>,
     metrics: Metrics,
 }
 
 /// The spool, as one attempt reaches it.
 #[derive(Clone)]
 struct Source {
-    access_point: AccessPointName,
     spool: TransfersClient<Link>,
+    claimant: Claimant,
     attempt: AttemptId,
+}
+
+impl Source {
+    fn holder(&self) -> Option<Holder> {
+        let Claimant { claim, key } = &self.claimant;
+        Some(Holder { claim: claim.to_string(), key: key.clone(), attempt: Some(self.attempt) })
+    }
+}
+
+/// A link's entry among [`Files::links`].
+struct Enrolled<'a>(&'a Files, ConnectionId);
+
+impl Drop for Enrolled<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.links).detach(self.1);
+    }
 }
 
 impl Files {
@@ -55,19 +86,35 @@ impl Files {
         metrics: Metrics,
     ) -> io::Result<Self> {
         let cache = Cache::open(cache, cache_bytes, metrics.clone())?;
-        Ok(Self { schedds, cache, listings: Listings::default(), metrics })
+        Ok(Self { schedds, cache, listings: Listings::default(), links: Mutex::default(), metrics })
     }
 
     pub(crate) async fn serve(
         &self,
         access_point: AccessPointName,
-        claim: ClaimId,
+        claimant: Claimant,
         frames: Frames,
-        writer: OwnedWriteHalf,
+        writer: Writer,
     ) -> Result<Infallible, Closed> {
-        let (mut incoming, mut outgoing) = (Incoming::new(frames), Outgoing::new(writer));
+        let (line, displaced) = oneshot::channel();
+        let _enrolled = Enrolled(self, lock(&self.links).attach(claimant.clone(), line).0);
+        let (incoming, outgoing) = (Incoming::new(frames), Outgoing::new(writer));
+        tokio::select! {
+            ended = self.converse(access_point, claimant, incoming, outgoing) => ended,
+            _ = displaced => Err(Closed::Superseded),
+        }
+    }
+
+    async fn converse(
+        &self,
+        access_point: AccessPointName,
+        claimant: Claimant,
+        mut incoming: Incoming,
+        mut outgoing: Outgoing,
+    ) -> Result<Infallible, Closed> {
+        let mut permit = None;
         loop {
-            let is_attached = || self.schedds.is_attached(&access_point, &claim);
+            let is_attached = || self.schedds.is_attached(&access_point, &claimant);
             incoming.allow_long_frames(is_attached());
             let Transfer { attempt, transfer } =
                 match timeout(IDLE_CHECK, incoming.transfer()).await {
@@ -77,15 +124,17 @@ impl Files {
                 };
             incoming.allow_long_frames(false);
             let source = attempt.and_then(|attempt| {
-                let spool = self.schedds.spool_for(&access_point, &claim, attempt)?;
-                Some(Source { access_point: access_point.clone(), spool, attempt })
+                let spool = self.schedds.spool_for(&access_point, &claimant, attempt)?;
+                Some(Source { spool, claimant: claimant.clone(), attempt })
             });
             let asked = transfer.ok_or(Closed::OutOfOrder)?;
-            let end = match self.transfer(source, asked, &mut incoming, &mut outgoing).await {
-                Ok(()) => End::default(),
-                Err(Fault::Failed(failure)) => failure.into(),
-                Err(Fault::Closed(why)) => return Err(why),
-            };
+            let end =
+                match self.transfer(source, asked, &mut permit, &mut incoming, &mut outgoing).await
+                {
+                    Ok(()) => End::default(),
+                    Err(Fault::Failed(failure)) => failure.into(),
+                    Err(Fault::Closed(why)) => return Err(why),
+                };
             incoming.skip_rest_of_set().await?;
             outgoing.send(Kind::End(end)).await?;
         }
@@ -96,6 +145,7 @@ impl Files {
         &self,
         source: Option<Source>,
         asked: Asked,
+        permit: &mut Option<Permit>,
         incoming: &mut Incoming,
         outgoing: &mut Outgoing,
     ) -> Result<(), Fault> {
@@ -104,7 +154,7 @@ impl Files {
         })?;
         match asked {
             Asked::Inputs(inputs) => {
-                incoming.unless_abandoned(self.send_inputs(&source, inputs, outgoing)).await
+                incoming.unless_abandoned(self.send_inputs(&source, inputs, permit, outgoing)).await
             }
             Asked::Restore(number) => {
                 incoming.unless_abandoned(saves::restore(source, number, outgoing)).await

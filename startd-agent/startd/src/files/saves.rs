@@ -3,7 +3,7 @@
 use futures::{StreamExt, stream};
 use kondor_protocol::{
     paths,
-    v1::{AttemptId, RestoreRequest, SaveRequest, piece::Piece as Kind},
+    v1::{RestoreRequest, SaveRequest, piece::Piece as Kind},
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
@@ -15,7 +15,7 @@ use super::{
 };
 
 pub async fn save(mut source: Source, kind: i32, incoming: &mut Incoming) -> Result<(), Fault> {
-    let first = SaveRequest { attempt: Some(source.attempt), kind, pieces: Vec::new() };
+    let first = SaveRequest { holder: source.holder(), kind, pieces: Vec::new() };
     let mut pieces = incoming.bundle().await?;
     if !incoming.is_within_set {
         source.spool.save_small(SaveRequest { pieces, ..first }).await?;
@@ -46,8 +46,8 @@ pub async fn restore(
     number: u32,
     outgoing: &mut Outgoing,
 ) -> Result<(), Fault> {
-    let attempt = Some(AttemptId { number, ..source.attempt });
-    let mut bundles = source.spool.restore(RestoreRequest { attempt }).await?.into_inner();
+    let request = RestoreRequest { holder: source.holder(), saved_by: number };
+    let mut bundles = source.spool.restore(request).await?.into_inner();
     while let Some(bundle) = bundles.message().await? {
         for kind in bundle.pieces.into_iter().filter_map(|piece| piece.piece) {
             match &kind {

@@ -1,17 +1,19 @@
 use std::{
     net::SocketAddr,
     sync::{Arc, Mutex},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use futures::{SinkExt, StreamExt};
-use kondor_daemon::link::Link;
+use kondor_certificates::{Authorities, Terms};
+use kondor_daemon::link::{Link, Links, Versioned};
 use kondor_protocol::{
-    AccessPointName,
+    AccessPointName, Identity,
+    slot_key::KEY_BYTES,
     v1::{
         Attach, ExplainRequest, Explanation, FromNode, FromSlot, GetMachineAdRequest, Grants,
         Heartbeat, HeartbeatReply, ListMachinesRequest, ListSharesRequest, MachineAd, MachineList,
-        Needs, PoolSummary, ShareList, ToNode, ToSlot, WatchPoolRequest,
+        Needs, PoolSummary, ShareList, ToNode, ToSlot, Version, WatchPoolRequest,
         from_node::Event,
         from_slot::Message as Said,
         negotiator_client::NegotiatorClient,
@@ -34,6 +36,7 @@ use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
     sync::mpsc,
 };
+use tokio_rustls::{TlsConnector, client::TlsStream};
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::codec::{Framed, LengthDelimitedCodec};
 use tonic::{
@@ -43,6 +46,7 @@ use tonic::{
 };
 
 pub const LOOPBACK: &str = "127.0.0.1:0";
+pub const KEY: [u8; KEY_BYTES] = [1; KEY_BYTES];
 
 pub async fn soon<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(60), future).await.expect("waited in vain")
@@ -50,7 +54,7 @@ pub async fn soon<T>(future: impl Future<Output = T>) -> T {
 
 pub fn link(address: SocketAddr) -> Link {
     let channel = Endpoint::from_shared(format!("http://{address}")).unwrap().connect_lazy();
-    Link::new(channel, "token".parse().unwrap())
+    Link::new(channel, Versioned::default())
 }
 
 pub fn metric(registry: &Registry, name: &str) -> u64 {
@@ -62,6 +66,8 @@ pub fn attach(access_point: &str, claim: &str) -> Said {
     Said::Attach(Attach {
         access_point: access_point.into(),
         claim: claim.into(),
+        key: KEY.into(),
+        version: Some(Version::OURS),
         ..Attach::default()
     })
 }
@@ -70,9 +76,21 @@ pub fn slot(said: Said) -> Event {
     Event::Slot(FromSlot { message: Some(said) })
 }
 
+fn identity() -> Identity {
+    Identity::Startd { pool: "pool".into(), node: "node1".into() }
+}
+
+fn links() -> Links {
+    let (now, lifetime) = (SystemTime::now(), Duration::from_hours(1));
+    let authorities = Authorities::new(now, lifetime).unwrap();
+    let terms = Terms { identity: &identity(), other_name: None, lifetime };
+    Links::new(authorities.trust().unwrap(), &authorities.issue(terms, now).unwrap()).unwrap()
+}
+
 /// A startd. One fake schedd serves every access point but `dead` and `frozen`.
 pub struct Node {
-    address: SocketAddr,
+    pub address: SocketAddr,
+    links: Links,
     schedd: Peer<FromNode, ToNode>,
     dialled: Arc<Mutex<Vec<String>>>,
     registry: Registry,
@@ -99,7 +117,7 @@ impl Node {
             let dead = dead.local_addr().unwrap();
             let relay = RelayClient::new(link(match name.as_str() {
                 "dead" => dead,
-                "frozen" => frozen.local_addr().unwrap(),
+                _ if name.as_str().starts_with("frozen") => frozen.local_addr().unwrap(),
                 _ => alive,
             }));
             Ok(ScheddClients { relay, spool: TransfersClient::new(link(spool.unwrap_or(dead))) })
@@ -108,20 +126,22 @@ impl Node {
         let address = listener.local_addr().unwrap();
         let registry = Registry::new();
         let metrics = Metrics::register(&registry).unwrap();
-        let schedds = Schedds::new("node1".into(), metrics.clone(), dial);
+        let schedds = Schedds::new(metrics.clone(), dial);
+        let links = links();
         let warden = Warden::new(metrics.clone());
         let cache = TempDir::new().unwrap();
         let files =
             Files::new(schedds.clone(), cache.path(), cache_bytes, metrics.clone()).unwrap();
         tokio::spawn(starters::serve(
             listener,
+            links.clone(),
             schedds,
             files,
             warden.clone(),
             metrics.clone(),
             limits,
         ));
-        Self { address, schedd, dialled, registry, metrics, warden, cache }
+        Self { address, links, schedd, dialled, registry, metrics, warden, cache }
     }
 
     /// Starts a fake negotiator, and the heartbeats to it.
@@ -129,7 +149,7 @@ impl Node {
         let negotiator = Peer::serve(|calls| Routes::new(NegotiatorServer::new(calls))).await;
         let client = NegotiatorClient::new(link(negotiator.address));
         let (warden, metrics) = (self.warden.clone(), self.metrics.clone());
-        tokio::spawn(heartbeat::maintain(client, "node1".into(), warden, metrics));
+        tokio::spawn(heartbeat::maintain(client, warden, metrics));
         negotiator
     }
 
@@ -142,8 +162,22 @@ impl Node {
     }
 
     pub async fn connect(&self) -> Starter {
-        let socket = TcpStream::connect(self.address).await.unwrap();
-        Starter(Framed::new(socket, LengthDelimitedCodec::new()))
+        self.connect_from(1).await.unwrap()
+    }
+
+    /// From the address 127.0.0.HOST. Nothing if the startd hangs up at once.
+    pub async fn connect_from(&self, host: u8) -> Option<Starter> {
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.bind(([127, 0, 0, host], 0).into()).unwrap();
+        let socket = socket.connect(self.address).await.unwrap();
+        let tls = TlsConnector::from(self.links.trust().client(None).unwrap());
+        let stream =
+            tls.connect(identity().server_name().try_into().unwrap(), socket).await.ok()?;
+        Some(Starter(Framed::new(stream, LengthDelimitedCodec::new())))
+    }
+
+    pub fn authorities(&self) -> Order {
+        Order::Authorities(self.links.trust().pem().into())
     }
 
     /// Attaches the claim `pod`, which must open a stream.
@@ -157,7 +191,6 @@ impl Node {
     /// The stream that the claim `pod` has opened, and its connection there.
     pub async fn first_stream(&mut self, access_point: &str) -> (RelayCall, u64) {
         let mut stream = self.schedd.accept().await;
-        assert_eq!(stream.event().await.1, Event::Hello("node1".into()));
         let id = stream.attached(access_point, "pod").await;
         (stream, id)
     }
@@ -174,7 +207,7 @@ impl Node {
     }
 }
 
-pub struct Starter(Framed<TcpStream, LengthDelimitedCodec>);
+pub struct Starter(Framed<TlsStream<TcpStream>, LengthDelimitedCodec>);
 
 impl Starter {
     pub async fn say(&mut self, said: Said) {
@@ -189,9 +222,14 @@ impl Starter {
         self.0.get_mut().write_all(bytes).await.unwrap();
     }
 
-    /// Nothing once the startd has closed the connection.
+    /// Passes over the authorities. Nothing once the startd has closed the connection.
     pub async fn next(&mut self) -> Option<Order> {
-        Some(self.receive::<ToSlot>().await?.message.unwrap())
+        loop {
+            match self.receive::<ToSlot>().await?.message.unwrap() {
+                Order::Authorities(_) => {}
+                order => return Some(order),
+            }
+        }
     }
 
     pub async fn receive<T: Message + Default>(&mut self) -> Option<T> {

@@ -4,6 +4,7 @@
 mod fakes;
 mod files;
 mod policy;
+mod strangers;
 
 use std::time::Duration;
 
@@ -12,8 +13,9 @@ use kondor_protocol::v1::{
     from_node::Event, from_slot::Message as Said, to_slot::Message as Order,
 };
 use kondor_startd::starters::Limits;
+use tokio::{io::AsyncReadExt, net::TcpStream};
 
-use fakes::{Node, attach, slot};
+use fakes::{Node, attach, slot, soon};
 
 const LEAVING: Said = Said::Leaving(Leaving {});
 const DETACHED: Event = Event::Detached(Detached {});
@@ -145,14 +147,16 @@ async fn a_second_attach_is_not_relayed() {
 async fn a_silent_connection_is_closed() {
     let limits = Limits { attach_timeout: Duration::from_millis(10), ..Limits::default() };
     let node = Node::start(limits).await;
-    assert_eq!(node.connect().await.next().await, None);
+    let mut socket = TcpStream::connect(node.address).await.unwrap();
+    assert_eq!(soon(socket.read(&mut [0])).await.unwrap(), 0);
 }
 
 #[tokio::test]
 async fn a_connection_past_the_limit_is_refused_until_another_ends() {
     let mut node = Node::start(Limits { connections: 1, attach_timeout: Duration::MAX }).await;
     let (starter, mut stream, id) = node.attach_first("a").await;
-    assert_eq!(node.connect().await.next().await, None);
+    assert!(node.connect_from(1).await.is_none());
+
     drop(starter);
     assert_eq!(stream.event().await, (id, DETACHED));
     node.attach_next(&mut stream, "a", "later").await;
@@ -164,7 +168,7 @@ async fn heartbeats_repeat_and_resume_on_a_new_stream() {
     for _stream in 0..2 {
         let mut call = negotiator.accept().await;
         for _beat in 0..2 {
-            assert_eq!(call.next().await.node, "node1");
+            assert_eq!(call.next().await.load, None);
             call.send(HeartbeatReply::default()).await;
         }
     }

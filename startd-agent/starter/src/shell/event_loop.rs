@@ -2,8 +2,8 @@
 
 use std::{
     io,
-    net::SocketAddr,
     os::fd::AsFd,
+    sync::Arc,
     time::{Duration, Instant, SystemTime},
 };
 
@@ -15,8 +15,8 @@ use nix::{
 };
 
 use super::{
-    Context, Error, Settings, cgroup::CpuTime, link::Link, log, processes::FirstProcess,
-    runner::Runner, signals::Signals,
+    Context, Error, Settings, cgroup::CpuTime, key, link::Link, log, processes::FirstProcess,
+    runner::Runner, signals::Signals, wire::Startd,
 };
 use crate::slot::{Action, Slot};
 
@@ -25,7 +25,7 @@ pub struct EventLoop {
     signals: Signals,
     runner: Runner,
     cpu_time: CpuTime,
-    startd: SocketAddr,
+    startd: Arc<Startd>,
     link: Option<Link>,
     /// Keeps an outage to one line of the log.
     outage_logged: bool,
@@ -41,10 +41,13 @@ struct Ready {
 
 impl EventLoop {
     pub fn new(settings: Settings) -> Result<Self, Error> {
-        let runner = Runner::new(FirstProcess::claim()?, &settings)?;
-        let Settings { startd, access_point, claim, .. } = settings;
+        let (first, key) = (FirstProcess::claim()?, key::read()?);
+        let (name, trust) = (settings.startd_name.clone(), settings.authorities.clone());
+        let startd = Arc::new(Startd::new(settings.startd, name, trust));
+        let runner = Runner::new(first, &settings, startd.clone(), key.clone())?;
+        let Settings { access_point, claim, .. } = settings;
         Ok(Self {
-            slot: Slot::new(access_point, claim, fastrand::Rng::new(), Instant::now()),
+            slot: Slot::new(access_point, claim, key, fastrand::Rng::new(), Instant::now()),
             // Before there is another thread, so that each one has these signals blocked.
             signals: Signals::watch().to("watch signals")?,
             runner,
@@ -139,7 +142,7 @@ impl EventLoop {
     }
 
     fn dial(&mut self) {
-        match Link::dial(self.startd) {
+        match Link::dial(&self.startd) {
             Ok(link) => self.link = Some(link),
             Err(error) => self.link_failed(&error),
         }
@@ -162,6 +165,10 @@ impl EventLoop {
             return Ok(());
         }
         for message in link.receive(&mut self.buffer)? {
+            if let Some(Message::Authorities(pem)) = &message.message {
+                self.startd.adopt(pem)?;
+                continue;
+            }
             let is_from_schedd = !matches!(message.message, Some(Message::Ruling(_)));
             if is_from_schedd && std::mem::take(&mut self.outage_logged) {
                 log("reached the schedd");
@@ -179,7 +186,10 @@ impl EventLoop {
     fn drop_link(&mut self, why: &str) {
         self.link = None;
         if !std::mem::replace(&mut self.outage_logged, true) {
-            log(format_args!("no link through the startd at {}: {why}; retrying", self.startd));
+            log(format_args!(
+                "no link through the startd at {}: {why}; retrying",
+                self.startd.address
+            ));
         }
     }
 }

@@ -1,11 +1,6 @@
 //! The connection on which the startd is spoken to. Nothing here blocks.
 
-use std::{
-    io::{self, ErrorKind, Read, Write},
-    net::{SocketAddr, TcpStream},
-    os::fd::AsFd,
-    time::Duration,
-};
+use std::{io, os::fd::AsFd, time::Duration};
 
 use kondor_protocol::{
     limits::MAX_CHUNK_BYTES,
@@ -13,28 +8,25 @@ use kondor_protocol::{
 };
 use nix::poll::{PollFd, PollFlags};
 
-use super::wire::{self, put_frame, take_frame};
+use super::wire::{Startd, Wire};
 
 /// How long data or a keepalive probe may go unacknowledged.
 const USER_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Link {
-    stream: TcpStream,
+    wire: Wire,
     connected: bool,
-    unread: Vec<u8>,
-    unsent: Vec<u8>,
 }
 
 impl Link {
-    pub fn dial(address: SocketAddr) -> io::Result<Self> {
-        let stream = wire::dial(address, Some(USER_TIMEOUT))?;
-        Ok(Self { stream, connected: false, unread: Vec::new(), unsent: Vec::new() })
+    pub fn dial(startd: &Startd) -> io::Result<Self> {
+        Ok(Self { wire: startd.dial(Some(USER_TIMEOUT))?, connected: false })
     }
 
     pub fn interest(&self) -> PollFd<'_> {
         let mut events = PollFlags::POLLIN;
-        events.set(PollFlags::POLLOUT, !self.connected || !self.unsent.is_empty());
-        PollFd::new(self.stream.as_fd(), events)
+        events.set(PollFlags::POLLOUT, !self.connected || self.wire.is_clogged());
+        PollFd::new(self.wire.as_fd(), events)
     }
 
     /// For when the socket is ready. True the first time, if the dial has succeeded.
@@ -43,36 +35,33 @@ impl Link {
             return Ok(false);
         }
         self.connected = true;
-        self.stream.take_error()?.map_or(Ok(true), Err)
+        self.wire.check_dial().map(|()| true)
     }
 
     /// Reads once, and gives the messages that are now whole.
     pub fn receive(&mut self, buffer: &mut [u8]) -> io::Result<Vec<ToSlot>> {
-        match self.stream.read(buffer) {
-            Ok(0) => return Err(io::Error::other("it closed the connection")),
-            Ok(length) => self.unread.extend_from_slice(&buffer[..length]),
-            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-            Err(error) => return Err(error),
-        }
-        std::iter::from_fn(|| take_frame(&mut self.unread).transpose()).collect()
+        self.wire.read(buffer)?;
+        std::iter::from_fn(|| self.wire.take().transpose()).collect()
     }
 
     /// Writes until the socket is full or `next` has no more. Small messages share one write.
     pub fn send(&mut self, mut next: impl FnMut() -> Option<FromSlot>) -> io::Result<()> {
-        loop {
-            while self.unsent.len() < MAX_CHUNK_BYTES
+        if !self.connected {
+            return Ok(());
+        }
+        self.wire.write()?;
+        while !self.wire.is_handshaking() && !self.wire.is_clogged() {
+            let mut unsent = 0;
+            while unsent < MAX_CHUNK_BYTES
                 && let Some(message) = next()
             {
-                put_frame(&message, &mut self.unsent)?;
+                unsent = self.wire.put(&message)?;
             }
-            if self.unsent.is_empty() {
-                return Ok(());
+            if unsent == 0 {
+                break;
             }
-            match self.stream.write(&self.unsent) {
-                Ok(length) => drop(self.unsent.drain(..length)),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(()),
-                Err(error) => return Err(error),
-            }
+            self.wire.write()?;
         }
+        Ok(())
     }
 }

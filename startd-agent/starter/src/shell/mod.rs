@@ -4,6 +4,7 @@ mod cgroup;
 mod event_loop;
 mod files;
 mod job;
+mod key;
 mod link;
 mod meter;
 mod offline;
@@ -26,6 +27,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use kondor_certificates::Trust;
 use kondor_protocol::{AccessPointName, ClaimId};
 use nix::sys::signal::{SigSet, Signal};
 
@@ -38,6 +40,12 @@ pub struct Settings {
     /// The startd's address. No name is taken: a static program can't rely on the image's resolver.
     #[arg(long, value_name = "IP:PORT")]
     startd: SocketAddr,
+    /// The name in the startd's certificate.
+    #[arg(long)]
+    startd_name: String,
+    /// The certificates, in PEM, of those who vouch for the startd.
+    #[arg(long, allow_hyphen_values = true)]
+    authorities: Trust,
     /// The AccessPoint whose jobs this slot runs.
     #[arg(long)]
     access_point: AccessPointName,
@@ -93,7 +101,8 @@ impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
     }
 }
 
-pub fn install(folder: &Path, with_courier: bool) -> Result<(), Error> {
+pub fn install(folder: &Path, with_courier: bool, key_digest: &Path) -> Result<(), Error> {
+    key::make(folder, key_digest)?;
     copy_program("/proc/self/exe".as_ref(), &folder.join("kondor-starter"))?;
     if with_courier { copy_program(&sibling(COURIER)?, &folder.join(COURIER)) } else { Ok(()) }
 }

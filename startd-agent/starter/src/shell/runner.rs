@@ -16,6 +16,7 @@ use super::{
     processes::FirstProcess,
     slate::{AdFiles, Slate},
     sys,
+    wire::Startd,
 };
 use crate::{
     invocation::{
@@ -42,7 +43,12 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(first: FirstProcess, settings: &Settings) -> Result<Self, Error> {
+    pub fn new(
+        first: FirstProcess,
+        settings: &Settings,
+        startd: Arc<Startd>,
+        key: Vec<u8>,
+    ) -> Result<Self, Error> {
         let Settings { scratch, ads, .. } = settings;
         let scratch = scratch.canonicalize().to(format_args!("find {}", scratch.display()))?;
         let [job_ad, machine_ad] = AdFiles::paths(ads);
@@ -57,7 +63,7 @@ impl Runner {
         Ok(Self {
             first,
             launcher: Launcher::new()?,
-            files: Files::new(settings, &scratch)?,
+            files: Files::new(settings, &scratch, startd, key)?,
             ads: AdFiles::create(ads, &settings.machine_ad)
                 .to(format_args!("write in {}", ads.display()))?,
             slate: (!settings.once).then(|| Slate::record(first, wipe)).transpose()?,

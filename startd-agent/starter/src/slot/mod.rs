@@ -21,7 +21,7 @@ use std::{
 use kondor_protocol::{
     AccessPointName, ClaimId,
     v1::{
-        Attach, FromSlot, Leaving, Measure, Ruling, Run, SlotStatus, Stream, ToSlot,
+        Attach, FromSlot, Leaving, Measure, Ruling, Run, SlotStatus, Stream, ToSlot, Version,
         from_slot::Message, to_slot,
     },
 };
@@ -48,6 +48,7 @@ const STOPPED: &str = "the queue stopped it";
 pub struct Slot {
     access_point: AccessPointName,
     claim: ClaimId,
+    key: Vec<u8>,
     contact: Contact,
     stay: Stay,
     pulse: Pulse,
@@ -62,12 +63,14 @@ impl Slot {
     pub fn new(
         access_point: AccessPointName,
         claim: ClaimId,
+        key: Vec<u8>,
         jitter: fastrand::Rng,
         now: Instant,
     ) -> Self {
         Self {
             access_point,
             claim,
+            key,
             contact: Contact::new(now, jitter),
             stay: Stay::new(now),
             pulse: Pulse::default(),
@@ -122,7 +125,8 @@ impl Slot {
             }
             Some(to_slot::Message::Reschedule(it)) => return self.stay.reschedule(it.closing),
             Some(to_slot::Message::Ruling(ruling)) => return self.obey(ruling, now),
-            None => {}
+            // Neither is known to be the schedd's.
+            Some(to_slot::Message::Authorities(_)) | None => return,
         }
         self.contact.answered(self.held.as_ref().is_some_and(Attempt::awaits_settling), now);
     }
@@ -261,6 +265,8 @@ impl Slot {
                 claim: self.claim.to_string(),
                 holding: self.held.as_ref().map(|held| held.id),
                 leaving: self.leaving,
+                key: self.key.clone(),
+                version: Some(Version::OURS),
                 status: self.status(now, cpu_time),
             })
         } else if leaving_due {

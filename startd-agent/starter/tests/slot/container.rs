@@ -83,6 +83,7 @@ fn the_courier_is_installed_from_beside_the_starter() {
     container.install("/kondor-courier", "the courier");
     let mut install = Command::new(container.path("/kondor-starter"));
     install.arg("install").arg(container.path("/volume")).arg("--with-courier");
+    install.arg("--key-digest").arg(container.path("/key-digest"));
     assert!(install.status().unwrap().success());
     let copy = fs::read_to_string(container.path("/volume/kondor-courier")).unwrap();
     assert_eq!(copy, "the courier");

@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{Read, Write},
-    net::{TcpListener, TcpStream},
+    net::TcpListener,
     os::unix::fs::{PermissionsExt, symlink},
     path::PathBuf,
     process::{Child, Command, Stdio},
@@ -13,7 +13,8 @@ use std::{
 
 use kondor_protocol::v1::{
     Attach, AttemptId, Closing, Finished, FromSlot, Measure, Outcome, Process, Reschedule, Ruling,
-    Run, SlotStatus, Stop, ToSlot, Variable, from_slot::Message as Said, to_slot::Message as Order,
+    Run, SlotStatus, Stop, ToSlot, Variable, Version, from_slot::Message as Said,
+    to_slot::Message as Order,
 };
 use nix::{
     sys::signal::{Signal, kill},
@@ -22,7 +23,10 @@ use nix::{
 use prost::Message;
 use tempfile::TempDir;
 
-use crate::process::shell;
+use crate::{
+    process::shell,
+    tls::{Certified, Link},
+};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -35,7 +39,9 @@ pub struct Container {
     root: TempDir,
     unshare: Child,
     startd: TcpListener,
-    link: TcpStream,
+    link: Link,
+    /// What the startd shows to later connections.
+    pub certified: Certified,
     pub attempt: AttemptId,
 }
 
@@ -69,10 +75,12 @@ impl Container {
         let root = make_root(counters);
         let startd = TcpListener::bind("127.0.0.1:0").unwrap();
         startd.set_nonblocking(true).unwrap();
+        let certified = Certified::for_node("node1");
         let mut unshare = Command::new("unshare")
             .args(["--map-root-user", "--mount", "--ipc", "--pid", "--kill-child"])
             .args(["bash", "-c", include_str!("container.sh"), "container.sh", "run"])
             .args(["--startd", &startd.local_addr().unwrap().to_string()])
+            .args(["--startd-name", &certified.name, "--authorities", &certified.pem()])
             .args(["--access-point", "default", "--claim", "pod", "--scratch", "/scratch"])
             .args(["--wipe", "/tmp", "--wipe", "/var/tmp", "--cpus", "3", "--ads", "/ads"])
             .args(flags)
@@ -80,10 +88,16 @@ impl Container {
             .stdin(Stdio::piped())
             .spawn()
             .expect("these tests need util-linux's unshare");
-        let link = accept(&startd, &mut unshare);
-        let mut container = Self { root, unshare, startd, link, attempt: AttemptId::default() };
-        let fresh =
-            Attach { access_point: "default".into(), claim: "pod".into(), ..Attach::default() };
+        let link = accept(&startd, &certified, &mut unshare);
+        let attempt = AttemptId::default();
+        let mut container = Self { root, unshare, startd, link, certified, attempt };
+        let fresh = Attach {
+            access_point: "default".into(),
+            claim: "pod".into(),
+            key: container.key(),
+            version: Some(Version::OURS),
+            ..Attach::default()
+        };
         assert_eq!(container.receive(), Said::Attach(fresh));
         container.settle();
         container
@@ -99,9 +113,13 @@ impl Container {
         fs::set_permissions(self.path(inside), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
+    pub fn key(&self) -> Vec<u8> {
+        fs::read(self.path("/key")).unwrap()
+    }
+
     /// The starter's next connection.
-    pub fn accept(&mut self) -> TcpStream {
-        accept(&self.startd, &mut self.unshare)
+    pub fn accept(&mut self) -> Link {
+        accept(&self.startd, &self.certified, &mut self.unshare)
     }
 
     pub fn has_dialled(&self) -> bool {
@@ -110,8 +128,12 @@ impl Container {
 
     /// Closes the connection, and gives the Attach of the next.
     pub fn reconnect(&mut self) -> Attach {
-        self.link.shutdown(std::net::Shutdown::Both).unwrap();
+        self.hang_up();
         self.await_attach()
+    }
+
+    pub fn hang_up(&mut self) {
+        self.link.sock.shutdown(std::net::Shutdown::Both).unwrap();
     }
 
     pub fn await_attach(&mut self) -> Attach {
@@ -280,26 +302,27 @@ fn make_root(counters: &[&str]) -> TempDir {
         fs::write(path(counter), "oom_kill_disable 0\noom_kill 3\n").unwrap();
     }
     let mut install = Command::new(env!("CARGO_BIN_EXE_kondor-starter"));
-    assert!(install.arg("install").arg(root.path()).status().unwrap().success());
+    install.arg("install").arg("--key-digest").arg(path("key-digest"));
+    assert!(install.arg(root.path()).status().unwrap().success());
     root
 }
 
-fn accept(startd: &TcpListener, unshare: &mut Child) -> TcpStream {
+fn accept(startd: &TcpListener, certified: &Certified, unshare: &mut Child) -> Link {
     let (link, _) = eventually(|| {
         assert_eq!(unshare.try_wait().unwrap(), None, "the container has ended");
         startd.accept().ok()
     });
     link.set_nodelay(true).unwrap();
     link.set_read_timeout(Some(PATIENCE)).unwrap();
-    link
+    certified.serve(link)
 }
 
-pub fn write_frame(link: &mut TcpStream, message: &impl Message) {
+pub fn write_frame(link: &mut Link, message: &impl Message) {
     let body = message.encode_to_vec();
     link.write_all(&[&(body.len() as u32).to_be_bytes()[..], &body].concat()).unwrap();
 }
 
-pub fn read_frame<M: Message + Default>(link: &mut TcpStream) -> M {
+pub fn read_frame<M: Message + Default>(link: &mut Link) -> M {
     let mut prefix = [0; 4];
     link.read_exact(&mut prefix).unwrap();
     let mut body = vec![0; u32::from_be_bytes(prefix) as usize];

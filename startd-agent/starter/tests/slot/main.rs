@@ -12,4 +12,6 @@ mod policy;
 mod process;
 mod spool;
 mod streams;
+mod tls;
+mod trust;
 mod urls;

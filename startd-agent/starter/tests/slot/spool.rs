@@ -1,6 +1,6 @@
 //! The startd's end of the link for files.
 
-use std::{io::Read, net::TcpStream};
+use std::io::Read;
 
 use kondor_protocol::{
     limits::MAX_CHUNK_BYTES,
@@ -11,9 +11,12 @@ use kondor_protocol::{
 };
 use ring::digest::{SHA256, digest};
 
-use crate::harness::{Container, read_frame, write_frame};
+use crate::{
+    harness::{Container, read_frame, write_frame},
+    tls::Link,
+};
 
-pub struct Spool(TcpStream);
+pub struct Spool(Link);
 
 pub fn sha256(text: &str) -> String {
     hex::encode(digest(&SHA256, text.as_bytes()))
@@ -26,7 +29,8 @@ pub fn entry(path: &str) -> FileEntry {
 impl Spool {
     pub fn accept(container: &mut Container) -> Self {
         let mut link = container.accept();
-        let hello = OpenFiles { access_point: "default".into(), claim: "pod".into() };
+        let hello =
+            OpenFiles { access_point: "default".into(), claim: "pod".into(), key: container.key() };
         let said = read_frame::<FromSlot>(&mut link).message;
         assert_eq!(said, Some(from_slot::Message::OpenFiles(hello)));
         Self(link)
@@ -102,6 +106,6 @@ impl Spool {
     }
 
     pub fn await_close(mut self) {
-        assert_eq!(self.0.read(&mut [0]).unwrap(), 0);
+        assert_eq!(self.0.read(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::UnexpectedEof);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, mem::take, time::Duration};
 
-use kondor_protocol::{ClaimId, v1::Load};
+use kondor_protocol::{ClaimId, slot_key::KeyDigest, v1::Load};
 
 use super::{super::world::time, Sim, schedd::Claim};
 use crate::{
@@ -83,6 +83,7 @@ impl Pod {
             tolerations,
             role: self.role.clone(),
             image: by_digest.or(reported).cloned(),
+            key: self.has_started.then(|| KeyDigest::of(self.order.claim.as_str().as_bytes())),
             phase: self.phase.clone(),
             has_succeeded: false,
             grace: self.grace,

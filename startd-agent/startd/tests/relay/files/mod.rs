@@ -103,6 +103,26 @@ async fn a_job_gets_only_what_its_namespace_sent_even_if_more_is_cached() {
 }
 
 #[tokio::test]
+async fn the_hash_of_another_batchs_upload_is_not_enough_even_if_that_is_cached() {
+    let mut rig = Rig::start(4 << 20).await;
+    let earlier = rig.upload(&set([("a", b"abc")])).await;
+    let mut entitled = rig.slot(1).await;
+    entitled.fetch(&earlier, &["a"]).await.unwrap();
+    rig.upload(&set([("b", b"def")])).await;
+    assert_lasting(rig.slot(1).await.fetch(&earlier, &["a"]).await, "is not in the spool");
+}
+
+#[tokio::test]
+async fn a_slots_second_link_takes_the_place_of_its_first() {
+    let mut rig = Rig::start(0).await;
+    let mut slot = rig.slot(1).await;
+    slot.restore(1).await.unwrap();
+    let mut first = std::mem::replace(&mut slot.files, rig.open_files("slot-1").await);
+    slot.restore(1).await.unwrap();
+    assert_eq!(first.next().await, None);
+}
+
+#[tokio::test]
 async fn a_list_of_inputs_may_be_longer_than_a_chunk() {
     let mut rig = Rig::start(4 << 20).await;
     let name = "n".repeat(200);

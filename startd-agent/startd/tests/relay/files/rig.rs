@@ -1,6 +1,11 @@
-use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
+use std::{
+    collections::BTreeMap,
+    num::NonZeroU32,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
-use futures::stream;
+use futures::{FutureExt, future::ready, stream};
 use kondor_daemon::link::Link;
 use kondor_protocol::{
     limits::{MAX_CHUNK_BYTES, MAX_UPLOAD_BYTES},
@@ -11,7 +16,7 @@ use kondor_protocol::{
         spool_client::SpoolClient, to_slot::Message as Order, transfer::Transfer as Asked,
     },
 };
-use kondor_spool::{Metrics, Patience, Settings, Spool};
+use kondor_spool::{Metrics, Patience, Permits, Settings, Spool};
 use kondor_startd::starters::Limits;
 use prometheus::Registry;
 use prost::Message;
@@ -23,7 +28,7 @@ use tonic::{
     transport::{Server, server::TcpIncoming},
 };
 
-use crate::fakes::{LOOPBACK, Node, RelayCall, Starter, link, metric, soon};
+use crate::fakes::{KEY, LOOPBACK, Node, RelayCall, Starter, link, metric, soon};
 
 pub const QUOTA: usize = 8 << 20;
 
@@ -48,6 +53,8 @@ pub struct Rig {
     spool: SpoolClient<Link>,
     registry: Registry,
     slots: u32,
+    /// The upload that both batches name.
+    named: Arc<Mutex<String>>,
 }
 
 impl Rig {
@@ -75,7 +82,11 @@ impl Rig {
         spool.follow(stream::iter([BatchChanges { changed, deleted: Vec::new() }])).await;
         let listener = TcpListener::bind(LOOPBACK).await.unwrap();
         let address = listener.local_addr().unwrap();
-        let server = Server::builder().add_routes(spool.add_services(Routes::default()));
+        let named = Arc::<Mutex<String>>::default();
+        let upload = named.clone();
+        let permits: Permits =
+            Arc::new(move |_, _| ready(Ok(upload.lock().unwrap().clone())).boxed());
+        let server = Server::builder().add_routes(spool.add_services(Routes::default(), permits));
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
         tokio::spawn(server.serve_with_incoming(incoming));
 
@@ -83,7 +94,7 @@ impl Rig {
         let mut node = Node::with_spool(Limits::default(), reached, cache_bytes).await;
         let (_first, stream, _) = node.attach_first("a").await;
         let spool = SpoolClient::new(link(address));
-        Self { node, data, stream, _first, spool, registry, slots: 0 }
+        Self { node, data, stream, _first, spool, registry, slots: 0, named }
     }
 
     pub fn sent_bytes(&self) -> usize {
@@ -110,6 +121,7 @@ impl Rig {
         let sha256 = self.write(&listing.encode_to_vec()).await;
         let name = UploadName { namespace: "ours".into(), sha256: sha256.clone() };
         self.spool.seal_listing(name).await.unwrap();
+        self.named.lock().unwrap().clone_from(&sha256);
         sha256
     }
 
@@ -137,7 +149,7 @@ impl Rig {
 
     pub async fn open_files(&self, claim: &str) -> Starter {
         let mut files = self.node.connect().await;
-        let open = OpenFiles { access_point: "a".into(), claim: claim.into() };
+        let open = OpenFiles { access_point: "a".into(), claim: claim.into(), key: KEY.into() };
         files.say(Said::OpenFiles(open)).await;
         files
     }

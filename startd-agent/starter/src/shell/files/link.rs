@@ -1,22 +1,17 @@
 //! The link on which files travel to and from the startd.
 
-use std::{
-    io::{self, Read, Write},
-    net::{SocketAddr, TcpStream},
-    os::fd::AsFd,
-    time::Duration,
-};
+use std::{io, os::fd::AsFd, time::Duration};
 
 use kondor_protocol::{
     limits::{MAX_CHUNK_BYTES, MAX_FRAME_BYTES},
-    v1::{self, End, FromSlot, OpenFiles, Transfer, from_slot, piece::Piece, transfer},
+    v1::{self, End, FromSlot, Transfer, from_slot, piece::Piece, transfer},
 };
 use nix::poll::PollFlags;
 use prost::Message;
 
-use super::{Errand, Problem, worker::Leash};
+use super::{Errand, Problem, Site, worker::Leash};
 use crate::{
-    shell::{log, wire},
+    shell::{log, wire::Wire},
     slot::CONNECT_TIMEOUT,
 };
 
@@ -25,27 +20,40 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// Damage that is still there after so many tries is in the stored file.
 const MAX_DAMAGED_TRIES: u32 = 3;
 
-pub struct Startd {
-    pub address: SocketAddr,
-    pub hello: OpenFiles,
-}
-
 pub struct Connection {
-    stream: TcpStream,
-    unread: Vec<u8>,
-    unsent: Vec<u8>,
+    wire: Wire,
+    buffer: Vec<u8>,
 }
 
 impl Connection {
-    fn open(startd: &Startd, leash: &Leash) -> io::Result<Self> {
+    fn open(site: &Site, leash: &Leash) -> io::Result<Self> {
         // No time limit on unread data: a transfer may wait long for its turn.
-        let stream = wire::dial(startd.address, None)?;
-        leash.wait_for(stream.as_fd(), PollFlags::POLLOUT, Some(CONNECT_TIMEOUT))?;
-        stream.take_error()?.map_or(Ok(()), Err)?;
-        let hello = FromSlot { message: Some(from_slot::Message::OpenFiles(startd.hello.clone())) };
-        let mut unsent = Vec::new();
-        wire::put_frame(&hello, &mut unsent)?;
-        Ok(Self { stream, unread: Vec::new(), unsent })
+        let wire = site.startd.dial(None)?;
+        leash.wait_for(wire.as_fd(), PollFlags::POLLOUT, Some(CONNECT_TIMEOUT))?;
+        wire.check_dial()?;
+        let mut connection = Self { wire, buffer: vec![0; MAX_CHUNK_BYTES] };
+        while connection.wire.is_handshaking() {
+            connection.flush(leash)?;
+            connection.read(leash)?;
+        }
+        let hello = from_slot::Message::OpenFiles(site.hello.clone());
+        connection.wire.put(&FromSlot { message: Some(hello) })?;
+        Ok(connection)
+    }
+
+    fn flush(&mut self, leash: &Leash) -> io::Result<()> {
+        loop {
+            leash.wait_for(self.wire.as_fd(), PollFlags::POLLOUT, None)?;
+            self.wire.write()?;
+            if !self.wire.is_clogged() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn read(&mut self, leash: &Leash) -> io::Result<()> {
+        leash.wait_for(self.wire.as_fd(), PollFlags::POLLIN, None)?;
+        self.wire.read(&mut self.buffer)
     }
 }
 
@@ -58,16 +66,12 @@ pub struct Exchange<'a> {
 impl Exchange<'_> {
     /// Small pieces share one write.
     pub fn send(&mut self, piece: Piece) -> Result<(), Problem> {
-        let unsent = &mut self.connection.unsent;
-        wire::put_frame(&v1::Piece { piece: Some(piece) }, unsent).map_err(broken)?;
-        if unsent.len() < MAX_CHUNK_BYTES { Ok(()) } else { self.flush() }
+        let unsent = self.connection.wire.put(&v1::Piece { piece: Some(piece) }).map_err(broken)?;
+        if unsent < MAX_CHUNK_BYTES { Ok(()) } else { self.flush() }
     }
 
     fn flush(&mut self) -> Result<(), Problem> {
-        let Connection { stream, unsent, .. } = self.connection;
-        self.leash.tie(stream).write_all(unsent).map_err(broken)?;
-        unsent.clear();
-        Ok(())
+        self.connection.flush(self.leash).map_err(broken)
     }
 
     /// Gives nothing at a good end, and makes a problem of any other.
@@ -82,18 +86,11 @@ impl Exchange<'_> {
     }
 
     fn next_frame(&mut self) -> io::Result<v1::Piece> {
-        let Connection { stream, unread, .. } = self.connection;
         loop {
-            if let Some(piece) = wire::take_frame(unread)? {
+            if let Some(piece) = self.connection.wire.take()? {
                 return Ok(piece);
             }
-            let known = unread.len();
-            unread.resize(known + MAX_CHUNK_BYTES, 0);
-            let length = self.leash.tie(&*stream).read(&mut unread[known..])?;
-            unread.truncate(known + length);
-            if length == 0 {
-                return Err(io::ErrorKind::UnexpectedEof.into());
-            }
+            self.connection.read(self.leash)?;
         }
     }
 }
@@ -112,9 +109,9 @@ impl Errand<'_> {
             return Err(Problem::TooManyInputs);
         }
         let mut try_once = || {
-            let open = || Connection::open(&self.site.startd, self.leash);
+            let open = || Connection::open(self.site, self.leash);
             let mut connection = kept.take().map_or_else(open, Ok).map_err(broken)?;
-            wire::put_frame(&request, &mut connection.unsent).map_err(broken)?;
+            connection.wire.put(&request).map_err(broken)?;
             let result = talk(&mut Exchange { connection: &mut connection, leash: self.leash })?;
             *kept = Some(connection);
             Ok(result)

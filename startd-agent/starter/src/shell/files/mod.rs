@@ -26,6 +26,7 @@ use kondor_protocol::{
 use ring::digest;
 use rustix::fs::{Mode, OFlags, fcntl_setfl, open};
 
+use super::wire::Startd;
 use super::{COURIER, Error, Settings, sibling};
 use crate::{
     invocation::{Invocation, Quoted, Url, files::Stdin},
@@ -33,7 +34,7 @@ use crate::{
 };
 use courier::Courier;
 use folder::Folder;
-use link::{Connection, Startd};
+use link::Connection;
 use manifest::Untouched;
 use whole_logs::WholeLogs;
 use worker::{Leash, Worker};
@@ -90,7 +91,8 @@ struct Site {
     /// Where whole logs are written, apart from the job's own files.
     logs: PathBuf,
     courier: PathBuf,
-    startd: Startd,
+    startd: Arc<Startd>,
+    hello: OpenFiles,
 }
 
 /// What a transfer borrows from the slot.
@@ -125,14 +127,19 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(settings: &Settings, scratch: &Path) -> Result<Self, Error> {
+    pub fn new(
+        settings: &Settings,
+        scratch: &Path,
+        startd: Arc<Startd>,
+        key: Vec<u8>,
+    ) -> Result<Self, Error> {
         let (access_point, claim) = (settings.access_point.to_string(), settings.claim.to_string());
-        let startd = Startd { address: settings.startd, hello: OpenFiles { access_point, claim } };
         let site = Site {
             scratch: scratch.into(),
             logs: settings.ads.clone(),
             courier: sibling(COURIER)?,
             startd,
+            hello: OpenFiles { access_point, claim, key },
         };
         Ok(Self { site: site.into(), kit: Kit::default(), transfer: None, idle_worker: None })
     }

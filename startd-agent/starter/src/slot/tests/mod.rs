@@ -29,7 +29,8 @@ struct Bench {
 impl Bench {
     fn new() -> Self {
         let now = Instant::now();
-        let slot = Slot::new("ap".into(), "pod".into(), fastrand::Rng::with_seed(1), now);
+        let slot =
+            Slot::new("ap".into(), "pod".into(), b"key".into(), fastrand::Rng::with_seed(1), now);
         Self { slot, now, began: now, epoch: EPOCH, cpu_time: Duration::ZERO }
     }
 
@@ -146,7 +147,15 @@ fn seconds(count: u64) -> Duration {
 
 fn attach(holding: Option<AttemptId>, leaving: bool) -> Message {
     let (access_point, claim) = ("ap".into(), "pod".into());
-    Message::Attach(Attach { access_point, claim, holding, leaving, status: None })
+    Message::Attach(Attach {
+        access_point,
+        claim,
+        holding,
+        leaving,
+        status: None,
+        key: b"key".into(),
+        version: Some(Version::OURS),
+    })
 }
 
 fn output(stream: Stream, offset: u64, data: &str) -> Message {

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use k8s_openapi::{api::coordination::v1::Lease, apimachinery::pkg::apis::meta::v1::MicroTime};
-use kube::{Client, core::DynamicObject};
+use kube::{
+    Api, Client,
+    api::{ApiResource, DynamicObject, Patch, PatchParams, PostParams},
+};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use crate::control::Objects;
-
-const LEASE: &str = "kondor-operator";
 /// How long others wait for a leader that has stopped renewing.
 const DURATION: Duration = Duration::from_secs(15);
 /// How long a leader goes on without a renewal. It stops well before another starts.
@@ -27,13 +27,15 @@ pub enum Lost {
 }
 
 pub struct Election {
-    leases: Objects,
+    leases: Api<DynamicObject>,
+    name: String,
     identity: String,
 }
 
 impl Election {
-    pub fn new(client: &Client, identity: String) -> Self {
-        Self { leases: Objects::own::<Lease>(client), identity }
+    /// The Lease is in the client's own namespace. No two live replicas may share an identity.
+    pub fn new(client: &Client, name: String, identity: String) -> Self {
+        Self { leases: Api::default_namespaced_with(client.clone(), &resource()), name, identity }
     }
 
     /// Returns once this replica leads. A restarted leader finds its own name, and resumes at once.
@@ -64,9 +66,9 @@ impl Election {
     /// Lets the next replica start without waiting for the Lease to run out.
     pub async fn resign(&self) {
         let release = async {
-            match self.leases.get(LEASE).await? {
+            match self.leases.get_opt(&self.name).await? {
                 Some(lease) if holder(&lease) == Some(&self.identity) => {
-                    self.update(&lease, json!({"holderIdentity": null})).await.map(drop)
+                    self.update(&lease, json!({"holderIdentity": null})).await
                 }
                 _ => Ok(()),
             }
@@ -88,21 +90,28 @@ impl Election {
             "leaseDurationSeconds": DURATION.as_secs(),
             "renewTime": MicroTime(jiff::Timestamp::now()),
         });
-        match self.leases.get(LEASE).await? {
-            None => self.leases.create(LEASE, json!({"spec": spec})).await.map(|_| true),
+        match self.leases.get_opt(&self.name).await? {
+            None => {
+                let lease = DynamicObject::new(&self.name, &resource()).data(json!({"spec": spec}));
+                self.leases.create(&PostParams::default(), &lease).await.map(|_| true)
+            }
             Some(lease) if rival.yields(&lease, &self.identity, Instant::now()) => {
-                self.update(&lease, spec).await
+                self.update(&lease, spec).await.map(|()| true)
             }
             Some(_) => Ok(false),
         }
     }
 
-    /// Fails if the Lease has changed since it was read, and is false if it is gone.
-    async fn update(&self, lease: &DynamicObject, spec: Value) -> kube::Result<bool> {
+    /// Fails if the Lease has changed since it was read.
+    async fn update(&self, lease: &DynamicObject, spec: Value) -> kube::Result<()> {
         let version = &lease.metadata.resource_version;
         let patch = json!({"metadata": {"resourceVersion": version}, "spec": spec});
-        self.leases.merge(LEASE, &patch).await
+        self.leases.patch(&self.name, &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)
     }
+}
+
+fn resource() -> ApiResource {
+    ApiResource::erase::<Lease>(&())
 }
 
 fn holder(lease: &DynamicObject) -> Option<&str> {

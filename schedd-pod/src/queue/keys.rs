@@ -1,0 +1,88 @@
+//! Which connections are a slot's. One that says so waits, unheard, until the negotiator has told
+//! of that slot's key.
+
+use kondor_protocol::{
+    ClaimId, NodeName,
+    slot_key::KeyDigest,
+    v1::{Attach, Holder, SlotKey, Version},
+};
+
+use super::{Queue, Route, claim::Claim};
+
+pub struct Key {
+    node: NodeName,
+    digest: KeyDigest,
+}
+
+pub struct Applicant {
+    attach: Attach,
+    /// It has said more, and repeats that only on a new connection.
+    pub went_unheard: bool,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Denial {
+    /// This passes for a real slot, once the negotiator has been heard.
+    #[error("the schedd knows no such slot on this node")]
+    Stranger,
+    #[error("the slot does not hold that attempt, or the attempt no longer counts")]
+    NotHeld,
+}
+
+impl Queue {
+    pub(super) fn apply(&mut self, route: Route, attach: Attach) {
+        if Version::OURS.meet(attach.version.unwrap_or_default()).is_err() {
+            return self.hang_up(route);
+        }
+        self.applicants.insert(route, Applicant { attach, went_unheard: false });
+        self.judge(route);
+    }
+
+    pub(super) fn learn_keys(&mut self, keys: Vec<SlotKey>, is_complete: bool) {
+        if is_complete {
+            self.keys.clear();
+        } else if keys.is_empty() {
+            return;
+        }
+        for SlotKey { claim, node, digest } in keys {
+            match KeyDigest::from_bytes(&digest) {
+                Some(digest) => self.keys.insert(claim.into(), Key { node: node.into(), digest }),
+                None => self.keys.remove(&claim.into()),
+            };
+        }
+        for route in Vec::from_iter(self.applicants.keys().copied()) {
+            self.judge(route);
+        }
+    }
+
+    fn judge(&mut self, route: Route) -> Option<()> {
+        let Attach { claim, key, .. } = &self.applicants.get(&route)?.attach;
+        let is_genuine =
+            self.is_slot(&claim.as_str().into(), key, self.relays.get(&route.relay)?)?;
+        let Applicant { attach, went_unheard } = self.applicants.remove(&route)?;
+        if is_genuine && !went_unheard {
+            self.attach(route, attach);
+        } else {
+            self.hang_up(route);
+        }
+        Some(())
+    }
+
+    /// `None` if no key is known for the claim.
+    fn is_slot(&self, claim: &ClaimId, key: &[u8], node: &NodeName) -> Option<bool> {
+        self.keys.get(claim).map(|it| it.node == *node && it.digest == KeyDigest::of(key))
+    }
+
+    /// Whether a slot may move an attempt's files. Gives the upload that its batch names.
+    pub fn permit(&self, node: &NodeName, holder: &Holder) -> Result<String, Denial> {
+        let claim = ClaimId::from(holder.claim.as_str());
+        if self.is_slot(&claim, &holder.key, node) != Some(true) {
+            return Err(Denial::Stranger);
+        }
+        let attempt = self.claims.get(&claim).and_then(Claim::attempt);
+        let attempt = attempt.filter(|it| Some(it.id) == holder.attempt);
+        let batch =
+            attempt.and_then(|it| self.batches.get(&it.cluster())).ok_or(Denial::NotHeld)?;
+        Ok(batch.record.uploads().next().unwrap_or_default().to_owned())
+    }
+}
