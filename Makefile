@@ -1,7 +1,7 @@
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 .NOTPARALLEL:
-.PHONY: help demo demo-overnight demo-down test lint unit e2e soak bench bench-pass bench-classad bench-cluster dist quick-dist crds clean tools cluster-tools
+.PHONY: help demo demo-overnight demo-down test lint unit e2e soak soak-sim soak-cluster bench bench-pass bench-classad bench-cluster dist quick-dist crds clean tools cluster-tools
 
 export KONDOR_TOOLS ?= /opt/kondor-tools
 export PATH := $(abspath $(KONDOR_TOOLS))/bin:$(PATH)
@@ -43,6 +43,7 @@ lint: ## Run rustfmt, Clippy, ShellCheck, helm lint, Ruff and mypy
 	$(CLIPPY)
 	shellcheck $(SCRIPTS)
 	helm lint charts/kondor
+	e2e/sim/plant --check
 	crates/classad/htcondor/run lint
 
 unit: ## Run the tests that need no cluster
@@ -55,7 +56,16 @@ e2e: cluster-tools quick-dist ## Run the end-to-end tests on a fresh cluster; AR
 	cargo test --locked -p kondor-e2e --test cluster --no-run
 	e2e/with-cluster test cargo test --locked -p kondor-e2e --test cluster -- --test-threads 4 $(ARGS)
 
-soak: cluster-tools dist ## Run the end-to-end tests that take too long for CI; ARGS goes to the test harness (root)
+soak: soak-sim soak-cluster ## Run the two below (root)
+
+# It is built as dist builds it, so that the two share their work.
+soak-sim: ## Run 10,000 seeds of the simulator, and see it catch planted bugs
+	@e2e/tools build
+	cargo build --locked --release --workspace --exclude kondor-e2e --bin kondor-sim
+	target/*/release/kondor-sim search 10000
+	e2e/sim/plant
+
+soak-cluster: cluster-tools dist ## Run the end-to-end tests that take too long for CI; ARGS goes to the test harness (root)
 	e2e/htcondor install
 	cargo test --locked -p kondor-e2e --test soak --no-run
 	e2e/with-cluster test cargo test --locked -p kondor-e2e --test soak -- --test-threads 2 $(ARGS)

@@ -119,6 +119,14 @@ impl Lab {
         self.apply_global("AccessPoint", json!({"spec": spec}))
     }
 
+    /// Makes a user of this namespace, who is named after it, and gives the name.
+    pub fn tenant(&self) -> Result<&str> {
+        self.kubectl("create rolebinding tenant --clusterrole admin --user")
+            .arg(&self.name)
+            .run()?;
+        Ok(&self.name)
+    }
+
     pub fn submitting(&self, name: &str, spec: &Spec) -> Cmd {
         self.applying("JobBatch", name, json!({"spec": spec.0}))
     }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Cmd, script};
+use crate::{Cmd, script, spec::merge};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Component {
@@ -59,6 +59,20 @@ impl Pod {
 
     pub fn node(&self) -> &str {
         self.text("/spec/nodeName")
+    }
+
+    pub fn address(&self) -> &str {
+        self.text("/status/podIP")
+    }
+
+    /// The manifest of a pod like this one under another name, which no controller owns.
+    pub fn twin(&self, name: &str) -> Value {
+        let mut metadata = json!({"name": name});
+        for field in ["labels", "annotations"] {
+            metadata[field] = self.0["metadata"][field].clone();
+        }
+        merge(&mut metadata, json!({"labels": {"pod-template-hash": null}}));
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": self.0["spec"]})
     }
 
     /// Changes when the container is restarted.

@@ -21,11 +21,12 @@ struct Args {
     daemon: DaemonArgs,
 }
 
-#[tokio::main(flavor = "current_thread")]
+/// The ledger has the main thread, so that a long pass does not lose the Lease.
+#[tokio::main(worker_threads = 1)]
 async fn main() -> anyhow::Result<()> {
     let args = Args::parse();
     let Some(daemon) = Daemon::start(args.daemon).await? else { return Ok(()) };
-    let client = kube::Client::try_default().await?;
+    let client = kondor_lease::client().await?;
     let installation = Installation {
         namespace: client.default_namespace().to_owned(),
         image: args.image,

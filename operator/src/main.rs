@@ -54,7 +54,7 @@ struct RunArgs {
 #[tokio::main(worker_threads = 2)]
 async fn main() -> anyhow::Result<()> {
     let command = Command::parse();
-    let client = Client::try_default().await.context("can't find the cluster")?;
+    let client = kondor_lease::client().await.context("can't find the cluster")?;
     match command {
         Command::Run(args) => run(client, args).await,
         Command::InstallCrds => install_crds(client).await,

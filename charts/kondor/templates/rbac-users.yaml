@@ -13,10 +13,10 @@ rules:
   resources: [batchjobs]
   verbs: [get, list]
 - apiGroups: [queue.kondor.dev]
-  resources: [batchjobs/log, batchjobs/history, batchreports, explanations, jobads, outputs, outputs/content]
+  resources: [batchjobs/log, batchjobs/history, batchreports, explanations, jobads, jobevents/log, outputs, outputs/content]
   verbs: [get]
 - apiGroups: [queue.kondor.dev]
-  resources: [clusters, jobevents]
+  resources: [clusters]
   verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -15,8 +15,7 @@ impl Cluster {
     pub async fn events(&self, query: &EventsQuery) -> Result<EventPage, Error> {
         let EventsQuery { access_point, cluster, after, wait } = query;
         let access_point = utf8_percent_encode(access_point, NON_ALPHANUMERIC);
-        let query =
-            format!("accessPoint={access_point}&cluster={cluster}&after={after}&wait={wait}");
-        self.get(format!("{}?{query}", self.queue_path(EVENTS))).await
+        let query = format!("cluster={cluster}&after={after}&wait={wait}");
+        self.get(format!("{}/{access_point}/log?{query}", self.queue_path(EVENTS))).await
     }
 }

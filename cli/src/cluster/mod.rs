@@ -12,7 +12,11 @@ mod reservations;
 
 use std::{marker::PhantomData, time::Duration};
 
-use http::{Request, Response, header::CONTENT_TYPE, request::Builder};
+use http::{
+    Request, Response, StatusCode,
+    header::{CONTENT_TYPE, RETRY_AFTER},
+    request::Builder,
+};
 use kondor_crds::queue::API_VERSION;
 use kube::{
     Client, Config,
@@ -21,7 +25,7 @@ use kube::{
     core::{ListMeta, request},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::error::{Error, innermost};
 pub use ads::{Portion, QueuedAd, summary_text};
@@ -30,6 +34,8 @@ pub use files::Spool;
 
 /// Longer than the API server's own limit, whose error says more.
 const CALL_TIMEOUT: Duration = Duration::from_secs(70);
+const BUSY_RETRIES: u32 = 5;
+const LONGEST_BUSY_PAUSE: Duration = Duration::from_secs(10);
 const PAGE_OBJECTS: u32 = 200;
 
 pub struct Cluster {
@@ -102,18 +108,27 @@ impl Cluster {
         self.call(head.body(body).map_err(request::Error::BuildRequest)?).await
     }
 
+    /// A 429 comes before anything is done, so any call can be repeated after it.
     async fn call(&self, request: Request<Vec<u8>>) -> Result<Response<Vec<u8>>, Error> {
-        let exchange = async {
-            let (head, body) = self.client.send(request.map(Body::from)).await?.into_parts();
-            Ok::<_, kube::Error>(Response::from_parts(head, Vec::from(body.collect_bytes().await?)))
-        };
-        let response =
-            self.in_time(exchange).await?.map_err(|error| self.unreachable(innermost(&error)))?;
+        let mut response = self.exchange(request.clone()).await?;
+        for _ in 0..BUSY_RETRIES {
+            let Some(pause) = pause_asked_for(&response) else { break };
+            sleep(pause).await;
+            response = self.exchange(request.clone()).await?;
+        }
         if response.status().is_success() {
             Ok(response)
         } else {
             Err(Error::refusal(response.status(), response.body()))
         }
+    }
+
+    async fn exchange(&self, request: Request<Vec<u8>>) -> Result<Response<Vec<u8>>, Error> {
+        let exchange = async {
+            let (head, body) = self.client.send(request.map(Body::from)).await?.into_parts();
+            Ok::<_, kube::Error>(Response::from_parts(head, Vec::from(body.collect_bytes().await?)))
+        };
+        self.in_time(exchange).await?.map_err(|error| self.unreachable(innermost(&error)))
     }
 
     async fn in_time<T>(&self, answer: impl Future<Output = T>) -> Result<T, Error> {
@@ -124,6 +139,12 @@ impl Cluster {
     fn unreachable(&self, why: String) -> Error {
         Error::Unreachable { server: self.server.clone(), why }
     }
+}
+
+fn pause_asked_for(response: &Response<Vec<u8>>) -> Option<Duration> {
+    let seconds = response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok()?;
+    let pause = LONGEST_BUSY_PAUSE.min(Duration::from_secs(seconds));
+    (response.status() == StatusCode::TOO_MANY_REQUESTS).then_some(pause)
 }
 
 /// A list, of which only one page is in memory at a time.

@@ -79,3 +79,16 @@ fn with_the_api_down_a_command_fails_and_prints_nothing() {
         assert_eq!(outcome.stdout, b"", "{arguments}");
     }
 }
+
+#[test]
+fn a_busy_server_is_asked_again_when_it_says() {
+    let busy = || {
+        let mut busy = status(429, "TooManyRequests", "too many calls");
+        busy.headers_mut().insert("retry-after", 0.into());
+        busy
+    };
+    let script = Script::new([busy(), busy(), page(&[], "")]);
+    script.run("q -o name").text();
+    assert_eq!(script.urls().len(), 3);
+    Script::new((0..6).map(|_| busy())).run("q").assert_error(1, "too many calls");
+}

@@ -4,6 +4,7 @@
 
 mod act;
 mod ads;
+mod backup;
 mod batches;
 mod completion;
 mod condor_act;

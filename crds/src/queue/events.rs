@@ -1,5 +1,7 @@
-//! `GET namespaces/NAMESPACE/jobevents` takes an [`EventsQuery`] and gives an [`EventPage`]. Only a
-//! batch with `recordEvents` has any.
+//! `GET namespaces/NAMESPACE/jobevents/ACCESS_POINT/log` takes an [`EventsQuery`] and gives an
+//! [`EventPage`]. Only a batch with `recordEvents` has any.
+//!
+//! It is a `log` because that may wait without holding one of the API server's few seats.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,8 @@ pub const EVENTS: &str = "jobevents";
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct EventsQuery {
+    /// From the path.
+    #[serde(skip)]
     pub access_point: String,
     /// 0: those of all the namespace's batches.
     pub cluster: u64,

@@ -38,7 +38,7 @@ pub enum Call {
 pub struct Pod {
     pub name: ObjectName,
     pub node: NodeName,
-    requests: Resources,
+    pub requests: Resources,
     pub slot: SlotFacts,
 }
 
@@ -52,6 +52,8 @@ struct Shelf {
 #[derive(Default)]
 pub struct ApiServer {
     pub pods: BTreeMap<ClaimId, Pod>,
+    /// Those that their negotiator saw before it could have given their orders up.
+    pub accounted_for: BTreeSet<ClaimId>,
     shelves: [Shelf; 3],
     /// Each is carried out at its time, even if its caller has died since.
     calls: Vec<(Millis, Call)>,

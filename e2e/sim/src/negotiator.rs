@@ -9,17 +9,19 @@ use kondor_negotiator::ledger::{
     facts::{AccessPointFacts, Fact, PoolFacts},
 };
 use kondor_protocol::{
-    AccessPointName, NodeName,
+    AccessPointName, ClaimId, NodeName,
     v1::{Grants, JobPolicy, Load, Needs},
 };
 
 use crate::{
     api_server::{ApiServer, Call, KINDS, Watch},
-    env::{Env, Millis},
+    env::{Env, Millis, SECOND},
     network::{Broken, End, Host, dial},
     scenario::{Scenario, access_point_name},
 };
 
+/// The ledger gives an order up after this.
+const ORDER_TIME: Millis = 60 * SECOND;
 const LONGEST_SLEEP: Duration = Duration::from_secs(10);
 
 pub struct Negotiator {
@@ -27,6 +29,7 @@ pub struct Negotiator {
     pub watches: [Watch; 3],
     started_at: Millis,
     alarm: Moment,
+    ordered: BTreeMap<ClaimId, Millis>,
     /// Those that have yet to say their first word, and those that have.
     callers: Vec<(AccessPointName, End<Grants, Needs>)>,
     schedds: BTreeMap<AccessPointName, End<Grants, Needs>>,
@@ -47,6 +50,7 @@ impl Negotiator {
             watches: KINDS.map(Watch::new),
             started_at: env.now,
             alarm: Moment::default(),
+            ordered: BTreeMap::new(),
             callers: Vec::new(),
             schedds: BTreeMap::new(),
             startds: Vec::new(),
@@ -74,11 +78,18 @@ impl Negotiator {
     pub fn step(&mut self, env: &mut Env, api: &mut ApiServer, skew_millis: i64) -> Result<()> {
         let now = Moment(Duration::from_millis(env.now - self.started_at));
         self.ledger.set_time(now, Timestamp::from_millisecond(env.wall(skew_millis))?);
-        for fact in self.watches.iter_mut().flat_map(|watch| watch.poll(env, api)) {
-            self.ledger.observe(fact);
-        }
         for (claim, failure) in api.failures.drain(..) {
+            self.ordered.remove(&claim);
             self.ledger.order_failed(&claim, failure);
+        }
+        for fact in Vec::from_iter(self.watches.iter_mut().flat_map(|it| it.poll(env, api))) {
+            if let Fact::Pod(pod, Some(_)) = &fact
+                && let Some((claim, time)) = self.ordered.remove_entry(&pod.name.as_str().into())
+                && env.now < time + ORDER_TIME
+            {
+                api.accounted_for.insert(claim);
+            }
+            self.ledger.observe(fact);
         }
         self.hear_startds(env);
         self.hear_schedds(env);
@@ -135,6 +146,7 @@ impl Negotiator {
                 stream.send(env, grants);
             }
         }
+        self.ordered.extend(effects.orders.iter().map(|it| (it.claim.clone(), env.now)));
         let creations = effects.orders.into_iter().map(|order| Call::Create(order.into()));
         for call in creations.chain(effects.deletions.into_iter().map(Call::Delete)) {
             api.call(env, call);

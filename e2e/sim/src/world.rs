@@ -58,7 +58,7 @@ impl<'a> World<'a> {
             access_points: (0..scenario.access_points.len())
                 .map(AccessPoint::new)
                 .collect::<Result<_>>()?,
-            nodes: nodes.map(|(index, plan)| Node::new(index, plan.name.as_str().into())).collect(),
+            nodes: nodes.map(|(index, plan)| Node::new(index, plan)).collect(),
             node_uids: vec![String::new(); scenario.nodes.len()],
             sequels: (0..scenario.nodes.len()).map(|node| (0, Sequel::NodeJoins(node))).collect(),
             steps_done: vec![0; scenario.batches.len()],

@@ -23,11 +23,15 @@ mod shared {
     mod images;
     mod job_fields;
     mod lifecycle;
+    mod links;
     mod mending;
     mod monitoring;
     mod policies;
+    mod powers;
     mod queue;
     mod rbac;
+    mod routes;
+    mod slot_keys;
     mod slots;
     mod submit_files;
     mod workflow_tools;

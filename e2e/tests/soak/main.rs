@@ -1,9 +1,14 @@
 //! The end-to-end tests that wait too long for CI. `make soak` runs them on a fresh cluster.
 
 mod access_points;
+mod backups;
+mod bad_days;
 mod black_holes;
 mod burst;
 mod by_hand;
+mod chaos;
+mod deletions;
+mod floods;
 mod holders;
 mod htcondor;
 mod large_jobs;
@@ -20,6 +25,8 @@ mod probes;
 mod reclaims;
 mod repairs;
 mod rival_pools;
+mod rivals;
+mod rotation;
 mod sharing;
 mod spool;
 mod uninstall;

@@ -157,7 +157,7 @@ impl Ledger {
         let cohort = self.cohort_of(&facts.customer, &pod.namespace, &facts.owner);
         let mut slot = Slot::new(claim.clone(), cohort, pod.namespace, self.clock.now);
         if self.has_listed {
-            slot.demote(Standing::Dismissed);
+            slot.dismiss_within(Duration::ZERO);
         }
         self.add_slot(host, slot);
         self.edit_machine(host);

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use k8s_openapi::api::core::v1::{Pod, PodSpec, ResourceRequirements};
+use k8s_openapi::api::core::v1::{Container, Pod, PodSpec, PodStatus, ResourceRequirements};
 use kondor_crds::{DEFAULT_OWNER, labels};
 use kondor_protocol::slot_key::KeyDigest;
 
@@ -35,7 +35,7 @@ pub fn pod(pod: &Pod, pool: &str, kondor: &Installation) -> Option<PodFacts> {
         // kube-scheduler keeps the room for a pod that has preempted others.
         (None, _) => spec.node_name.as_ref().or_else(|| status?.nominated_node_name.as_ref()),
     };
-    Some(PodFacts { node: node?.as_str().into(), requests: requests(spec), slot })
+    Some(PodFacts { node: node?.as_str().into(), requests: requests(spec, status), slot })
 }
 
 fn slot(pod: &Pod, pool: &str) -> Option<SlotFacts> {
@@ -87,7 +87,7 @@ pub fn guest(pod: &Pod) -> Option<GuestFacts> {
     }
     let why = pod.status.as_ref().and_then(unschedulable).map(|it| it.message).unwrap_or_default();
     Some(GuestFacts {
-        requests: requests(spec),
+        requests: requests(spec, None),
         node_selector: spec.node_selector.clone().unwrap_or_default(),
         affinity: required_nodes(spec).cloned(),
         tolerations: spec.tolerations.clone().unwrap_or_default(),
@@ -109,13 +109,26 @@ fn label<'a>(pod: &'a Pod, key: &str) -> Option<&'a str> {
 }
 
 /// As kube-scheduler counts: init containers run one at a time, beside the sidecars before them.
-fn requests(spec: &PodSpec) -> Resources {
+/// One that is being resized holds the most of what it had and what it is to have.
+fn requests(spec: &PodSpec, status: Option<&PodStatus>) -> Resources {
     let of = |resources: &Option<ResourceRequirements>| {
         amounts(resources.as_ref().and_then(|it| it.requests.as_ref()))
     };
+    let is_infeasible = (status.iter().flat_map(|it| it.conditions.iter().flatten()))
+        .any(|it| it.type_ == "PodResizePending" && it.reason.as_deref() == Some("Infeasible"));
+    let held = |container: &Container| {
+        let live = status.into_iter().flat_map(containers).find(|it| it.name == container.name);
+        let Some(live) = live.filter(|it| it.resources.is_some()) else {
+            return of(&container.resources);
+        };
+        let mut held = if is_infeasible { Resources::default() } else { of(&container.resources) };
+        held.raise_to(&of(&live.resources));
+        held.raise_to(&amounts(live.allocated_resources.as_ref()));
+        held
+    };
     let (mut running, mut peak) = (Resources::default(), Resources::default());
     for container in spec.init_containers.iter().flatten() {
-        let mut beside = of(&container.resources);
+        let mut beside = held(container);
         beside += &running;
         peak.raise_to(&beside);
         if container.restart_policy.as_deref() == Some("Always") {
@@ -123,7 +136,7 @@ fn requests(spec: &PodSpec) -> Resources {
         }
     }
     for container in &spec.containers {
-        running += &of(&container.resources);
+        running += &held(container);
     }
     peak.raise_to(&running);
     peak.raise_to(&of(&spec.resources));

@@ -45,6 +45,20 @@ fn requests_are_counted_as_the_scheduler_counts_them() {
 }
 
 #[test]
+fn a_pod_that_is_being_resized_holds_the_larger_size_unless_it_can_never_have_it() {
+    for (wanted, reason, millicpus) in
+        [("1", "", 2000), ("3", "Deferred", 3000), ("99", "Infeasible", 2000)]
+    {
+        let sized = |cpu| json!([{"name": "a", "resources": {"requests": {"cpu": cpu}}}]);
+        let pending = json!([{"type": "PodResizePending", "status": "True", "reason": reason}]);
+        let status = json!({"conditions": pending, "containerStatuses": sized("2")});
+        let spec = json!({"nodeName": "a", "containers": sized(wanted)});
+        let given = from(json!({"spec": spec, "status": status}));
+        assert_eq!(pod(&given, "pool", &site().kondor).unwrap().requests.cpu(), millicpus);
+    }
+}
+
+#[test]
 fn a_pod_holds_room_from_its_nomination_to_its_end() {
     let node = |name: Option<&str>, status| {
         let given = from(json!({"spec": {"nodeName": name, "containers": []}, "status": status}));

@@ -132,7 +132,7 @@ impl Engine {
             if self.ledger.has_changed() || !self.queries.is_empty() || Instant::now() >= alarm {
                 alarm = self.pass();
                 self.queries.drain(..).for_each(|query| query(&self.ledger));
-                // The next pass may be due at once, and the streams share this thread.
+                // The next pass may be due at once, and new connections share this thread.
                 tokio::task::yield_now().await;
             }
             if self.is_summary_stale && Instant::now() >= self.summary_due {

@@ -7,11 +7,11 @@ mod pods;
 mod service;
 mod watches;
 
+use std::sync::Arc;
+
 use kondor_daemon::{Daemon, link};
-use kondor_lease::{Election, Lost};
-use kondor_protocol::{
-    address, limits::MAX_MESSAGE_BYTES, v1::negotiator_server::NegotiatorServer,
-};
+use kondor_lease::Election;
+use kondor_protocol::{address, v1::negotiator_server::NegotiatorServer};
 use tonic::service::Routes;
 
 use crate::slot_pod::Installation;
@@ -26,8 +26,6 @@ pub enum Error {
     #[error(transparent)]
     Serve(#[from] link::ServeError),
     #[error(transparent)]
-    Lease(#[from] Lost),
-    #[error(transparent)]
     Metrics(#[from] prometheus::Error),
 }
 
@@ -39,15 +37,19 @@ pub async fn run(
     pod_name: String,
     installation: Installation,
 ) -> Result<(), Error> {
-    let election = Election::new(&client, address::negotiator(pool), pod_name);
-    let outcome = match daemon.shutdown.run_until_cancelled(election.win()).await {
-        None => Ok(()),
-        Some(()) => tokio::select! {
-            biased;
-            lost = election.hold() => return Err(lost.into()),
-            served = lead(&daemon, client, pool, installation) => served,
-        },
-    };
+    let election = Arc::new(Election::new(&client, address::negotiator(pool), pod_name));
+    let mut outcome = Ok(());
+    if daemon.shutdown.run_until_cancelled(election.win()).await.is_some() {
+        let held = election.clone();
+        let holding = tokio::spawn(async move {
+            let lost = held.hold().await;
+            tracing::error!("{lost}");
+            // A pass that is under way must order nothing.
+            std::process::exit(1)
+        });
+        outcome = lead(&daemon, client, pool, installation).await;
+        holding.abort();
+    }
     election.resign().await;
     outcome
 }
@@ -66,8 +68,9 @@ async fn lead(
     let watches = watches::spawn_all(&client, pool, installation.clone(), &inbox);
     let mut engine = Engine::new(requests, pods, installation, history, Metrics::register()?);
     let keeper = store.clone().map(|store| tokio::spawn(store.keep(engine.histories())));
+    // A schedd's first message has every shape that waits, and to refuse it would stop all of them.
     let service = NegotiatorServer::new(NegotiatorService::new(inbox, engine.summaries()))
-        .max_decoding_message_size(MAX_MESSAGE_BYTES);
+        .max_decoding_message_size(usize::MAX);
     let work = async {
         engine.catch_up(watches).await;
         tracing::info!("the ledger is built");

@@ -9,6 +9,7 @@ use k8s_openapi::api::{
 };
 use kondor_crds::{AccessPoint, Pool};
 use kondor_daemon::Backoff;
+use kondor_lease::WATCH_SECONDS;
 use kube::{
     Api, Client, Resource, ResourceExt,
     core::DeserializeGuard,
@@ -87,7 +88,7 @@ impl Watches<'_> {
     {
         self.spawned += 1;
         let api = Api::<DeserializeGuard<K>>::all(self.client.clone());
-        let events = watcher(api, Config::default().fields(fields));
+        let events = watcher(api, Config::default().fields(fields).timeout(WATCH_SECONDS));
         let inbox = self.inbox.clone();
         tokio::spawn(async move {
             let (mut events, mut backoff) = (pin!(events), Backoff::default());

@@ -1,5 +1,7 @@
 //! Leader election on a Lease. Only this process's own clock is trusted.
 
+mod client;
+
 use std::time::Duration;
 
 use k8s_openapi::{api::coordination::v1::Lease, apimachinery::pkg::apis::meta::v1::MicroTime};
@@ -9,6 +11,8 @@ use kube::{
 };
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+pub use client::{WATCH_SECONDS, client};
 
 /// How long others wait for a leader that has stopped renewing.
 const DURATION: Duration = Duration::from_secs(15);

@@ -136,7 +136,9 @@ impl IntoResponse for Failure {
             message: Some(self.to_string()),
             ..Status::default()
         };
-        (code, Json(status)).into_response()
+        // kubectl tries again only if it is told when.
+        let retry = matches!(self, Self::Busy).then_some([(http::header::RETRY_AFTER, "1")]);
+        (code, retry, Json(status)).into_response()
     }
 }
 

@@ -29,7 +29,7 @@ impl Route {
             [_, _, _, _, _, OUTPUTS, _, "content"] => "download",
             [_, _, _, _, _, CLUSTERS] => "clusters",
             [_, _, _, _, _, ADS, _] => "job_ads",
-            [_, _, _, _, _, EVENTS] => "events",
+            [_, _, _, _, _, EVENTS, _, "log"] => "events",
             [_, _, _, MACHINES] => "machines",
             [_, _, _, MACHINES, _, "ad"] => "ad",
             [_, _, _, BACKUPS, _] => "backup",

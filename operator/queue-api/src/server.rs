@@ -24,6 +24,8 @@ const MAX_CONNECTIONS: usize = 512;
 const STRANGER_TIME: Duration = Duration::from_secs(5);
 /// How long the calls under way get to finish when their connection is closed.
 const DRAIN_TIME: Duration = Duration::from_secs(3);
+/// The API server sends a header for each of the user's groups, and a constraint is in the path.
+const MAX_HEADER_BYTES: u32 = 256 << 10;
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 /// How much of a request's body is taken before its handler reads it.
 const STREAM_WINDOW_BYTES: u32 = 128 << 10;
@@ -74,6 +76,7 @@ impl Server {
         builder
             .http2()
             .timer(TokioTimer::new())
+            .max_header_list_size(MAX_HEADER_BYTES)
             .keep_alive_interval(PING_INTERVAL)
             .initial_stream_window_size(STREAM_WINDOW_BYTES)
             .initial_connection_window_size(CONNECTION_WINDOW_BYTES);

@@ -8,20 +8,17 @@ use std::{sync::Arc, time::Duration};
 use jiff::Timestamp;
 use k8s_openapi::api::{
     apps::v1::Deployment,
-    core::v1::{PersistentVolumeClaim, Pod, Service},
+    core::v1::{PersistentVolumeClaim, Service},
 };
 use kondor_crds::{AccessPoint, labels};
 use kube::{
-    Client, ResourceExt,
-    api::{DynamicObject, ListParams},
-    core::DeserializeGuard,
-    runtime::controller::Action,
+    Client, ResourceExt, api::DynamicObject, core::DeserializeGuard, runtime::controller::Action,
 };
 use serde_json::json;
 
 use crate::{
-    control::{Context, Error, Objects, Sight, conditions::READY, status},
-    workload::ensure,
+    control::{Context, Error, Sight, conditions::READY, status},
+    workload::{ensure, stranded::delete_stranded},
 };
 pub use listener::Queue;
 use plan::{Observed, Workloads};
@@ -49,10 +46,9 @@ pub async fn reconcile(
     }
     let schedd = context.schedds.look(&name, |_| ());
     let is_down = matches!(schedd, Sight::Down(_));
-    let pods = if is_down { pods_of(&context.client, &name).await? } else { Vec::new() };
-    for pod in pods.iter().filter(|it| plan::is_stranded(&it.metadata, Timestamp::now())) {
-        tracing::warn!(pod = pod.name_any(), "deleting a schedd whose node does not answer");
-        Objects::own::<Pod>(&context.client).delete_at_once(&pod.name_any()).await?;
+    let mut pods = Vec::new();
+    if is_down {
+        pods = delete_stranded(&context.client, "schedd", (labels::ACCESS_POINT, &name)).await?;
     }
     let observed = Observed {
         schedd,
@@ -67,11 +63,6 @@ pub async fn reconcile(
     }
     applied
         .map(|_| if is_down { Action::requeue(RECHECK_WHILE_DOWN) } else { Action::await_change() })
-}
-
-async fn pods_of(client: &Client, access_point: &str) -> kube::Result<Vec<DynamicObject>> {
-    let selector = format!("{}=schedd,{}={access_point}", labels::COMPONENT, labels::ACCESS_POINT);
-    Objects::own::<Pod>(client).list(&ListParams::default().labels(&selector)).await
 }
 
 fn why_unschedulable(pods: &[DynamicObject]) -> Option<String> {

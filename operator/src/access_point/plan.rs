@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kondor_crds::{
     AccessPoint, AccessPointSpec, AccessPointStatus, Spool, Storage, labels, quantity,
 };
 use kondor_protocol::address;
-use kube::{Resource, ResourceExt, api::ObjectMeta};
+use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 
 use crate::{
@@ -20,8 +20,6 @@ use crate::{
 };
 
 const DATA: &str = "/var/lib/kondor";
-/// How long a kubelet that works may take to say that it has killed a pod.
-const KUBELET_MARGIN: SignedDuration = SignedDuration::from_secs(15);
 
 pub struct Workloads {
     pub schedd: Value,
@@ -99,12 +97,6 @@ fn claim(schedd: &Daemon, storage: &Storage) -> Value {
         claim["spec"]["storageClassName"] = json!(class);
     }
     claim
-}
-
-/// A pod that is still there after its grace period has no kubelet to end it. Its volume stays
-/// attached to that node until the pod is gone.
-pub fn is_stranded(pod: &ObjectMeta, now: Timestamp) -> bool {
-    pod.deletion_timestamp.as_ref().is_some_and(|due| now.duration_since(due.0) > KUBELET_MARGIN)
 }
 
 pub struct Observed<'a> {
@@ -192,16 +184,6 @@ mod tests {
                 .take()
         };
         assert_ne!(template("old"), template("new"));
-    }
-
-    #[test]
-    fn a_pod_is_stranded_once_its_kubelet_is_late() {
-        let now = Timestamp::from_second(100).unwrap();
-        let is_stranded = [None, Some(90), Some(80)].map(|due| {
-            let due = due.map(|it| Timestamp::from_second(it).unwrap().into());
-            is_stranded(&ObjectMeta { deletion_timestamp: due, ..ObjectMeta::default() }, now)
-        });
-        assert_eq!(is_stranded, [false, false, true]);
     }
 
     #[test]

@@ -89,7 +89,9 @@ pub fn next_step<S>(batch: &JobBatch, observed: Observed<S>) -> Step<S> {
 /// For a batch that is in the queue. A spec with an error opens no gate.
 fn follow<S>(batch: &JobBatch, schedd: S, summary: BatchSummary, must_wait: bool) -> Step<S> {
     let is_edited = Some(summary.generation) < batch.metadata.generation;
-    let is_gated = summary.is_gated && must_wait;
+    // A restore shuts every gate, and those that it waited for may be gone by now.
+    let had_opened = batch.status.as_ref().is_some_and(|it| it.cluster.is_some() && !it.gated);
+    let is_gated = summary.is_gated && must_wait && !had_opened;
     let is_due = is_edited || is_gated != summary.is_gated;
     // Only a suspension takes a bad spec to the schedd. So the variants, which can be thousands, are
     // not made anew for each change of the counts.

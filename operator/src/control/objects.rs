@@ -115,7 +115,11 @@ where
     K: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
 {
     let path = api.resource_url().to_owned();
-    let state = (watcher(api, config).boxed(), Backoff::default(), path);
+    let state = (
+        watcher(api, config.timeout(kondor_lease::WATCH_SECONDS)).boxed(),
+        Backoff::default(),
+        path,
+    );
     futures::stream::unfold(state, |(mut results, mut backoff, path)| async move {
         loop {
             match results.next().await? {

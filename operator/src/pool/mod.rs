@@ -16,18 +16,21 @@ use std::{
 };
 
 use jiff::Timestamp;
-use kondor_crds::{Pool, PoolStatus};
+use kondor_crds::{Pool, PoolStatus, labels};
 use kube::{Resource, ResourceExt, core::DeserializeGuard, runtime::controller::Action};
 use serde_json::json;
 use tokio::time::Instant;
 
-use crate::control::{self, Context, Error, conditions::READY, events::Notice, lock};
+use crate::{
+    control::{self, Context, Error, Sight, conditions::READY, events::Notice, lock},
+    workload::stranded::delete_stranded,
+};
 pub use listener::Report;
 use status::{Health, Observed, Startds};
 use workloads::Workloads;
 
-/// A DaemonSet's status does not change when a pod that was starting begins to fail.
-const STARTD_RECHECK: Duration = Duration::from_secs(5);
+/// No workload's status changes when a pod that was starting begins to fail, or one is stranded.
+const RECHECK: Duration = Duration::from_secs(5);
 
 /// What keeps ten summaries a second from becoming as many requests to the API server.
 #[derive(Default)]
@@ -62,9 +65,13 @@ pub async fn reconcile(
         startds: applied.as_ref().ok().cloned(),
         refusal: applied.as_ref().err().and_then(Error::refusal),
     };
+    let is_down = matches!(observed.negotiator, Sight::Down(_));
+    if is_down {
+        delete_stranded(&context.client, "negotiator", (labels::POOL, &name)).await?;
+    }
     let now = Timestamp::now();
     let put_off = write_if_due(&context, pool, status::status(pool, observed, now)).await?;
-    let recheck = (applied?.health != Health::Serving).then_some(STARTD_RECHECK);
+    let recheck = (applied?.health != Health::Serving || is_down).then_some(RECHECK);
     let waits = put_off.into_iter().chain(recheck).filter_map(|wait| now.checked_add(wait).ok());
     Ok(control::again_at(waits.chain(groups::next_change(pool, now)).min()))
 }

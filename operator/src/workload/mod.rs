@@ -2,6 +2,7 @@
 
 mod ensure;
 pub mod placement;
+pub mod stranded;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kondor_crds::labels;

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
 
 pub const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const CACHED_STATEMENTS: usize = 64;
@@ -49,6 +49,9 @@ impl Database {
             return Err(Unusable::Lost(self.file));
         }
         let mut connection = Connection::open(&file).map_err(|error| self.fault(error))?;
+        // Closing a damaged file would otherwise write the log into it.
+        let kept = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+        kept.map_err(|error| self.fault(error))?;
         let is_new = self.format_of(&connection)? == 0;
         if is_new && was_made {
             return Err(Unusable::Lost(self.file));
@@ -61,7 +64,7 @@ impl Database {
         Ok(connection)
     }
 
-    /// Reads every page of a copy.
+    /// For a copy.
     pub fn check(&self, folder: &Path) -> Result<Connection, Unusable> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE;
         let connection = Connection::open_with_flags(folder.join(self.file), flags);
@@ -69,10 +72,14 @@ impl Database {
         if self.format_of(&connection)? == 0 {
             return Err(Unusable::Lost(self.file));
         }
+        self.read_every_page(&connection).map(|()| connection)
+    }
+
+    pub fn read_every_page(&self, connection: &Connection) -> Result<(), Unusable> {
         let verdict: Result<String, _> =
             connection.query_row("PRAGMA quick_check(1)", [], |it| it.get(0));
         match verdict.map_err(|error| self.fault(error))? {
-            verdict if verdict == "ok" => Ok(connection),
+            verdict if verdict == "ok" => Ok(()),
             verdict => Err(Unusable::Damaged(self.file, verdict)),
         }
     }

@@ -1,5 +1,7 @@
 //! Which connections are a slot's. One that says so waits, unheard, until the negotiator has told
-//! of that slot's key.
+//! of that slot's key. Keys are stored, so that results are taken while the negotiator is down.
+
+use std::collections::BTreeMap;
 
 use kondor_protocol::{
     ClaimId, NodeName,
@@ -7,12 +9,11 @@ use kondor_protocol::{
     v1::{Attach, Holder, SlotKey, Version},
 };
 
-use super::{Queue, Route, claim::Claim};
-
-pub struct Key {
-    node: NodeName,
-    digest: KeyDigest,
-}
+use super::{
+    Queue, Route,
+    claim::Claim,
+    records::{Key, Write},
+};
 
 pub struct Applicant {
     attach: Attach,
@@ -39,16 +40,23 @@ impl Queue {
     }
 
     pub(super) fn learn_keys(&mut self, keys: Vec<SlotKey>, is_complete: bool) {
-        if is_complete {
-            self.keys.clear();
-        } else if keys.is_empty() {
+        if keys.is_empty() && !is_complete {
             return;
         }
-        for SlotKey { claim, node, digest } in keys {
-            match KeyDigest::from_bytes(&digest) {
-                Some(digest) => self.keys.insert(claim.into(), Key { node: node.into(), digest }),
-                None => self.keys.remove(&claim.into()),
+        let unlisted = self.keys.keys().filter(|_| is_complete);
+        let mut news = BTreeMap::from_iter(unlisted.map(|claim| (claim.clone(), None)));
+        news.extend(keys.into_iter().map(|SlotKey { claim, node, digest }| {
+            let digest = KeyDigest::from_bytes(&digest);
+            (claim.into(), digest.map(|digest| Key { node: node.into(), digest }))
+        }));
+        for (claim, key) in news {
+            let earlier = match key.clone() {
+                Some(key) => self.keys.insert(claim.clone(), key),
+                None => self.keys.remove(&claim),
             };
+            if earlier != key {
+                self.effects.writes.push(Write::Key(claim, key));
+            }
         }
         for route in Vec::from_iter(self.applicants.keys().copied()) {
             self.judge(route);

@@ -94,7 +94,7 @@ pub struct Queue {
     claims: BTreeMap<ClaimId, Claim>,
     relays: BTreeMap<RelayId, NodeName>,
     routes: BTreeMap<Route, ClaimId>,
-    keys: BTreeMap<ClaimId, keys::Key>,
+    keys: BTreeMap<ClaimId, records::Key>,
     applicants: BTreeMap<Route, keys::Applicant>,
     /// The negotiator's word on each shape. `None` while it is out of reach.
     obstacles: Option<BTreeMap<ShapeKey, Obstacle>>,
@@ -130,6 +130,7 @@ impl Queue {
             last_table: restored.last_table,
             last_event: restored.last_event,
             reservations: restored.reservations,
+            keys: restored.keys,
             ..Self::default()
         };
         for stored in restored.batches {

@@ -8,6 +8,7 @@ use std::{
 
 use kondor_protocol::{
     BatchUid, ClaimId, NodeName,
+    slot_key::KeyDigest,
     v1::{self, Amendment, AttemptId, ImagePin, Items, Outcome, Stream, Template, Usage},
 };
 
@@ -133,6 +134,13 @@ pub struct AttemptEnd {
     pub usage: Option<Usage>,
 }
 
+/// How a slot is known.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Key {
+    pub node: NodeName,
+    pub digest: KeyDigest,
+}
+
 /// What happened to some jobs, besides starting and ending.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -230,6 +238,8 @@ pub enum Write {
         entry: LogEntry,
     },
     LastEvent(u64),
+    /// `None` once the slot has ended.
+    Key(ClaimId, Option<Key>),
     Start {
         claim: ClaimId,
         attempt: Attempt,
@@ -250,6 +260,7 @@ pub struct Restored {
     pub last_table: TableId,
     pub last_event: u64,
     pub reservations: Reservations,
+    pub keys: BTreeMap<ClaimId, Key>,
     pub batches: Vec<RestoredBatch>,
 }
 

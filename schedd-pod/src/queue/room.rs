@@ -32,7 +32,7 @@ impl Queue {
         self.log_quota = Some(bytes);
     }
 
-    pub(super) fn check_room(
+    pub fn check_room(
         &self,
         namespace: &str,
         wanted: u32,

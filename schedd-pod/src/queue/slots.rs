@@ -136,7 +136,9 @@ impl Queue {
             claim.unexplained = Some(result.clone());
         }
         // The starter is told at once that it may go, and a fenced attempt has no result to carry it.
+        // A slot can say that it holds any attempt, and so have it fenced.
         if result.saved() == Saved::Checkpoint
+            && (counts || claim.last_batch == Some(ClusterId(finished.batch)))
             && claim.work.as_ref().is_some_and(|work| work.id() == finished)
             && let Some(batch) = self.batches.get_mut(&ClusterId(finished.batch))
         {

@@ -164,10 +164,11 @@ impl Backups for BackupService {
         let WriteBackupRequest { id, offset, part, replaces } = call.into_inner();
         let BackupPart { data, is_last } = part.unwrap_or_default();
         let mut transfer = self.transfer.lock().await;
+        // A batch may come while the backup does.
+        if !replaces && (offset == 0 || is_last) {
+            self.check_empty().await.inspect_err(|_| drop(transfer.take_if(|it| it.id == id)))?;
+        }
         if offset == 0 && transfer.as_ref().is_none_or(|it| it.id != id) {
-            if !replaces {
-                self.check_empty().await?;
-            }
             let folder = self.data.clone();
             *transfer = Some(Transfer::start(id, move |pipe| backup::unpack(&folder, id, pipe)));
         }

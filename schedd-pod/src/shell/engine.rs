@@ -16,6 +16,7 @@ use kondor_daemon::{
 };
 use kondor_protocol::{
     BatchUid, NodeName,
+    limits::MAX_BATCH_JOBS,
     v1::{
         BatchChanges, BatchSummary, FromSlot, Grants, Holder, JobState, Needs, PutBatchRequest,
         ToNode,
@@ -57,7 +58,8 @@ pub enum Request {
         oneshot::Sender<Result<BatchSummary, Refusal>>,
     ),
     ReserveCluster(String, oneshot::Sender<Result<ClusterId, TooManyReservations>>),
-    NextTable(oneshot::Sender<TableId>),
+    /// A number for the rows, if there is room for them and for their batch.
+    NextTable(RoomWanted, oneshot::Sender<Result<TableId, Refusal>>),
     StageRows(TableId, Vec<Page>, oneshot::Sender<()>),
     /// One step, after which the act is handed back.
     Act(Box<Act>, oneshot::Sender<Result<Box<Act>, ActError>>),
@@ -71,6 +73,13 @@ pub enum Request {
     NegotiatorDialled(mpsc::Sender<Needs>),
     NegotiatorSaid(Grants),
     NegotiatorLost,
+}
+
+pub struct RoomWanted {
+    pub namespace: String,
+    pub jobs: u32,
+    pub max_namespace_jobs: Option<u64>,
+    pub bytes: u64,
 }
 
 pub async fn ask<T>(
@@ -190,7 +199,9 @@ impl Engine {
             Request::ReserveCluster(namespace, reply) => {
                 return Ok(once_stored(reply, self.queue.reserve_cluster(namespace)));
             }
-            Request::NextTable(reply) => return Ok(once_stored(reply, self.queue.next_table())),
+            Request::NextTable(room, reply) => {
+                return Ok(once_stored(reply, self.next_table(&room)));
+            }
             Request::StageRows(table, pages, reply) => {
                 self.queue.stage_rows(table, pages);
                 return Ok(once_stored(reply, ()));
@@ -231,6 +242,15 @@ impl Engine {
             Request::NegotiatorLost => self.queue.negotiator_lost(),
         }
         Ok(None)
+    }
+
+    /// Rows that filled the volume would hold up every later commit.
+    fn next_table(&mut self, room: &RoomWanted) -> Result<TableId, Refusal> {
+        if room.jobs > MAX_BATCH_JOBS {
+            return Err(Refusal::TooManyJobs);
+        }
+        self.queue.check_room(&room.namespace, room.jobs, room.max_namespace_jobs)?;
+        self.store.can_spare(room.bytes).then(|| self.queue.next_table()).ok_or(Refusal::VolumeFull)
     }
 
     fn commit_then_speak(&mut self, shutdown: &CancellationToken) -> Result<(), Error> {

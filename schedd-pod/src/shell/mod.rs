@@ -48,6 +48,9 @@ pub struct Settings {
 pub enum Error {
     #[error(transparent)]
     Store(#[from] store::Error),
+    /// Connections to the queue are open, so only a restart can go on from here.
+    #[error(transparent)]
+    Commit(store::Error),
     #[error(transparent)]
     Spool(#[from] kondor_spool::Error),
     #[error(transparent)]
@@ -97,7 +100,14 @@ async fn serve(daemon: &Daemon, settings: &Settings) -> Result<(), Error> {
         Engine::new(store, expire_after, settings.namespace_log_quota_bytes, Metrics::register()?)?;
     let queue = QueueService::new(inbox.clone(), reader.clone(), engine.board());
     let (runtime, shutdown) = (tokio::runtime::Handle::current(), daemon.shutdown.clone());
-    let mut engine = tokio::task::spawn_blocking(move || engine.run(&runtime, &shutdown));
+    let data = settings.data.clone();
+    let mut engine = tokio::task::spawn_blocking(move || {
+        let Err(error) = engine.run(&runtime, &shutdown) else { return Ok(()) };
+        if error.is_damage() {
+            Store::doubt(&data).map_err(|error| Error::Commit(error.into()))?;
+        }
+        Err(Error::Commit(error))
+    });
 
     tokio::spawn(negotiator_link::maintain(
         daemon.links.negotiator(&settings.pool)?,
@@ -112,7 +122,7 @@ async fn serve(daemon: &Daemon, settings: &Settings) -> Result<(), Error> {
         .add_service(BackupsServer::new(backups));
     daemon.readiness.set(true);
     tokio::select! {
-        ended = &mut engine => Ok(ended??),
+        ended = &mut engine => ended?,
         served = listen(daemon, settings, spool.add_services(routes, callers::permits(inbox))) => {
             daemon.shutdown.cancel();
             engine.await??;

@@ -53,6 +53,13 @@ impl Writer<'_> {
             Write::Reservation(cluster, None) => {
                 self.execute("DELETE FROM reservations WHERE cluster = ?", params![cluster.0])
             }
+            Write::Key(claim, Some(key)) => {
+                let values = params![claim.as_str(), key.node.as_str(), key.digest.0];
+                self.execute("REPLACE INTO slot_keys VALUES (?, ?, ?)", values)
+            }
+            Write::Key(claim, None) => {
+                self.execute("DELETE FROM slot_keys WHERE claim = ?", params![claim.as_str()])
+            }
             Write::Template { cluster, generation, template, variants } => {
                 variants::write(self.0, *cluster, variants)?;
                 self.execute(

@@ -9,7 +9,7 @@ mod rows;
 mod variants;
 
 use std::{
-    fs::{File, TryLockError},
+    fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
 };
@@ -30,6 +30,8 @@ pub const DATABASE: Database = Database {
     schema: include_str!("schema.sql"),
     pragmas: "PRAGMA secure_delete = FAST",
 };
+
+const DOUBT: &str = "queue.doubted";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -86,7 +88,12 @@ impl Store {
             TryLockError::Error(error) => Error::Io(error),
         })?;
         crate::backup::finish_restore(folder)?;
-        Ok(Self { connection: DATABASE.open(folder)?, file: folder.join(DATABASE.file), lock })
+        let (connection, doubt) = (DATABASE.open(folder)?, folder.join(DOUBT));
+        if doubt.try_exists()? {
+            DATABASE.read_every_page(&connection)?;
+            fs::remove_file(doubt)?;
+        }
+        Ok(Self { connection, file: folder.join(DATABASE.file), lock })
     }
 
     /// If it can't be told, the next commit will say what is wrong.
@@ -96,6 +103,15 @@ impl Store {
             Ok(volume) if volume.is_nearly_full() => Room::Scarce,
             _ => Room::Ample,
         }
+    }
+
+    pub fn can_spare(&self, bytes: u64) -> bool {
+        Volume::of(&self.lock).ok().is_none_or(|volume| bytes <= volume.room_for_files())
+    }
+
+    /// Has the next start read every page, since that may not come upon this damage by itself.
+    pub fn doubt(folder: &Path) -> io::Result<()> {
+        File::create(folder.join(DOUBT)).map(drop)
     }
 
     pub fn reader(&self) -> Reader {

@@ -1,9 +1,10 @@
 //! Reads back what the queue keeps in memory.
 
-use std::{ops::ControlFlow, sync::Arc};
+use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
 
 use kondor_protocol::{
     ClaimId,
+    slot_key::KeyDigest,
     v1::{AttemptId, JobState, Stream},
 };
 use rusqlite::{Row, params};
@@ -15,8 +16,8 @@ use super::{
 };
 use crate::queue::{
     records::{
-        Attempt, BatchRecord, ClusterId, JobRecord, PinKey, Pins, Restored, RestoredBatch, TableId,
-        UnixMillis,
+        Attempt, BatchRecord, ClusterId, JobRecord, Key, PinKey, Pins, Restored, RestoredBatch,
+        TableId, UnixMillis,
     },
     reservations::Reservations,
 };
@@ -47,8 +48,17 @@ impl Store {
             last_table: TableId(last_table),
             last_event,
             reservations: self.restore_reservations()?,
+            keys: self.restore_keys()?,
             batches,
         })
+    }
+
+    fn restore_keys(&self) -> rusqlite::Result<BTreeMap<ClaimId, Key>> {
+        let key = |row: &Row| {
+            let (claim, node, digest): (String, String, _) = row.try_into()?;
+            Ok((claim.into(), Key { node: node.into(), digest: KeyDigest(digest) }))
+        };
+        self.connection.prepare("SELECT * FROM slot_keys")?.query_map([], key)?.collect()
     }
 
     fn restore_reservations(&self) -> rusqlite::Result<Reservations> {

@@ -25,6 +25,13 @@ CREATE TABLE reservations (
     until     INTEGER NOT NULL
 ) STRICT;
 
+-- Of the slots that have not ended.
+CREATE TABLE slot_keys (
+    claim  TEXT PRIMARY KEY,
+    node   TEXT NOT NULL,
+    digest BLOB NOT NULL
+) STRICT, WITHOUT ROWID;
+
 -- Only for a batch whose items name variants. Its jobs come in blocks of `stride`. `blocks` has each
 -- one's template in two little-endian bytes: the place, from 1, among the variants of `templates`.
 CREATE TABLE variants (

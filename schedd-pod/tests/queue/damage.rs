@@ -7,8 +7,12 @@ use kondor_spool::database::Unusable;
 
 use crate::rig::*;
 
+/// All of it is in its main file.
 fn closed_store() -> tempfile::TempDir {
-    Rig::new(batch(1)).folder
+    let folder = Rig::new(batch(1)).folder;
+    let store = rusqlite::Connection::open(folder.path().join("queue.db")).unwrap();
+    store.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    folder
 }
 
 #[test]
@@ -48,4 +52,35 @@ fn a_damaged_or_missing_file_is_never_replaced_by_an_empty_one() {
 
     fs::write(&file, whole).unwrap();
     assert_eq!(Rig::open(folder, 0).counts(), [1, 0, 0, 0]);
+}
+
+#[test]
+fn the_log_is_not_written_into_a_damaged_file() {
+    let mut rig = Rig::open(closed_store(), 0);
+    rig.start(0);
+    let Rig { store, folder, .. } = rig;
+    let files = ["queue.db", "queue.db-wal"].map(|name| folder.path().join(name));
+    let left = [vec![7; 8192], fs::read(&files[1]).unwrap()];
+    drop(store);
+    files.iter().zip(&left).for_each(|(file, content)| fs::write(file, content).unwrap());
+    assert!(Store::open(folder.path()).and_then(|it| it.restore()).is_err());
+    assert!(files.map(|file| fs::read(file).unwrap()) == left);
+}
+
+#[test]
+fn damage_that_a_commit_came_upon_is_found_by_the_next_start() {
+    let folder = closed_store();
+    Store::doubt(folder.path()).unwrap();
+    Store::open(folder.path()).unwrap();
+
+    let file = folder.path().join("queue.db");
+    let find = "SELECT rootpage - 1 FROM sqlite_schema WHERE name = 'events'";
+    let page: u32 =
+        rusqlite::Connection::open(&file).unwrap().query_row(find, [], |row| row.get(0)).unwrap();
+    let mut content = fs::read(&file).unwrap();
+    content[page as usize * 4096..][..4096].fill(7);
+    fs::write(&file, content).unwrap();
+    Store::open(folder.path()).unwrap().restore().unwrap();
+    Store::doubt(folder.path()).unwrap();
+    assert!(matches!(Store::open(folder.path()), Err(Error::Unusable(Unusable::Damaged(..)))));
 }

@@ -33,6 +33,7 @@ fn a_slot_that_comes_before_its_key_waits_and_is_then_served() {
 fn what_it_says_meanwhile_does_not_count_and_it_is_made_to_say_it_again() {
     let mut rig = Rig::new(batch(1));
     let attempt = rig.start(1);
+    rig.hear(revocation("1"));
     let mut rig = rig.crash();
     rig.say(1, Said::Attach(attach("1", Some(attempt))));
     rig.exit(1, attempt, 0);
@@ -105,4 +106,26 @@ fn a_verdict_on_a_node_has_none_of_a_jobs_own_text() {
     rig.say(1, Said::Finished(Finished { attempt, outcome, detail, ..Finished::default() }));
     let evidence = rig.queue.changed_needs().verdicts.remove(0).evidence;
     assert_eq!(evidence, "its probe, job 0 of lab/sweep, could not start");
+}
+
+#[test]
+fn a_schedd_that_restarts_takes_results_with_no_negotiator() {
+    let mut rig = Rig::new(batch(1));
+    let attempt = rig.start(1);
+    let mut rig = rig.crash();
+    rig.say(1, Said::Attach(attach("1", Some(attempt))));
+    rig.exit(1, attempt, 0);
+    assert_eq!(rig.counts(), [0, 0, 1, 0]);
+}
+
+#[test]
+fn a_slot_that_says_it_holds_anothers_attempt_cannot_give_that_a_checkpoint() {
+    let mut rig = Rig::new(batch(1));
+    let theirs = rig.start(1);
+    rig.attach(2, Some(theirs));
+    let (attempt, saved) = (Some(theirs), Saved::Checkpoint.into());
+    rig.say(2, Said::Finished(Finished { attempt, saved, ..Finished::default() }));
+    rig.end(1, Cause::Lost);
+    rig.open_slot(grant(3));
+    assert_eq!(rig.run_for(3).checkpoint_attempt, 0);
 }

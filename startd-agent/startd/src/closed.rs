@@ -19,6 +19,8 @@ pub enum Closed {
     Incompatible(#[from] kondor_protocol::Incompatible),
     #[error("no Attach came in time")]
     Silent,
+    #[error("the schedd has not answered its Attach")]
+    Unanswered,
     #[error("the starter does not read its messages")]
     Slow,
     #[error("the startd is at its limit of {0}")]
@@ -39,7 +41,7 @@ impl Closed {
             Self::Broken(_) => "broken",
             Self::Malformed(_) | Self::OutOfOrder | Self::BadName(_) | Self::NoKey => "invalid",
             Self::Incompatible(_) => "incompatible",
-            Self::Silent => "silent",
+            Self::Silent | Self::Unanswered => "silent",
             Self::Slow => "slow",
             Self::Full(_) => "full",
             Self::Superseded => "superseded",

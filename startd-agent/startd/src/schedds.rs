@@ -42,6 +42,8 @@ const UNSENT_TO_STARTER: usize = 16;
 const OPEN_TIMEOUT: Duration = Duration::from_secs(5);
 /// A stream that takes no message for this long is given up.
 const STALL_TIMEOUT: Duration = Duration::from_secs(20);
+/// A starter gives its Attach up sooner.
+const BELIEF_TIMEOUT: Duration = Duration::from_secs(15);
 /// A failed try is held this long, so that a dead schedd is not dialled once for every starter.
 const REDIAL_PAUSE: Duration = Duration::from_millis(500);
 
@@ -73,8 +75,8 @@ struct Line {
     cut: oneshot::Sender<Closed>,
     /// The last that the slot was given, or said that it held.
     attempt: Option<AttemptId>,
-    /// The schedd has spoken on it, which it does only to a slot whose key it knows.
-    is_believed: bool,
+    /// Fires once the schedd has spoken on it, which it does only to a slot whose key it knows.
+    believed: CancellationToken,
 }
 
 impl Line {
@@ -88,6 +90,7 @@ impl Line {
 pub(crate) struct Seat {
     relay: Arc<Relay>,
     id: ConnectionId,
+    believed: CancellationToken,
 }
 
 /// What comes to a [`Seat`].
@@ -115,19 +118,20 @@ impl Schedds {
         let relay = self.relay(access_point, peer)?;
         let (sender, messages) = mpsc::channel(UNSENT_TO_STARTER);
         let (cutter, cut) = oneshot::channel();
-        let line = Line { messages: sender, cut: cutter, attempt, is_believed: false };
+        let believed = CancellationToken::new();
+        let line = Line { messages: sender, cut: cutter, attempt, believed: believed.clone() };
         let (id, earlier) = lock(&relay.switchboard).attach(claim, line);
         if let Some(earlier) = earlier {
             earlier.cut(Closed::Superseded);
         }
-        Ok((Seat { relay, id }, Inbox { messages, cut }))
+        Ok((Seat { relay, id, believed }, Inbox { messages, cut }))
     }
 
     pub(crate) fn is_attached(&self, access_point: &AccessPointName, claim: &Claimant) -> bool {
         let relays = lock(&self.relays);
-        relays
-            .get(access_point)
-            .is_some_and(|it| lock(&it.switchboard).line_of(claim).is_some_and(|it| it.is_believed))
+        relays.get(access_point).is_some_and(|it| {
+            lock(&it.switchboard).line_of(claim).is_some_and(|it| it.believed.is_cancelled())
+        })
     }
 
     /// Only for a slot that is attached with this attempt.
@@ -138,7 +142,10 @@ impl Schedds {
         attempt: AttemptId,
     ) -> Option<TransfersClient<Link>> {
         let relay = lock(&self.relays).get(access_point)?.clone();
-        let held = lock(&relay.switchboard).line_of(claim).filter(|it| it.is_believed)?.attempt?;
+        let held = lock(&relay.switchboard)
+            .line_of(claim)
+            .filter(|it| it.believed.is_cancelled())?
+            .attempt?;
         relay.spool.get().filter(|_| held == attempt).cloned()
     }
 
@@ -231,7 +238,7 @@ impl Relay {
             let id = ConnectionId(connection);
             let mut switchboard = lock(&self.switchboard);
             let Some(line) = switchboard.line(id) else { continue };
-            line.is_believed = true;
+            line.believed.cancel();
             if let Some(ToSlot { message: Some(Order::Run(run)) }) = &slot {
                 line.attempt = run.attempt;
             }
@@ -250,6 +257,10 @@ impl Relay {
 impl Seat {
     pub async fn say(&self, said: FromSlot) -> Result<(), Closed> {
         self.relay.send(self.id, Event::Slot(said)).await
+    }
+
+    pub async fn believed(&self) -> Result<(), Closed> {
+        timeout(BELIEF_TIMEOUT, self.believed.cancelled()).await.map_err(|_| Closed::Unanswered)
     }
 
     pub async fn stream_ended(&self) {

@@ -34,6 +34,9 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// A report that is read this late still counts before its second's load is given.
 const HARMLESS_WAIT: Duration = Duration::from_millis(500);
 
+/// Any pod can attach, so no more is read until the schedd has answered.
+const MESSAGES_ON_CREDIT: u64 = 8;
+
 #[derive(Clone, Copy)]
 pub struct Limits {
     /// A slot that moves files has two.
@@ -139,15 +142,19 @@ impl Server {
         mut watch: Watch<'_>,
         rule: mpsc::Sender<Ruling>,
     ) -> Result<Infallible, Closed> {
-        let mut said = attach;
+        let (mut said, mut heard) = (attach, 0_u64);
         loop {
+            heard += 1;
+            if heard == MESSAGES_ON_CREDIT + 1 {
+                self.wait_for(seat.believed()).await?;
+            }
             let (status, rest) = split(said);
             if let Some(ruling) = status.and_then(|status| watch.look(status)) {
                 // If the starter has yet to read the last, its next status gets another.
                 let _ = rule.try_send(ruling);
             }
             if let Some(rest) = rest {
-                self.say(seat, rest).await?;
+                self.wait_for(seat.say(rest)).await?;
                 self.metrics.to_schedds.inc();
             }
             said = read(&mut frames).await?;
@@ -159,13 +166,14 @@ impl Server {
         }
     }
 
-    async fn say(&self, seat: &Seat, said: FromSlot) -> Result<(), Closed> {
-        let mut saying = pin!(seat.say(said));
-        if let Ok(outcome) = timeout(HARMLESS_WAIT, &mut saying).await {
+    /// The starter's reports go unread meanwhile.
+    async fn wait_for<T>(&self, schedd: impl Future<Output = T>) -> T {
+        let mut schedd = pin!(schedd);
+        if let Ok(outcome) = timeout(HARMLESS_WAIT, &mut schedd).await {
             return outcome;
         }
         let _hold_up = self.warden.hold_up();
-        saying.await
+        schedd.await
     }
 
     async fn pass_down(

@@ -100,7 +100,8 @@ fn submissions_share_a_log_and_a_poll() {
     assert_eq!(events, Vec::from_iter(["000", "001", "005"].into_iter().flat_map(of_kind)));
     for url in &host.queue.borrow().urls {
         assert!(!url.contains("wait=true") || url.contains("cluster=0&"), "{url}");
-        assert!(!url.contains("/outputs/") && !url.contains("/log?"), "{url}");
+        let is_a_jobs_log = url.contains("/batchjobs/") && url.contains("/log?");
+        assert!(!url.contains("/outputs/") && !is_a_jobs_log, "{url}");
     }
 }
 

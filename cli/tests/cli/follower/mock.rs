@@ -89,7 +89,7 @@ pub fn serve(queue: &Shared) -> Script {
         .route(&format!("{BATCHES}/{{name}}"), get(batch))
         .route(&format!("{QUEUE}/uploads"), post(Json(json!({"missing": []}))))
         .route(&format!("{QUEUE}/clusters"), get(clusters).post(reserve))
-        .route(&format!("{QUEUE}/jobevents"), get(events))
+        .route(&format!("{QUEUE}/jobevents/{{name}}/log"), get(events))
         .route(&format!("{QUEUE}/jobads/{{batch}}"), get(ads))
         .route(&format!("{QUEUE}/jobactions"), post(act))
         .route(&format!("{QUEUE}/batchjobs/{{job}}/log"), get(log))

@@ -63,6 +63,7 @@ pub struct Audit<'a> {
     /// By access point and cluster number.
     batches: BTreeMap<(usize, u64), usize>,
     accepted: BTreeSet<usize>,
+    unwanted: BTreeSet<usize>,
     deleted: BTreeSet<usize>,
     attempts: BTreeMap<Try, Course>,
     /// When each node's clock was last set.
@@ -71,8 +72,8 @@ pub struct Audit<'a> {
 
 impl<'a> Audit<'a> {
     pub fn new(scenario: &'a Scenario) -> Self {
-        let (batches, accepted, deleted, attempts, clock_steps) = Default::default();
-        Self { scenario, batches, accepted, deleted, attempts, clock_steps }
+        let (batches, accepted, unwanted, deleted, attempts, clock_steps) = Default::default();
+        Self { scenario, batches, accepted, unwanted, deleted, attempts, clock_steps }
     }
 
     pub fn numbered(&mut self, plan: &BatchPlan, cluster: u64) {
@@ -81,6 +82,10 @@ impl<'a> Audit<'a> {
 
     pub fn answered(&mut self, plan: &BatchPlan) {
         self.accepted.insert(plan.place);
+    }
+
+    pub fn asked_to_delete(&mut self, plan: &BatchPlan) {
+        self.unwanted.insert(plan.place);
     }
 
     pub fn clock_was_set(&mut self, node: usize, now: Millis) {
@@ -120,7 +125,10 @@ impl<'a> Audit<'a> {
                     self.ended(job, end)?;
                 }
                 Write::Deletion(cluster) => {
-                    self.deleted.extend(self.batches.get(&(access_point, cluster.0)));
+                    let batch = self.batches.get(&(access_point, cluster.0));
+                    let is_unwanted = batch.is_some_and(|it| self.unwanted.contains(it));
+                    ensure!(is_unwanted, "lost: batch {batch:?} was deleted unasked");
+                    self.deleted.extend(batch);
                 }
                 _ => {}
             }

@@ -1,5 +1,7 @@
-//! A machine and its kubelet. It admits any pod, however full it is, so that only the negotiator
-//! keeps it from being oversubscribed.
+//! A machine and its kubelet.
+//!
+//! A real one always refuses a pod that does not fit. This one does so only while it has a pod whose
+//! order its negotiator had given up. Otherwise only the ledger keeps it from being oversubscribed.
 
 mod startd;
 mod starter;
@@ -16,6 +18,7 @@ use crate::{
     env::{Env, Millis, SECOND},
     negotiator::Negotiator,
     network::Host,
+    scenario::NodePlan,
     schedd::AccessPoint,
 };
 use startd::Startd;
@@ -27,6 +30,7 @@ const LEAST_GRACE: Duration = Duration::from_secs(2);
 pub struct Node {
     pub index: usize,
     pub name: NodeName,
+    cpus: u32,
     /// It has no power before this.
     pub boots_at: Millis,
     pub skew_millis: i64,
@@ -49,10 +53,11 @@ pub struct Peers<'a> {
 }
 
 impl Node {
-    pub fn new(index: usize, name: NodeName) -> Self {
+    pub fn new(index: usize, plan: &NodePlan) -> Self {
         Self {
             index,
-            name,
+            name: plan.name.as_str().into(),
+            cpus: plan.cpus,
             boots_at: 0,
             skew_millis: 0,
             owner_cores: 0,
@@ -148,9 +153,19 @@ impl Node {
         }
     }
 
+    fn is_too_full_for(&self, pod: &Pod, api: &ApiServer) -> bool {
+        let mut here = api.pods.iter().filter(|(_, it)| it.node == self.name);
+        let live = self.containers.iter().filter(|(_, it)| !matches!(it, Container::Ended { .. }));
+        let pods = live.filter_map(|(claim, _)| api.pods.get(claim)).chain([pod]);
+        here.any(|(claim, _)| !api.accounted_for.contains(claim))
+            && pods.map(|it| it.requests.cpu()).sum::<i64>() > i64::from(self.cpus) * 1000
+    }
+
     fn sync_pod(&mut self, env: &mut Env, api: &mut ApiServer, pod: &Pod) {
         let (host, claim) = (self.host(), ClaimId::from(pod.name.name.as_str()));
-        let container = self.containers.entry(claim.clone()).or_insert_with(|| admit(env));
+        let is_too_full = !self.containers.contains_key(&claim) && self.is_too_full_for(pod, api);
+        let container =
+            self.containers.entry(claim.clone()).or_insert_with(|| admit(env, is_too_full));
         match container {
             Container::StartsAt(_) | Container::Ended { .. } if pod.slot.grace.is_some() => {
                 api.delete_pod(&claim, Duration::ZERO);
@@ -172,8 +187,8 @@ impl Node {
     }
 }
 
-fn admit(env: &mut Env) -> Container {
-    if env.mishap(15) {
+fn admit(env: &mut Env, is_too_full: bool) -> Container {
+    if is_too_full || env.mishap(15) {
         env.note("fault: a kubelet rejects a pod", ());
         return Container::Ended { why: "Pod was rejected: OutOfcpu", has_succeeded: false };
     }

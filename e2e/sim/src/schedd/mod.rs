@@ -90,7 +90,10 @@ impl AccessPoint {
         queue.set_time(UnixMillis(env.wall(self.skew_millis)));
         match step.filter(|step| plan.steps[*step].1 != Step::Delete) {
             Some(step) => audit.numbered(plan, queue.put_batch(plan.request(step)?, None)?.cluster),
-            None => queue.delete_batch(&plan.uid().into()),
+            None => {
+                audit.asked_to_delete(plan);
+                queue.delete_batch(&plan.uid().into());
+            }
         }
         self.commit_then_speak(env, audit)?;
         Ok(self.schedd.is_some())

@@ -49,9 +49,10 @@ impl Spool {
             patience: Patience { unknown_batch: Duration::ZERO, ..Patience::default() },
         };
         let metrics = Registry::new();
-        let runtime = Builder::new_current_thread().enable_time().max_blocking_threads(1).build()?;
-let _within = runtime.enter();
-let real = kondor_spool::Spool::open(folder, settings, Metrics::register(&metrics)?)?;
+        let runtime =
+            Builder::new_current_thread().enable_time().max_blocking_threads(1).build()?;
+        let _within = runtime.enter();
+        let real = kondor_spool::Spool::open(folder, settings, Metrics::register(&metrics)?)?;
         // The queue is asked earlier, so that a save can land after its attempt has ceased to count.
         let permits: Permits = Arc::new(|_, _| ready(Ok(String::new())).boxed());
         let ((feed, changes), follower) = (unbounded(), real.clone());
@@ -104,8 +105,8 @@ let real = kondor_spool::Spool::open(folder, settings, Metrics::register(&metric
     /// The files in its folder, and the bytes that count against quotas.
     pub fn contents(&self) -> Result<(usize, f64)> {
         // Files are removed in the background, on the one thread that this waits for.
-self.runtime.block_on(self.runtime.spawn_blocking(|| ()))?;
-let families = self.metrics.gather();
+        self.runtime.block_on(self.runtime.spawn_blocking(|| ()))?;
+        let families = self.metrics.gather();
         let used = families.iter().filter(|it| it.name() == "kondor_spool_used_bytes");
         let bytes = used.flat_map(|it| it.get_metric()).map(|it| it.get_gauge().get_value()).sum();
         Ok((fs::read_dir(&self.files)?.count(), bytes))

@@ -8,6 +8,10 @@ use serde_json::{Value, json};
 fn upgrade(lab: &Lab, log_level: &str, operators: usize) -> Result<()> {
     let values = format!("--set logLevel={log_level},operator.replicas={operators}");
     lab.cluster.install().words(&values).run()?;
+    await_log_level(lab, log_level)
+}
+
+fn await_log_level(lab: &Lab, log_level: &str) -> Result<()> {
     let setting = json!({"name": "KONDOR_LOG", "value": log_level});
     for daemon in Component::ALL {
         lab.eventually(&format!("{daemon:?} logs at {log_level}"), || {
@@ -22,7 +26,7 @@ fn upgrade(lab: &Lab, log_level: &str, operators: usize) -> Result<()> {
 }
 
 #[test]
-fn an_upgrade_updates_the_crds_and_interrupts_no_job() -> Result<()> {
+fn an_upgrade_updates_the_crds_and_neither_it_nor_a_rollback_interrupts_a_job() -> Result<()> {
     let lab = Lab::exclusive()?;
     let volume = lab.volume("shared")?;
     let batch = lab.submit("work", &Spec::script_with(&volume, "note started; gate finish"))?;
@@ -47,7 +51,8 @@ fn an_upgrade_updates_the_crds_and_interrupts_no_job() -> Result<()> {
     }
     assert!(matches!(leaders[..], [true, false] | [false, true]), "the leaders are {leaders:?}");
 
-    upgrade(&lab, "info", 1)?;
+    lab.cluster.helm("rollback kondor --force-conflicts --wait").run()?;
+    await_log_level(&lab, "info")?;
     volume.open("finish")?;
     batch.completes()?;
     assert_eq!(volume.noted("started")?, [0]);

@@ -32,5 +32,6 @@ fn a_copy_of_a_deleted_slot_is_not_believed_and_is_deleted() {
     world.remove(std::slice::from_ref(&claim));
     world.observe(Fact::Pod(object(claim.as_str()), Some(copy)));
     assert!(world.keys[&claim].is_empty());
-    assert_eq!(world.deleted, [claim]);
+    // Its author has chosen its own grace period.
+    assert_eq!(world.graces[&claim], Some(std::time::Duration::ZERO));
 }

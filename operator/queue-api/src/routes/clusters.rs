@@ -59,12 +59,15 @@ pub async fn ads(
 pub async fn events(
     State(context): State<Arc<Context>>,
     Extension(user): Extension<User>,
-    path: Result<Path<String>, PathRejection>,
+    path: Result<Path<(String, String)>, PathRejection>,
     query: Result<Query<EventsQuery>, QueryRejection>,
 ) -> Result<Json<EventPage>, Failure> {
-    let namespace = dns_label(&path?)?;
-    context.gate.authorize(&user, Access::list(EVENTS, Some(&namespace))).await?;
+    let (namespace, access_point) = path?.0;
+    let (namespace, access_point) = (dns_label(&namespace)?, dns_label(&access_point)?);
+    let events = Access::get(EVENTS, Some(&namespace), &access_point);
+    context.gate.authorize(&user, Access { subresource: Some("log"), ..events }).await?;
+    let query = EventsQuery { access_point, ..query?.0 };
     let deadline = Instant::now() + LOG_WAIT;
     let may_wait = || Instant::now() < deadline && !context.shutdown.is_cancelled();
-    context.queue.events(&namespace, query?.0, may_wait).await.map(Json)
+    context.queue.events(&namespace, query, may_wait).await.map(Json)
 }

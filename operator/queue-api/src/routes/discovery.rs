@@ -49,6 +49,7 @@ pub async fn resources() -> Json<APIResourceList> {
             namespaced(resource(CLUSTERS, "ClusterNumber", &["create"])),
             namespaced(resource(ADS, "JobAd", &["get"])),
             namespaced(resource(EVENTS, "JobEvent", &[])),
+            namespaced(subresource(EVENTS, "log", "JobEvent")),
             resource(BACKUPS, "Backup", &["get", "update"]),
         ],
     })

@@ -126,7 +126,8 @@ fn cluster_routes() -> Routes {
         .merge(at_most(MAX_AD_CALLS, named_for_batch(ADS, get(clusters::ads))))
         .merge(at_most(
             MAX_EVENT_CALLS,
-            Router::new().route(&namespaced(EVENTS), get(clusters::events)),
+            Router::new()
+                .route(&format!("{}/{{name}}/log", namespaced(EVENTS)), get(clusters::events)),
         ))
 }
 

@@ -81,7 +81,7 @@ async fn every_route_but_discovery_asks_rbac_first() {
         (format!("{LAB}/batchreports/sweep"), "get batchreports of"),
         (format!("{LAB}/clusters"), "list clusters of"),
         (format!("{LAB}/jobads/sweep"), "get jobads of"),
-        (format!("{LAB}/jobevents"), "list jobevents of"),
+        (format!("{LAB}/jobevents/default/log"), "get jobevents/log of"),
         (format!("{LAB}/outputs/sweep"), "get outputs of"),
         (format!("{API}/machines"), "list machines of"),
         (format!("{API}/backups/default"), "get backups of queue.kondor.dev at the cluster"),
@@ -152,6 +152,7 @@ async fn discovery_needs_neither_rights_nor_a_schedd() {
             ["clusters", "ClusterNumber", true, ["create"]],
             ["jobads", "JobAd", true, ["get"]],
             ["jobevents", "JobEvent", true, []],
+            ["jobevents/log", "JobEvent", true, ["get"]],
             ["backups", "Backup", false, ["get", "update"]],
         ])
     );

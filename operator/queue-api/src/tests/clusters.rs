@@ -86,7 +86,7 @@ async fn ads_are_asked_for_within_the_batch_and_the_page() {
 #[tokio::test]
 async fn a_waiting_caller_gets_the_next_events() {
     let bed = Bed::start().await;
-    let path = format!("{LAB}/jobevents?accessPoint=default&after=4");
+    let path = format!("{LAB}/jobevents/default/log?after=4");
     assert_eq!(bed.get(&path).await.json(), json!({"items": [], "cursor": 4}));
 
     let event = |sequence, kind: EventKind| LoggedEvent {

@@ -49,3 +49,10 @@ fn the_status_says_what_a_gate_waits_for_only_while_it_is_closed() {
     assert_eq!(headline(&open), json!(["Accepted", "Queued"]));
     assert_eq!(status::notices(&waiting, &open)[0].reason, "AfterComplete");
 }
+
+#[test]
+fn a_gate_that_had_opened_opens_again_after_a_restore() {
+    let mut batch = second();
+    batch.status = queued(summary(1, 0, 0)).status;
+    assert_eq!(step_in_queue(&batch, gated()), Step::Edit((), terms(&batch, false), gated()));
+}

@@ -18,7 +18,7 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Code, Request as Call, Response, Status};
 
-use super::engine::{Inbox, Request, ask, now};
+use super::engine::{Inbox, Request, RoomWanted, ask, now};
 use crate::{
     queue::{
         Board, Refusal, StagedRows,
@@ -78,7 +78,13 @@ impl QueueService {
             let table =
                 Table { names: table.names.clone(), cells: std::mem::take(&mut table.cells) };
             if self.summary(&batch.uid).is_none() {
-                rows = Some(self.stage(table, *count, has_variants).await?);
+                let room = RoomWanted {
+                    namespace: batch.namespace.clone(),
+                    jobs: *count,
+                    max_namespace_jobs: batch.max_namespace_jobs,
+                    bytes: table.cells.len() as u64,
+                };
+                rows = Some(self.stage(table, room, has_variants).await?);
             }
         }
         ask(&self.inbox, |reply| Request::PutBatch(Box::new(batch), rows, reply))
@@ -86,18 +92,22 @@ impl QueueService {
             .map_err(refused)
     }
 
+    /// `wanted` has the jobs of one row.
     async fn stage(
         &self,
         table: Table,
-        count: u32,
+        wanted: RoomWanted,
         has_variants: bool,
     ) -> Result<StagedRows, Status> {
+        let count = wanted.jobs;
         let read = tokio::task::spawn_blocking(move || {
             let naming = has_variants.then(|| Naming::of_table(&table, count)).transpose()?;
             Ok((naming.unwrap_or_default(), table::into_pages(table)?))
         });
         let (naming, paged) = read.await.map_err(|_| stopping())?.map_err(refused)?;
-        let table = ask(&self.inbox, Request::NextTable).await?;
+        let room = RoomWanted { jobs: count.saturating_mul(paged.rows), ..wanted };
+        let table = ask(&self.inbox, |reply| Request::NextTable(room, reply)).await?;
+        let table = table.map_err(refused)?;
         for pages in paged.pages.chunks(PAGES_PER_COMMIT) {
             ask(&self.inbox, |reply| Request::StageRows(table, pages.to_vec(), reply)).await?;
         }

@@ -46,8 +46,11 @@ impl Source {
             Self::Registry(host) => format!("https://{host}/v2/{repository}/{path}"),
             // `ns` tells a mirror of several registries which is meant, as containerd does.
             Self::Mirror(url) => {
-                let root = url.trim_end_matches('/').trim_end_matches("/v2");
-                format!("{root}/v2/{repository}/{path}?ns={registry}")
+                // A path with `v2` is the API's root, as with containerd's `override_path`.
+                let root = url.trim_end_matches('/');
+                let has_version = root.split('/').skip(3).any(|part| part == "v2");
+                let version = if has_version { "" } else { "/v2" };
+                format!("{root}{version}/{repository}/{path}?ns={registry}")
             }
         }
     }
@@ -128,8 +131,10 @@ impl<'a> Registry<'a> {
         if realm.scheme() != "https" && refusal.url().scheme() == "https" && self.login.is_some() {
             return Err(Failure::new(Denied, "it asks for the password to be sent without TLS"));
         }
-        let scope = format!("repository:{}:pull", self.image.repository);
-        realm.query_pairs_mut().append_pair("scope", &scope);
+        if !realm.query_pairs().any(|(name, _)| name == "scope") {
+            let scope = format!("repository:{}:pull", self.image.repository);
+            realm.query_pairs_mut().append_pair("scope", &scope);
+        }
         let grant = self.body(self.with_login(self.client.get(realm)).send().await?).await?;
         // The parser's error could quote a token.
         let grant = serde_json::from_slice::<Grant>(&grant).ok();
@@ -182,12 +187,29 @@ fn token_service(refusal: &Response) -> Option<Url> {
         found.map(|(_, value)| value.to_unescaped())
     };
     let mut realm = refusal.url().join(&parameter("realm")?).ok()?;
-    realm.query_pairs_mut().extend_pairs(parameter("service").map(|it| ("service", it)));
+    let terms = ["service", "scope"].map(|name| Some((name, parameter(name)?)));
+    realm.query_pairs_mut().extend_pairs(terms.into_iter().flatten());
     Some(realm)
 }
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         Self::new(Unreachable, cause(&error.without_url()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mirror_may_have_a_project_below_the_apis_root() {
+        let image = "a.example/tool:1".parse().unwrap();
+        for (mirror, root) in
+            [("", "/v2"), ("/v2/", "/v2"), ("/cache", "/cache/v2"), ("/v2/hub", "/v2/hub")]
+        {
+            let url = Source::Mirror(format!("https://mirror{mirror}")).url(&image, "x");
+            assert_eq!(url, format!("https://mirror{root}/tool/x?ns=a.example"));
+        }
     }
 }

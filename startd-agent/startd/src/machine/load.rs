@@ -15,6 +15,9 @@ const SETTLING_TIME: Duration = Duration::from_secs(2);
 /// No load is given for less. After a restart, the starters find their startd again in this time.
 const SHORTEST_WINDOW: Duration = Duration::from_secs(3);
 
+/// So that no report fills the sum, after which every job would pass for the owner's load.
+const MOST_IN_ONE_REPORT: Duration = Duration::from_hours(24);
+
 /// The CPU time that had been used at one moment.
 struct Sample {
     at: Instant,
@@ -40,6 +43,7 @@ impl Meter {
     /// Spreads the time evenly over the period that ends now. Only differences between samples
     /// count, so a period may begin before the first.
     pub fn credit(&mut self, cpu_time: Duration, period: Duration, now: Instant) {
+        let cpu_time = cpu_time.min(MOST_IN_ONE_REPORT);
         self.slots = self.slots.saturating_add(cpu_time);
         for sample in self.samples.iter_mut().rev().take_while(|it| now - it.at < period) {
             let part = 1.0 - (now - sample.at).div_duration_f64(period);

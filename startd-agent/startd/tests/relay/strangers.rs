@@ -11,7 +11,8 @@ use tokio::{
 };
 
 use crate::{
-    fakes::{Node, attach, soon},
+    LEAVING,
+    fakes::{Node, attach, slot, soon},
     settled,
 };
 
@@ -68,4 +69,19 @@ async fn one_address_cannot_take_every_stream_by_naming_schedds_that_do_not_answ
     }
     node.attach_first("a").await;
     assert!(node.metric("kondor_startd_connections_closed_total{reason=\"full\"}") > 0);
+}
+
+#[tokio::test]
+async fn little_is_passed_on_until_the_schedd_has_answered() {
+    let mut node = Node::start(Limits::default()).await;
+    let (mut stranger, mut stream, id) = node.attach_first("a").await;
+    for _ in 0..8 {
+        stranger.say(LEAVING).await;
+    }
+    for _ in 0..7 {
+        assert_eq!(stream.event().await, (id, slot(LEAVING)));
+    }
+    node.attach_next(&mut stream, "a", "other").await;
+    stream.tell(id, Some(settled(0))).await;
+    while stream.event().await != (id, slot(LEAVING)) {}
 }

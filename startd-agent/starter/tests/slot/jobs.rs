@@ -107,8 +107,8 @@ fn orphans_are_reaped_while_the_job_runs() {
 
 #[test]
 fn run_is_refused_to_any_process_but_the_first() {
-    let script = "/kondor-starter run --startd 127.0.0.1:0 --access-point a --claim c \
-        --startd-name s --authorities PEM --scratch /tmp --cpus 1 --ads /ads";
+    // It is run again with the starter's own arguments.
+    let script = "xargs -0 env </proc/1/cmdline || exit 1";
     let report = Container::start().run(shell(script));
     assert_eq!(report.ending(), (Outcome::Exited, Some(1)));
     assert!(report.stderr.contains("only as PID 1"), "{report:?}");
