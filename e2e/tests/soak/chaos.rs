@@ -62,7 +62,7 @@ fn nothing_is_lost_and_only_a_lost_slot_repeats_a_job() -> Result<()> {
     let site = Site::new(&lab)?;
     let limits = json!({"licence": {"capacity": 8}});
     let pool = site.pool(json!({"nodeGroups": [site.own_group("own")], "limits": limits}))?;
-    let workers = site.workers(["own1", "own2", "own3"], 3)?;
+    let workers = site.workers(["own1", "own2", "own3"], 4)?;
     let job = format!("mark start; gate act-$((KONDOR_INDEX / {JOBS_IN_ACT})); mark end");
     let spec = site.script(&job).count(JOBS).request("cpu", "1").holding("licence", 1);
     let batch = lab.submit("work", &spec)?.within(RECOVERY);

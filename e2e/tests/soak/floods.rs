@@ -69,7 +69,8 @@ fn an_input_is_taken_within_its_limit_and_refused_past_it() -> Result<()> {
         lab.submit("deep", &requiring(4000))?
             .within(TIME_CAP)
             .is_not_accepted("InvalidSpec", "100")?;
-        let query = |depth| lab.kondor("q nested --constraint").arg(nested(depth)).within(TIME_CAP);
+        let query =
+            |depth| lab.kondor("q nested").arg("--constraint").arg(nested(depth)).within(TIME_CAP);
         query(90).run()?;
         query(4000).fails_with("100")?;
 

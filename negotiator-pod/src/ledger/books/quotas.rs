@@ -129,12 +129,18 @@ impl Ledger {
         cohort.quotas(price).filter(is_short)
     }
 
-    /// After a capacity was lowered. No job is stopped for it.
+    /// After a capacity was lowered, or a restart has found a pod whose order had been given up. No
+    /// job is stopped for it, and while slots hold too much, none that lacks a job gets one.
     pub(in crate::ledger) fn recall_beyond_quotas(&mut self) {
         let is_exceeded = |ledger: &Self, quota: &Quota| {
             ledger.free(quota, Horizon::Later).is_some_and(|free| free < 0)
         };
-        let exceeded = self.books.quotas.iter().filter(|(quota, _)| is_exceeded(self, quota));
+        let is_overheld = |ledger: &Self, quota: &Quota| {
+            let held = ledger.books.quotas.get(quota).map_or(0, |gauge| gauge.in_use);
+            ledger.capacity(quota).is_some_and(|capacity| held > capacity)
+        };
+        let exceeded = (self.books.quotas.iter())
+            .filter(|(quota, _)| is_exceeded(self, quota) || is_overheld(self, quota));
         let exceeded = exceeded
             .map(|(quota, gauge)| (quota.clone(), Vec::from_iter(gauge.holders.keys().copied())));
         for (quota, holders) in exceeded.collect::<Vec<_>>() {
@@ -159,8 +165,8 @@ impl Ledger {
                 }
             }
             slots.sort();
-            for (.., slot) in slots {
-                if is_exceeded(self, &quota) {
+            for (is_busy, _, slot) in slots {
+                if is_exceeded(self, &quota) || (!is_busy && is_overheld(self, &quota)) {
                     self.recall(&slot);
                 }
             }

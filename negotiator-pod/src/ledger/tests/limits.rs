@@ -117,3 +117,21 @@ fn no_units_are_recalled_for_a_job_that_has_no_node() {
     world.want("second", second, 1);
     assert_eq!(world.recalled(), []);
 }
+
+#[test]
+fn a_restart_that_finds_a_slot_too_many_gives_no_job_to_the_one_that_has_none() {
+    let mut world = limited(2);
+    let claims = world.run("x", taking(1), 100);
+    for (busy, stray) in [(0, 1), (1, 0)] {
+        let mut restarted = World::new([("a", node(16))]);
+        restarted.ledger.schedd_lost(&QUEUE.into());
+        restarted.ledger.observe(limit(1));
+        for (claim, pod) in &world.pods {
+            restarted.ledger.observe(Fact::Pod(object(claim.as_str()), Some(pod.clone())));
+        }
+        restarted.settle();
+        restarted.ledger.schedd_connected(&QUEUE.into());
+        restarted.say(vec![demand("x", taking(1), 99)], &claims[busy..=busy], Use::Busy);
+        assert!(restarted.grants[&claims[stray]].recalled);
+    }
+}
