@@ -15,7 +15,7 @@ fn an_image_with_no_shell_runs_under_pod_security_restricted() -> Result<()> {
     let spec =
         Spec::command(&["kondor-schedd", "--help"]).job(json!({"image": lab.cluster.image()}));
     let help = lab.submit("help", &spec)?.outputs()?.concat();
-    assert!(help.contains("--access-point"), "{help}");
+    assert!(help.contains("--pool"), "{help}");
     Ok(())
 }
 
