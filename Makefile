@@ -62,7 +62,7 @@ soak: soak-sim soak-cluster ## Run the two below (root)
 soak-sim: ## Run 10,000 seeds of the simulator, and see it catch planted bugs
 	@e2e/tools build
 	cargo build --locked --release --workspace --exclude kondor-e2e --bin kondor-sim
-	target/*/release/kondor-sim search 10000
+	target/$$(rustc --print host-tuple)/release/kondor-sim search 10000
 	e2e/sim/plant
 
 soak-cluster: cluster-tools dist ## Run the end-to-end tests that take too long for CI; ARGS goes to the test harness (root)
