@@ -18,7 +18,7 @@ impl KeyDigest {
         Self(bytes)
     }
 
-    /// As a `Grant` carries it.
+    /// As a `SlotKey` carries it.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         bytes.try_into().ok().map(Self)
     }

@@ -5,6 +5,7 @@ mod unpack;
 
 use std::{fs, io, path::Path};
 
+use kondor_daemon::innermost;
 use kondor_spool::database::Unusable;
 
 pub use pack::Snapshot;
@@ -22,13 +23,9 @@ pub enum Error {
     Spool(#[from] kondor_spool::Error),
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
+    /// The `tar` crate names the file in an error, and leaves the cause to its source.
     #[error("{}", innermost(.0))]
     Io(#[from] io::Error),
-}
-
-/// The `tar` crate names the file in an error, and leaves the cause to its source.
-fn innermost(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), innermost)
 }
 
 fn remove_if_present(path: &Path) -> io::Result<()> {

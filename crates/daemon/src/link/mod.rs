@@ -9,7 +9,6 @@ mod version;
 
 use std::{
     error::Error as _,
-    iter,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -23,7 +22,7 @@ use rustls::{
 use tokio_rustls::TlsAcceptor;
 use tonic::Status;
 
-use crate::lock;
+use crate::{innermost, lock};
 pub use client::Link;
 pub(crate) use client::enrolment;
 pub use server::{ServeError, address_of, caller, listen};
@@ -82,6 +81,5 @@ impl Links {
 
 /// A transport's own message says only that it failed. The innermost error says why.
 pub fn cause(status: &Status) -> String {
-    let innermost = iter::successors(status.source(), |&error| error.source()).last();
-    innermost.map_or_else(|| status.message().into(), ToString::to_string)
+    status.source().map_or_else(|| status.message().into(), innermost)
 }
